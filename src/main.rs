@@ -1,1 +1,7 @@
+mod actors;
+mod input;
+mod records;
+mod sim;
+mod worlds;
+
 fn main() {}

@@ -1,0 +1,158 @@
+//! The WebSocket's messages. The page's types and validation are generated from these.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::input::{one_line, typed};
+use crate::records::{Level, Parent};
+use crate::sim::{Assist, BrainKind, Candidate, Decision, Event, Json, Layout, Pause, Refusal, RunResult, Status};
+
+/// The messages that every world takes. Any other `type` goes to the world as one of its own commands.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ClientMessage {
+    /// Also resumes.
+    Start,
+    Pause,
+    Stop,
+    Reset,
+    /// Asks again after a failure.
+    Retry,
+    SetBrain {
+        brain: String,
+    },
+    /// 1, 2 or 4.
+    SetSpeed {
+        speed: f64,
+    },
+    SetInstructions {
+        text: String,
+    },
+    /// Picks a candidate by hand: after a fork or a failure, or in place of a pending answer.
+    Choose {
+        choice: String,
+    },
+    /// Asks for one `debug_view`.
+    GetDebugView,
+    #[serde(other)]
+    #[schemars(skip)]
+    WorldCommand,
+}
+
+impl ClientMessage {
+    /// The message, and its JSON for the world to read if it is a `WorldCommand`.
+    pub fn parse(text: &[u8]) -> Result<(Self, Value), Refusal> {
+        let refuse = |cause: String| {
+            let cause = one_line(&cause, 200);
+            Refusal::new("bad_message", format!("Send a JSON object with a `type`, as docs/protocol.md lists: {cause}"))
+        };
+        let object = serde_json::from_slice(text).map_err(|error| refuse(error.to_string()))?;
+        let value = Value::Object(object);
+        Ok((typed(&value).map_err(|problem| refuse(problem.to_string()))?, value))
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ServerMessage<'a> {
+    /// Always first, after a resume too. A `frame` follows.
+    Hello(&'a Hello),
+    Frame(&'a Frame),
+    /// The world's layout has changed; sent before the frame that it belongs to.
+    Layout(&'a Layout),
+    /// A model has been asked and has not answered yet.
+    Question {
+        seq: u32,
+        brain: &'a str,
+        candidates: &'a [Candidate],
+    },
+    Decision(&'a Decision),
+    Event(&'a Event),
+    /// Sent when any of them changes.
+    Controls(&'a Controls),
+    /// Sent when the session's spending changes.
+    Budget(&'a Budget),
+    /// A new idle run replaces the last one, whose `ended` has already been sent.
+    Reset,
+    Log {
+        level: Level,
+        message: &'a str,
+    },
+    /// The world's hidden truth, or null if it hides nothing.
+    DebugView {
+        view: &'a Option<Value>,
+    },
+    Ended {
+        result: &'a RunResult,
+        record: &'a str,
+        /// False if the store could not take the record. It can still be exported for a while.
+        saved: bool,
+    },
+    Error {
+        code: &'a str,
+        message: &'a str,
+    },
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Hello {
+    pub session: String,
+    /// The secret for `?resume=`.
+    pub resume: String,
+    pub resume_grace_s: f64,
+    pub world: &'static str,
+    pub map: String,
+    pub map_title: String,
+    /// Where to GET the world's scenery for this map.
+    pub scenery_url: String,
+    pub seed: u64,
+    pub assist: Assist,
+    pub steps_per_second: u32,
+    #[serde(flatten)]
+    pub controls: Controls,
+    pub brains: Vec<BrainOffer>,
+    pub max_instruction_chars: usize,
+    pub budget: Budget,
+    pub layout: Json,
+    /// Things to tell the user, such as why the session is on Rules.
+    pub notices: Vec<String>,
+    /// Set in a fork. The run's earlier decisions and events are in the parent's playback.
+    pub parent: Option<Parent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Controls {
+    pub brain: String,
+    pub speed: u32,
+    pub instructions: String,
+    pub instructions_version: u32,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct BrainOffer {
+    pub name: String,
+    pub kind: BrainKind,
+    /// Why it cannot be used, with the fix.
+    pub unavailable: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Budget {
+    pub session_usd: f64,
+    /// The whole server's, this UTC day.
+    pub today_usd: f64,
+    pub daily_usd: f64,
+    pub requests: u32,
+    pub max_requests: u32,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Frame {
+    pub tick: u32,
+    pub status: Status,
+    /// The world's frame.
+    pub state: Json,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pause: Option<Pause>,
+}

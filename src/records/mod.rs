@@ -1,0 +1,5 @@
+mod format;
+mod log;
+
+pub use format::*;
+pub use log::Level;

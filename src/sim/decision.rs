@@ -1,0 +1,156 @@
+//! One decision, as it is shown, logged and recorded.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{FailureKind, Json, Readings};
+
+/// Who is asked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Brain {
+    pub name: String,
+    pub kind: BrainKind,
+    /// The model id that requests name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BrainKind {
+    Model,
+    Rules,
+    Random,
+}
+
+impl Brain {
+    pub fn rules() -> Self {
+        Self { name: "rules".into(), kind: BrainKind::Rules, model: None }
+    }
+
+    pub fn random() -> Self {
+        Self { name: "random".into(), kind: BrainKind::Random, model: None }
+    }
+}
+
+/// Where a choice came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Model,
+    Rules,
+    Random,
+    /// Only one candidate was on offer, so nobody was asked.
+    Local,
+    /// Rules took the decision after the model failed.
+    Fallback,
+    /// A person picked it.
+    Hand,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DecisionStatus {
+    Applied,
+    /// The recheck failed or the confidence was too low.
+    Held,
+    /// The question was voided before its answer came.
+    Stale,
+    Failed,
+}
+
+impl DecisionStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Applied => "applied",
+            Self::Held => "held",
+            Self::Stale => "stale",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+/// A move, in the terms that every world shares.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Candidate {
+    pub id: String,
+    /// A few words for people.
+    pub label: String,
+    /// Where it would take the vehicle.
+    pub path: Vec<[f64; 3]>,
+    /// The harm that code predicts, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub risk: Option<String>,
+    /// False if the assist kept it from the brain, because of `risk`.
+    pub offered: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Decision {
+    /// Counts from 1 in each run.
+    pub seq: u32,
+    pub asked_tick: u32,
+    /// When it was settled.
+    pub tick: u32,
+    pub brain: String,
+    pub source: Source,
+    pub status: DecisionStatus,
+    pub choice: Option<String>,
+    /// Why it was held, stale, failed or a fallback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<FailureKind>,
+    /// What Rules would have picked.
+    pub rules_choice: String,
+    /// How many times the instructions had been edited.
+    pub instructions_version: u32,
+    pub candidates: Vec<Candidate>,
+    /// All that the brain could know, in the world's own shape.
+    pub situation: Option<Json>,
+    /// The true answer to each Noul.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub truths: BTreeMap<String, bool>,
+    /// The model version that answered, in its own words. This and the rest come from a model only.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probabilities: Option<BTreeMap<String, f64>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    /// The answers to every question, the Choice among candidates included.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answers: Option<Readings>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latency_ms: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requests: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input_tokens: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
+    /// The exact body of the request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Json>,
+    /// The exact body of a valid reply. Error bodies are never kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply: Option<Json>,
+}
+
+impl Decision {
+    /// The line for a session's log.
+    pub fn summary(&self) -> String {
+        let choice = self.choice.as_deref().unwrap_or("none");
+        let mut line =
+            format!("decision seq={} brain={} status={} choice={choice}", self.seq, self.brain, self.status.name());
+        line.extend(self.confidence.map(|confidence| format!(" confidence={confidence:.2}")));
+        line.extend(self.latency_ms.map(|latency_ms| format!(" latency_ms={latency_ms}")));
+        line.extend(self.reason.as_ref().map(|reason| format!(": {reason}")));
+        line
+    }
+}

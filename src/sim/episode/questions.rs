@@ -1,0 +1,286 @@
+//! Asking questions and judging their answers. Nothing else decides whether an answer applies.
+
+use rand::seq::SliceRandom;
+
+use super::{Episode, Phase};
+use crate::input::one_line;
+use crate::sim::{
+    Ask, BrainKind, Candidate, Decision, DecisionStatus, Failure, FailureKind, Json, ModelReply, OnFailure, Output,
+    PauseReason, QuestionKind, Reading, Refusal, Reply, Request, Source, Ticket, Usage, World, seeded_rng,
+    usd_from_nano,
+};
+
+#[derive(Clone)]
+pub(super) struct Outstanding<W: World> {
+    pub ticket: Ticket,
+    pub source: Source,
+    asked_tick: u32,
+    situation: W::Situation,
+    candidates: Vec<Candidate>,
+    rules_choice: String,
+    request: Option<Json>,
+    attempts: u32,
+    /// Charged so far: the reservations, until the usage is known.
+    nano_usd: u64,
+    /// Whether this question was the first of its brain's turn.
+    began_turn: bool,
+}
+
+impl<W: World> Outstanding<W> {
+    fn offers(&self, choice: &str) -> bool {
+        self.candidates.iter().any(|candidate| candidate.offered && candidate.id == choice)
+    }
+}
+
+impl<W: World> Episode<W> {
+    pub(super) fn is_open(&self, ticket: Ticket) -> bool {
+        self.outstanding.as_ref().is_some_and(|question| question.ticket == ticket)
+    }
+
+    pub(super) fn ask_if_due(&mut self, out: &mut Vec<Output>) {
+        if self.outstanding.is_some() || !matches!(self.phase, Phase::Running) {
+            return;
+        }
+        let steps_since_asked = self.last_asked_tick.map_or(u32::MAX, |asked| self.tick - asked);
+        if !(self.must_ask || steps_since_asked > 0 && self.world.wants_decision(steps_since_asked)) {
+            return;
+        }
+        let mut question = self.new_question();
+        self.open(&mut question);
+        let request = (question.source == Source::Model).then(|| self.request(&question));
+        question.request = request.as_ref().map(|request| request.body.clone());
+        out.push(Output::Ask(Ask {
+            ticket: question.ticket,
+            brain: self.setup.brain.clone(),
+            source: question.source,
+            seed: self.setup.seed,
+            candidates: question.candidates.clone(),
+            rules_choice: question.rules_choice.clone(),
+            request,
+            instruction_chars: self.setup.instructions.chars().count(),
+        }));
+        self.outstanding = Some(question);
+    }
+
+    fn new_question(&self) -> Outstanding<W> {
+        let situation = self.world.situation();
+        let candidates = W::candidates(&situation);
+        let source = match self.setup.brain.kind {
+            BrainKind::Rules => Source::Rules,
+            BrainKind::Random => Source::Random,
+            BrainKind::Model if candidates.iter().filter(|candidate| candidate.offered).count() < 2 => Source::Local,
+            BrainKind::Model => Source::Model,
+        };
+        Outstanding {
+            ticket: Ticket { epoch: self.setup.epoch, seq: 0 },
+            source,
+            asked_tick: self.tick,
+            rules_choice: W::rules(&situation),
+            situation,
+            candidates,
+            request: None,
+            attempts: 0,
+            nano_usd: 0,
+            began_turn: false,
+        }
+    }
+
+    fn open(&mut self, question: &mut Outstanding<W>) {
+        self.last_seq += 1;
+        self.last_asked_tick = Some(self.tick);
+        self.must_ask = false;
+        question.ticket = Ticket { epoch: self.setup.epoch, seq: self.last_seq };
+        let in_charge = if question.source == Source::Hand { "hand" } else { &self.setup.brain.name };
+        question.began_turn = !self.tally.brains.iter().any(|brain| brain == in_charge);
+        if question.began_turn {
+            self.tally.brains.push(in_charge.to_owned());
+        }
+    }
+
+    fn request(&self, question: &Outstanding<W>) -> Request {
+        let mut prompt = W::prompt(&question.situation, &self.setup.wording, &self.setup.instructions);
+        if let Some(seed) = self.setup.shuffle_seed {
+            let mut rng = seeded_rng(seed, question.ticket.seq.into());
+            for choice in prompt.questions.values_mut().filter(|asked| asked.kind == QuestionKind::Choice) {
+                let mut options: Vec<_> = choice.criteria.drain(..).collect();
+                options.shuffle(&mut rng);
+                choice.criteria.extend(options);
+            }
+        }
+        prompt.into_request(self.setup.brain.model.as_deref().unwrap_or_default())
+    }
+
+    /// Raises the epoch, so that the answer to the outstanding question can never apply.
+    pub(super) fn void_question(&mut self, because: &str, out: &mut Vec<Output>) {
+        self.setup.epoch = self.setup.epoch.wrapping_add(1);
+        let Some(question) = self.outstanding.take() else { return };
+        self.must_ask = true;
+        self.tally.stale += 1;
+        out.push(Output::Cancel(question.ticket));
+        let decision = Decision { reason: Some(because.into()), ..self.describe(&question, DecisionStatus::Stale) };
+        out.push(Output::Decided(Box::new(decision)));
+    }
+
+    /// Takes the outstanding question back as though it had never been asked.
+    pub(super) fn withdraw_question(&mut self) -> Result<(), Refusal> {
+        let unsent = self.outstanding.take_if(|question| question.attempts == 0);
+        let question = unsent.ok_or_else(|| Refusal::new("wrong_status", "A run can be forked only at a decision."))?;
+        if question.began_turn {
+            self.tally.brains.pop();
+        }
+        self.setup.epoch = self.setup.epoch.wrapping_add(1);
+        self.last_seq -= 1;
+        self.must_ask = true;
+        Ok(())
+    }
+
+    pub(super) fn count_attempt(&mut self, ticket: Ticket, reserved_nano_usd: u64) {
+        self.tally.requests = self.tally.requests.saturating_add(1);
+        self.charge(0, reserved_nano_usd);
+        if let Some(question) = self.outstanding.as_mut().filter(|question| question.ticket == ticket) {
+            question.attempts = question.attempts.saturating_add(1);
+            question.nano_usd = question.nano_usd.saturating_add(reserved_nano_usd);
+        }
+    }
+
+    fn charge(&mut self, refund_nano_usd: u64, nano_usd: u64) {
+        self.spent_nano_usd = self.spent_nano_usd.saturating_sub(refund_nano_usd).saturating_add(nano_usd);
+        self.tally.cost_usd = usd_from_nano(self.spent_nano_usd);
+    }
+
+    /// Replaces the question's reservations with what it really cost.
+    fn settle_usage(&mut self, question: &mut Outstanding<W>, usage: Usage) -> Decision {
+        self.charge(std::mem::replace(&mut question.nano_usd, usage.nano_usd), usage.nano_usd);
+        self.tally.input_tokens = self.tally.input_tokens.saturating_add(usage.input_tokens);
+        Decision {
+            latency_ms: Some(usage.latency_ms),
+            input_tokens: Some(usage.input_tokens),
+            ..self.describe(question, DecisionStatus::Failed)
+        }
+    }
+
+    pub(super) fn take_answer(&mut self, reply: Reply, out: &mut Vec<Output>) {
+        let Some(mut question) = self.outstanding.take() else { return };
+        let from_model = matches!(reply, Reply::Model(_));
+        let (choice, decision) = match reply {
+            Reply::Control(choice) => (Some(choice), self.describe(&question, DecisionStatus::Failed)),
+            Reply::Model(reply) => self.read_model_reply(&mut question, *reply),
+        };
+        match choice {
+            Some(choice) if question.offers(&choice) && from_model == (question.source == Source::Model) => {
+                self.fallbacks_in_a_row *= u32::from(!from_model);
+                self.carry_out(&question, choice, decision, out);
+            }
+            _ => {
+                let message = format!("{} picked a move that was not on offer.", self.setup.brain.name);
+                self.fail(&question, decision, FailureKind::BrokenReply, message, out);
+            }
+        }
+    }
+
+    fn read_model_reply(&mut self, question: &mut Outstanding<W>, reply: ModelReply) -> (Option<String>, Decision) {
+        let mut decision = self.settle_usage(question, reply.usage);
+        if let Some(Reading::Choice { probabilities, confidence, .. }) = reply.answers.get(W::INFO.choice_question) {
+            (decision.probabilities, decision.confidence) = (Some(probabilities.clone()), Some(*confidence));
+        }
+        let choice = W::resolve(&question.situation, &reply.answers);
+        (choice, Decision { model: Some(reply.model), answers: Some(reply.answers), reply: reply.body, ..decision })
+    }
+
+    pub(super) fn take_failure(&mut self, failure: Failure, out: &mut Vec<Output>) {
+        let Some(mut question) = self.outstanding.take() else { return };
+        let decision = self.settle_usage(&mut question, failure.usage);
+        self.fail(&question, decision, failure.kind, failure.message, out);
+    }
+
+    fn fail(
+        &mut self,
+        question: &Outstanding<W>,
+        decision: Decision,
+        kind: FailureKind,
+        message: String,
+        out: &mut Vec<Output>,
+    ) {
+        self.tally.failed += 1;
+        let decision = Decision { failure: Some(kind), reason: Some(message.clone()), ..decision };
+        if let OnFailure::RulesFallback { max_in_a_row } = W::INFO.on_failure
+            && !kind.is_lasting()
+            && self.fallbacks_in_a_row < max_in_a_row
+        {
+            self.fallbacks_in_a_row += 1;
+            self.tally.fallbacks += 1;
+            let (probabilities, confidence, answers) = (None, None, None);
+            let source = Source::Fallback;
+            let decision = Decision { brain: "rules".into(), source, probabilities, confidence, answers, ..decision };
+            return self.carry_out(question, question.rules_choice.clone(), decision, out);
+        }
+        out.push(Output::Decided(Box::new(decision)));
+        self.fallbacks_in_a_row = 0;
+        self.must_ask = true;
+        self.pause_for(if kind.is_budget() { PauseReason::OutOfBudget } else { PauseReason::ModelFailed }, message);
+    }
+
+    pub(super) fn choose_by_hand(&mut self, choice: String, out: &mut Vec<Output>) -> Result<(), Refusal> {
+        if !self.must_ask && self.outstanding.is_none() {
+            return Err(Refusal::new("wrong_status", "No decision is open. Fork a record to pick a move by hand."));
+        }
+        let mut question = Outstanding { source: Source::Hand, ..self.new_question() };
+        if !question.offers(&choice) {
+            return Err(Refusal::new("refused", format!("\"{}\" is not on offer.", one_line(&choice, 60))));
+        }
+        self.void_question("a move was picked by hand", out);
+        self.open(&mut question);
+        let decision = self.describe(&question, DecisionStatus::Applied);
+        self.carry_out(&question, choice, decision, out);
+        Ok(())
+    }
+
+    fn carry_out(&mut self, question: &Outstanding<W>, choice: String, mut decision: Decision, out: &mut Vec<Output>) {
+        self.tally.decisions += 1;
+        self.digest.bytes(choice.as_bytes());
+        decision.status = match self.world.apply(&question.situation, &choice, decision.confidence, &mut self.effects) {
+            Ok(()) => DecisionStatus::Applied,
+            Err(reason) => {
+                self.tally.held += 1;
+                decision.reason = Some(reason);
+                DecisionStatus::Held
+            }
+        };
+        decision.choice = Some(choice);
+        out.push(Output::Decided(Box::new(decision)));
+    }
+
+    fn describe(&self, question: &Outstanding<W>, status: DecisionStatus) -> Decision {
+        let asked_model = question.source == Source::Model;
+        Decision {
+            seq: question.ticket.seq,
+            asked_tick: question.asked_tick,
+            tick: self.tick,
+            brain: match question.source {
+                Source::Local => "local".into(),
+                Source::Hand => "hand".into(),
+                _ => self.setup.brain.name.clone(),
+            },
+            source: question.source,
+            status,
+            choice: None,
+            reason: None,
+            failure: None,
+            rules_choice: question.rules_choice.clone(),
+            instructions_version: self.instructions_version,
+            candidates: question.candidates.clone(),
+            situation: self.observed.then(|| Json::of(&question.situation)),
+            truths: W::truths(&question.situation).into_iter().map(|(id, truth)| (id.into(), truth)).collect(),
+            model: None,
+            probabilities: None,
+            confidence: None,
+            answers: None,
+            latency_ms: None,
+            requests: asked_model.then_some(question.attempts),
+            input_tokens: None,
+            cost_usd: asked_model.then(|| usd_from_nano(question.nano_usd)),
+            request: question.request.clone(),
+            reply: None,
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! The conditions that an episode starts from, apart from its map.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::input::{Problem, within};
+use crate::sim::{Assist, Brain, MAX_SEED, Wording};
+
+pub const MAX_INSTRUCTION_CHARS: usize = 20_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Setup {
+    pub seed: u64,
+    pub assist: Assist,
+    pub brain: Brain,
+    pub instructions: String,
+    /// The world's own settings.
+    pub settings: Arc<serde_json::Value>,
+    pub wording: Arc<Wording>,
+    /// Goes on across a session's resets, so that no old answer fits a new run. It is not hashed.
+    pub epoch: u32,
+    /// Shuffles the order in which a model reads the options, to measure whether that order sways it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shuffle_seed: Option<u64>,
+}
+
+impl Setup {
+    pub fn validate(&self) -> Result<(), Problem> {
+        within("seed", self.seed, 0..=MAX_SEED)?;
+        check_instructions(&self.instructions)
+    }
+}
+
+pub fn check_instructions(text: &str) -> Result<(), Problem> {
+    match text.chars().count() {
+        0..=MAX_INSTRUCTION_CHARS => Ok(()),
+        chars => Err(Problem::at("instructions", format!("{chars} characters; shorten to {MAX_INSTRUCTION_CHARS}"))),
+    }
+}

@@ -1,0 +1,251 @@
+//! What goes into an episode and what comes out.
+
+use std::fmt::Display;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Brain, Candidate, Decision, Json, Readings, Request, RunResult, Source, Tally};
+
+/// Names one question. Whatever voids a question raises the epoch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Ticket {
+    pub epoch: u32,
+    pub seq: u32,
+}
+
+/// All that can happen to an episode besides the passing of time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Input {
+    /// Starts, resumes or retries.
+    Start,
+    /// Keeps the outstanding question.
+    Pause,
+    /// Pauses and voids the outstanding question, because nobody is watching.
+    Disconnect,
+    Stop(StopReason),
+    SetBrain(Brain),
+    SetInstructions(String),
+    /// One of the world's own commands.
+    Command(Json),
+    /// Takes back the outstanding question and pauses, so that another brain can have it.
+    Fork(Brain),
+    /// A person answers the open question with this candidate.
+    Choose(String),
+    /// A request has left for the model, with this much reserved.
+    Attempt {
+        ticket: Ticket,
+        reserved_nano_usd: u64,
+    },
+    Answer {
+        ticket: Ticket,
+        reply: Reply,
+    },
+    Failure {
+        ticket: Ticket,
+        failure: Failure,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TimedInput {
+    pub tick: u32,
+    pub input: Input,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    /// The candidate that code picked.
+    Control(String),
+    Model(Box<ModelReply>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ModelReply {
+    pub model: String,
+    pub answers: Readings,
+    pub body: Option<Json>,
+    pub usage: Usage,
+}
+
+/// What one question took, over all its attempts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Usage {
+    pub latency_ms: u32,
+    pub input_tokens: u64,
+    pub nano_usd: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// Our own words, never the provider's.
+    pub message: String,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
+    BadKey,
+    NoCredit,
+    Firewall,
+    NotFound,
+    TooManyTokens,
+    BadRequest,
+    RateLimited,
+    Overloaded,
+    ServerError,
+    Unreachable,
+    Timeout,
+    BrokenReply,
+    OverBudget,
+    RequestCap,
+}
+
+impl FailureKind {
+    pub fn is_budget(self) -> bool {
+        matches!(self, Self::OverBudget | Self::RequestCap)
+    }
+
+    /// Asking again cannot help until a person acts.
+    pub fn is_lasting(self) -> bool {
+        self.is_budget() || matches!(self, Self::BadKey | Self::NoCredit)
+    }
+}
+
+/// Why a run was ended from outside. Each is also its outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StopReason {
+    Stopped,
+    Abandoned,
+    ShutDown,
+    RecordFull,
+    Stalled,
+    ModelFailed,
+    OutOfBudget,
+}
+
+impl StopReason {
+    pub fn outcome(self) -> &'static str {
+        match self {
+            Self::Stopped => "stopped",
+            Self::Abandoned => "abandoned",
+            Self::ShutDown => "shut_down",
+            Self::RecordFull => "record_full",
+            Self::Stalled => "stalled",
+            Self::ModelFailed => "model_failed",
+            Self::OutOfBudget => "out_of_budget",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Idle,
+    Running,
+    /// Time is frozen until the model answers.
+    Deciding,
+    Paused,
+    Ended,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Pause {
+    pub reason: PauseReason,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PauseReason {
+    User,
+    Disconnected,
+    Forked,
+    Stalled,
+    ModelFailed,
+    OutOfBudget,
+}
+
+/// Why an input was turned down. The episode is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub code: &'static str,
+    pub message: String,
+}
+
+impl Refusal {
+    pub fn new(code: &'static str, message: impl Display) -> Self {
+        Self { code, message: message.to_string() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Output {
+    Ask(Ask),
+    Cancel(Ticket),
+    Decided(Box<Decision>),
+    Event(Event),
+    Ended(Box<RunResult>),
+    /// An input that took effect. This and the rest come only from an observed episode.
+    Accepted(TimedInput),
+    Pose(Pose),
+    Second(Box<Second>),
+    Layout(Layout),
+}
+
+#[derive(Clone, Debug)]
+pub struct Ask {
+    pub ticket: Ticket,
+    pub brain: Brain,
+    pub source: Source,
+    pub seed: u64,
+    pub candidates: Vec<Candidate>,
+    pub rules_choice: String,
+    /// Present when `source` is a model.
+    pub request: Option<Request>,
+    pub instruction_chars: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Event {
+    pub tick: u32,
+    pub kind: String,
+    pub message: String,
+}
+
+/// `[tick, x, y, z, heading]`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Pose(pub u32, pub f64, pub f64, pub f64, pub f64);
+
+/// How the run stood at a whole simulated second.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Second {
+    pub tick: u32,
+    pub digest: String,
+    pub score: f64,
+    pub metrics: Json,
+    pub tally: Tally,
+    /// The world's frame.
+    pub state: Json,
+}
+
+/// The slowly changing part of a world, from `tick` on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Layout {
+    pub tick: u32,
+    pub layout: Json,
+}

@@ -1,0 +1,28 @@
+//! The core, which does no I/O: what a world is, and the episode that runs one.
+
+mod decision;
+mod digest;
+mod episode;
+mod json;
+mod kind;
+mod messages;
+mod prompt;
+mod result;
+mod wording;
+mod world;
+
+pub use decision::{Brain, BrainKind, Candidate, Decision, DecisionStatus, Source};
+pub use digest::Digest;
+pub use episode::{MAX_INSTRUCTION_CHARS, MAX_SIM_SECONDS, Run, Setup, check_instructions};
+pub use json::{Json, rounded, rounded_point};
+pub use kind::{Kind, Map, MapSource, WorldKind};
+pub use messages::{
+    Ask, Event, Failure, FailureKind, Input, Layout, ModelReply, Output, Pause, PauseReason, Pose, Refusal, Reply,
+    Second, Status, StopReason, Ticket, TimedInput, Usage,
+};
+pub use prompt::{Prompt, Question, QuestionKind, Reading, Readings, Request};
+pub use result::{RunResult, Score, Tally, usd_from_nano};
+pub use wording::Wording;
+pub use world::{
+    Assist, Effects, MAX_SEED, MapCheck, OnFailure, RequestCap, RetryOn, World, WorldInfo, WorldSettings, seeded_rng,
+};

@@ -1,0 +1,83 @@
+//! The sentences that a model reads, kept as data so that users can change them.
+
+use std::collections::BTreeMap;
+use std::fmt::{Display, Write};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::input::{Problem, known_version, toml_table, typed};
+
+const FORMAT_VERSION: u32 = 1;
+const MAX_TEXT_CHARS: usize = 4000;
+
+/// Texts by dotted key. `{name}` in a text is a slot that the world fills.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Wording(BTreeMap<String, String>);
+
+impl Wording {
+    pub fn parse(toml: &[u8]) -> Result<Self, Problem> {
+        let mut table = toml_table(toml)?;
+        let version =
+            typed(&table.remove("version").unwrap_or_default()).map_err(|problem| problem.under("version"))?;
+        known_version(version, FORMAT_VERSION)?;
+        let mut texts = BTreeMap::new();
+        let mut pending: Vec<(String, Value)> = table.into_iter().collect();
+        while let Some((key, value)) = pending.pop() {
+            match value {
+                Value::String(text) => drop(texts.insert(key, text.trim().to_owned())),
+                Value::Object(inner) => pending.extend(inner.into_iter().map(|(k, v)| (format!("{key}.{k}"), v))),
+                _ => return Err(Problem::at(key, "must be text in quotes")),
+            }
+        }
+        Ok(Self(texts))
+    }
+
+    /// This wording with some texts replaced. A replacement may use only the slots of the text that it replaces.
+    pub fn overridden_by(mut self, changes: Self) -> Result<Self, Problem> {
+        for (key, text) in changes.0 {
+            let Some(original) = self.0.get_mut(&key) else {
+                let known: Vec<&str> = self.0.keys().map(String::as_str).collect();
+                return Err(Problem::at(key, format!("unknown key, expected one of {}", known.join(", "))));
+            };
+            if !(1..=MAX_TEXT_CHARS).contains(&text.chars().count()) {
+                return Err(Problem::at(key, format!("must have 1 to {MAX_TEXT_CHARS} characters")));
+            }
+            let allowed: Vec<&str> = slots(original).collect();
+            if let Some(slot) = slots(&text).find(|slot| !allowed.contains(slot)) {
+                return Err(Problem::at(
+                    key,
+                    format!("has no slot {{{slot}}}; its slots are [{}]", allowed.join(", ")),
+                ));
+            }
+            *original = text;
+        }
+        Ok(self)
+    }
+
+    /// An imported record may lack a key, so a missing text is empty rather than a panic.
+    pub fn text(&self, key: &str) -> &str {
+        self.0.get(key).map_or("", String::as_str)
+    }
+
+    /// Fills the slots in one pass, so braces in a value stay text.
+    pub fn fill(&self, key: &str, values: &[(&str, &dyn Display)]) -> String {
+        let mut pieces = self.text(key).split('{');
+        let mut filled = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let slot =
+                piece.split_once('}').and_then(|(name, rest)| Some((values.iter().find(|v| v.0 == name)?, rest)));
+            let _ = match slot {
+                Some(((_, value), rest)) => write!(filled, "{value}{rest}"),
+                None => write!(filled, "{{{piece}"),
+            };
+        }
+        filled
+    }
+}
+
+fn slots(text: &str) -> impl Iterator<Item = &str> {
+    text.split('{').skip(1).filter_map(|piece| Some(piece.split_once('}')?.0))
+}

@@ -1,0 +1,211 @@
+//! The one trait that a world implements.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Candidate, Digest, Prompt, Readings, Score, Wording, rounded};
+use crate::input::Problem;
+
+/// The largest seed that survives a trip through JavaScript.
+pub const MAX_SEED: u64 = (1 << 53) - 1;
+
+/// A deterministic simulation that offers moves and carries out the one that is picked.
+///
+/// Equal maps, settings, seeds and calls must give equal states on every platform: use `libm`, `seeded_rng` and
+/// ordered iteration. Coordinates are metres, x east, y north, z up; headings are radians anticlockwise from east.
+pub trait World: Clone + Send + 'static {
+    const INFO: WorldInfo;
+
+    /// Read-only, loaded once and shared by every session.
+    type Map: Send + Sync + 'static;
+    type Settings: WorldSettings;
+    /// The world's own client messages: an enum tagged by `type`.
+    type Command: DeserializeOwned + JsonSchema;
+    /// All that a brain may know at one decision, candidates included. Rules and the prompt see nothing else.
+    type Situation: Clone + Send + Serialize + DeserializeOwned + JsonSchema;
+    /// What the page draws of the map, fetched once over HTTP.
+    type Scenery: Serialize + JsonSchema;
+    /// What changes now and then, such as a route. Sent when `layout_revision` changes.
+    type Layout: Serialize + JsonSchema;
+    /// What changes all the time. It must have `position` and `heading`, as in `pose`.
+    type Frame: Serialize + JsonSchema;
+
+    /// The bytes may come from an imported record, so nothing in them is trusted.
+    fn load_map(bytes: &[u8]) -> Result<Self::Map, Problem>;
+    fn map_title(map: &Self::Map) -> &str;
+    fn scenery(map: &Self::Map) -> Self::Scenery;
+    /// What `jevsim map check` reports.
+    fn check_map(map: &Arc<Self::Map>, settings: &Self::Settings) -> MapCheck;
+
+    /// Seed 0 is the map as written; other seeds vary it and keep it solvable.
+    fn new(map: &Arc<Self::Map>, settings: &Self::Settings, seed: u64, assist: Assist) -> Result<Self, Problem>;
+    fn step(&mut self, effects: &mut Effects);
+    /// A refusal gives the reason and must leave the world as it was. `started` is false until the run begins.
+    fn command(&mut self, command: Self::Command, started: bool, effects: &mut Effects) -> Result<(), String>;
+    /// The instructions or the brain changed, so a new decision is due at the next safe moment.
+    fn reconsider(&mut self) {}
+
+    /// Called at most once a step, and only while no question is outstanding.
+    fn wants_decision(&self, steps_since_asked: u32) -> bool;
+    fn situation(&self) -> Self::Situation;
+    /// Every candidate, the rejected ones too. At least one must be on offer.
+    fn candidates(situation: &Self::Situation) -> Vec<Candidate>;
+    /// What a model is asked. The options of the Choice `INFO.choice_question` are the candidates on offer.
+    fn prompt(situation: &Self::Situation, wording: &Wording, instructions: &str) -> Prompt;
+    /// The candidate that a model's answers amount to, for a world that combines several questions.
+    fn resolve(_situation: &Self::Situation, readings: &Readings) -> Option<String> {
+        Some(readings.get(Self::INFO.choice_question)?.choice()?.to_owned())
+    }
+    /// The true answer to each Noul, by question id, for measuring calibration.
+    fn truths(_situation: &Self::Situation) -> Vec<(&'static str, bool)> {
+        Vec::new()
+    }
+    /// The id of the offered candidate that the Rules control picks.
+    fn rules(situation: &Self::Situation) -> String;
+    /// Checks the offered candidate `choice` against the world as it is now, and starts it. `Err` is why it was held.
+    /// Only a model has a `confidence`.
+    fn apply(
+        &mut self,
+        situation: &Self::Situation,
+        choice: &str,
+        confidence: Option<f64>,
+        effects: &mut Effects,
+    ) -> Result<(), String>;
+
+    /// The vehicle's position and heading.
+    fn pose(&self) -> ([f64; 3], f64);
+    fn frame(&self) -> Self::Frame;
+    fn layout(&self) -> Self::Layout;
+    fn layout_revision(&self) -> u64;
+    /// The truth that a world hides from its brain and its frames, for a labelled debugging view.
+    fn debug_view(&self) -> Option<Value> {
+        None
+    }
+    /// Feeds the state to the digest. Called once a simulated second and at the end.
+    fn fingerprint(&self, digest: &mut Digest);
+    fn score(&self) -> Score;
+}
+
+/// A world's own keys in its settings table. Records store them, so a key added later needs a serde default.
+pub trait WorldSettings: Clone + Send + Serialize + DeserializeOwned {
+    fn validate(&self) -> Result<(), Problem>;
+    fn request_cap(&self) -> RequestCap;
+}
+
+/// A world's identity, pacing and failure policy.
+#[derive(Debug)]
+pub struct WorldInfo {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub summary: &'static str,
+    /// Raise it with any change to states, situations, prompts, frames or events: older records then show unverified.
+    pub rules_version: u32,
+    pub steps_per_second: u32,
+    /// Whether time stands still while a question is outstanding.
+    pub freezes_while_deciding: bool,
+    /// The id of the Choice among the candidates.
+    pub choice_question: &'static str,
+    /// For one whole decision: the limiter, the retries and the reply's body.
+    pub deadline: Duration,
+    pub retries: u32,
+    pub retry_on: RetryOn,
+    pub on_failure: OnFailure,
+    /// The default wording, as TOML.
+    pub wording: &'static str,
+    /// The extension of the world's binary maps, if it has any. TOML maps name their world inside.
+    pub pack_extension: Option<&'static str>,
+}
+
+impl WorldInfo {
+    pub fn seconds(&self, tick: u32) -> f64 {
+        rounded(f64::from(tick) / f64::from(self.steps_per_second))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RetryOn {
+    /// A rate limit or overload.
+    Busy,
+    /// Those, a failed connection, a 408 and any 5xx.
+    Transient,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnFailure {
+    Pause,
+    /// Rules takes the decision, labelled and counted. Too many in a row, or a failure that will not pass, pauses.
+    RulesFallback {
+        max_in_a_row: u32,
+    },
+}
+
+/// How many HTTP requests a model may be sent, retries included.
+#[derive(Clone, Copy, Debug)]
+pub struct RequestCap {
+    pub limit: u32,
+    /// The setting that holds the limit, to name in the error.
+    pub key: &'static str,
+    pub cleared_by_reset: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Assist {
+    /// Unsafe candidates are removed or refused.
+    #[default]
+    Guarded,
+    /// Unsafe candidates are offered with their consequences, and happen.
+    Open,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct MapCheck {
+    /// Why the map cannot be used; empty if it can.
+    pub problems: Vec<String>,
+    #[serde(flatten)]
+    pub figures: serde_json::Map<String, Value>,
+}
+
+/// What a world tells its episode during a step, a command or a move.
+#[derive(Clone, Debug, Default)]
+pub struct Effects {
+    pub(super) events: Vec<(&'static str, String)>,
+    pub(super) void_because: Option<&'static str>,
+    pub(super) stall: Option<String>,
+    pub(super) outcome: Option<&'static str>,
+}
+
+impl Effects {
+    /// A line for the timeline, the log and the record.
+    pub fn event(&mut self, kind: &'static str, message: impl Into<String>) {
+        self.events.push((kind, message.into()));
+    }
+
+    /// Makes the outstanding question stale, if there is one; it is then asked afresh.
+    pub fn void_question(&mut self, because: &'static str) {
+        self.void_because = Some(because);
+    }
+
+    /// Pauses a run that is getting nowhere. Headless, it ends as `stalled`.
+    pub fn stall(&mut self, message: impl Into<String>) {
+        self.stall = Some(message.into());
+    }
+
+    pub fn end(&mut self, outcome: &'static str) {
+        self.outcome = Some(outcome);
+    }
+}
+
+/// A portable generator. Each `stream` of a seed is independent of the others.
+pub fn seeded_rng(seed: u64, stream: u64) -> ChaCha8Rng {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    rng.set_stream(stream);
+    rng
+}
