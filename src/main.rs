@@ -1,3 +1,5 @@
+mod citymap;
+
 mod actors;
 mod input;
 mod records;
