@@ -1,6 +1,7 @@
 mod citymap;
 
 mod actors;
+mod config;
 mod input;
 mod records;
 mod sim;

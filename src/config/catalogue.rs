@@ -1,0 +1,199 @@
+//! The maps on offer, by name. Folders are looked at on each use, and a map is loaded once for all who use it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+use rust_embed::Embed;
+use serde::Serialize;
+
+use super::Settings;
+use crate::input::{Problem, one_line, read_limited, toml_table};
+use crate::sim::{Map, MapSource, WorldInfo, WorldKind};
+use crate::worlds::{WORLDS, world_named};
+
+const MAX_MAP_BYTES: u64 = 24 << 20;
+
+#[derive(Embed)]
+#[folder = "maps"]
+struct Bundled;
+
+#[derive(Debug, Serialize)]
+pub struct MapListing {
+    /// `WORLD/NAME`.
+    pub id: String,
+    pub name: String,
+    /// Null if the file does not say.
+    pub world: Option<&'static str>,
+    pub title: String,
+    /// `bundled`, `folder` or `imported`.
+    pub origin: &'static str,
+    /// Why it cannot be loaded.
+    pub error: Option<String>,
+}
+
+/// A map's file, wherever it is.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Place {
+    origin: &'static str,
+    path: PathBuf,
+}
+
+/// What a file turned out to be: its world, if it names one, and its map.
+struct Opened {
+    world: Option<&'static str>,
+    map: Result<Arc<dyn Map>, Problem>,
+}
+
+type Stamp = Option<(SystemTime, u64)>;
+
+pub struct Catalogue {
+    /// By origin. A later folder wins over an earlier one, and any folder over the bundled maps.
+    folders: Vec<(&'static str, PathBuf)>,
+    opened: Mutex<HashMap<Place, (Stamp, Arc<OnceLock<Opened>>)>>,
+    by_hash: Mutex<HashMap<String, Weak<dyn Map>>>,
+}
+
+impl Catalogue {
+    pub fn new(settings: &Settings) -> Self {
+        let folders = settings.maps.dirs.iter().map(|dir| ("folder", dir.clone()));
+        let folders = folders.chain([("imported", settings.storage.maps_dir())]).collect();
+        Self { folders, opened: Mutex::default(), by_hash: Mutex::default() }
+    }
+
+    /// Loads every map, so that the broken ones can say why.
+    pub fn list(&self) -> Vec<MapListing> {
+        let mut listings = BTreeMap::new();
+        for place in self.places() {
+            let (name, (world, map)) = (place.name(), self.open(&place));
+            let title = map.as_ref().map_or("", |map| map.title());
+            let listing = MapListing {
+                id: format!("{}/{name}", world.unwrap_or("unknown")),
+                title: if title.is_empty() { &name } else { title }.to_owned(),
+                origin: place.origin,
+                error: map.as_ref().err().map(Problem::to_string),
+                world,
+                name,
+            };
+            listings.insert(listing.id.to_lowercase(), listing);
+        }
+        listings.into_values().collect()
+    }
+
+    /// The map of this name, in any letter case. A broken file is an error, not a reason to use one that it hides.
+    pub fn find(&self, world: Option<&WorldInfo>, name: &str) -> Result<Arc<dyn Map>, Problem> {
+        let wanted = name.trim().to_lowercase();
+        let named = self.places().into_iter().rev().filter(|place| place.name().to_lowercase() == wanted);
+        let fits = |found: Option<&str>| world.zip(found).is_none_or(|(world, found)| world.name == found);
+        if let Some((_, map)) = named.map(|place| self.open(&place)).find(|(found, _)| fits(*found)) {
+            return map;
+        }
+        let usable = self.list().into_iter().filter(|listing| listing.error.is_none() && fits(listing.world));
+        let names = one_line(&usable.map(|listing| listing.name).collect::<Vec<_>>().join(", "), 1000);
+        let kind = world.map_or(String::new(), |world| format!("{} ", world.name));
+        Err(Problem::new(format!("there is no {kind}map \"{}\"; use one of {names}", one_line(name, 80))))
+    }
+
+    /// For what an operator types, which may also be a file's path.
+    pub fn find_or_read(&self, world: Option<&WorldInfo>, name_or_path: &str) -> Result<Arc<dyn Map>, Problem> {
+        let path = Path::new(name_or_path);
+        if !is_map_file(path) && path.components().count() <= 1 {
+            return self.find(world, name_or_path);
+        }
+        let map = self.open(&Place { origin: "file", path: path.into() }).1?;
+        match world {
+            Some(world) if world.name != map.world().name => {
+                Err(Problem::new(format!("{} is a {} map, not a {} map", path.display(), map.world().name, world.name)))
+            }
+            _ => Ok(map),
+        }
+    }
+
+    /// A map that is loaded now, even if its file has since changed.
+    pub fn loaded(&self, sha256: &str) -> Option<Arc<dyn Map>> {
+        self.by_hash.lock().get(sha256)?.upgrade()
+    }
+
+    fn places(&self) -> Vec<Place> {
+        let mut places: Vec<Place> =
+            Bundled::iter().map(|name| Place { origin: "bundled", path: (*name).into() }).collect();
+        for (origin, folder) in &self.folders {
+            let mut paths: Vec<PathBuf> =
+                fs::read_dir(folder).into_iter().flatten().flatten().map(|e| e.path()).collect();
+            paths.sort();
+            places.extend(paths.into_iter().map(|path| Place { origin, path }));
+        }
+        places.retain(|place| is_map_file(&place.path) && !place.name().starts_with('.'));
+        places
+    }
+
+    fn open(&self, place: &Place) -> (Option<&'static str>, Result<Arc<dyn Map>, Problem>) {
+        let metadata = (place.origin != "bundled").then(|| fs::metadata(&place.path).ok()).flatten();
+        let stamp = metadata.and_then(|metadata| Some((metadata.modified().ok()?, metadata.len())));
+        let slot = {
+            let mut opened = self.opened.lock();
+            let entry = opened.entry(place.clone()).or_default();
+            if entry.0 != stamp {
+                *entry = (stamp, Arc::default());
+            }
+            entry.1.clone()
+        };
+        let opened = slot.get_or_init(|| self.load(place));
+        (opened.world, opened.map.clone())
+    }
+
+    fn load(&self, place: &Place) -> Opened {
+        let bytes = match place.origin {
+            "bundled" => {
+                Ok(Bundled::get(&place.path.to_string_lossy()).map(|file| file.data.into()).unwrap_or_default())
+            }
+            _ => read_limited(&place.path, MAX_MAP_BYTES).map_err(Problem::new),
+        };
+        let source = bytes.map(|bytes| MapSource::new(place.name(), bytes));
+        let kind = source.as_ref().map_err(Problem::clone).and_then(|source| world_of(&place.path, &source.bytes));
+        let world = kind.as_ref().ok().map(|kind| kind.info().name);
+        let map = source.and_then(|source| {
+            // The bundled maps are also in the default folder when jevsim runs from its own source.
+            let twin = self.loaded(&source.sha256).filter(|twin| twin.source().name == source.name);
+            twin.map_or_else(|| kind?.load_map(source), Ok)
+        });
+        if let Ok(map) = &map {
+            let mut by_hash = self.by_hash.lock();
+            by_hash.retain(|_, map| map.strong_count() > 0);
+            by_hash.entry(map.source().sha256.clone()).or_insert_with(|| Arc::downgrade(map));
+        }
+        Opened { world, map: map.map_err(|problem| Problem::new(format!("{}: {problem}", place.path.display()))) }
+    }
+}
+
+impl Place {
+    fn name(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+fn packed_world(path: &Path) -> Option<&'static dyn WorldKind> {
+    WORLDS.iter().copied().find(|kind| kind.info().pack_extension.is_some_and(|pack| has_extension(path, pack)))
+}
+
+fn is_map_file(path: &Path) -> bool {
+    has_extension(path, "toml") || packed_world(path).is_some()
+}
+
+fn world_of(path: &Path, bytes: &[u8]) -> Result<&'static dyn WorldKind, Problem> {
+    if let Some(kind) = packed_world(path) {
+        return Ok(kind);
+    }
+    let table = toml_table(bytes)?;
+    let named = table.get("world").and_then(|name| name.as_str());
+    let name =
+        named.ok_or_else(|| Problem::at("world", "is missing; begin the file with a line like world = \"flight\""))?;
+    world_named(name).map_err(|problem| problem.under("world"))
+}

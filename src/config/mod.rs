@@ -1,0 +1,13 @@
+//! Typed, validated settings, and the catalogue of maps.
+
+mod catalogue;
+mod layers;
+mod models;
+mod settings;
+mod world_config;
+
+pub use catalogue::{Catalogue, MapListing};
+pub use layers::Overrides;
+pub use models::{ConfidenceSource, ModelSettings};
+pub use settings::{LogFormat, LogSettings, Settings, StorageSettings};
+pub use world_config::{WorldConfig, read_wording};

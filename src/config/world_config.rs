@@ -1,0 +1,83 @@
+//! One world's table: the keys that every world has, and the world's own.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::input::{Problem, read_limited, typed, word};
+use crate::sim::{Assist, Brain, RequestCap, Setup, Wording, WorldKind, check_instructions};
+
+const SHARED_KEYS: [&str; 4] = ["map", "assist", "instructions", "wording"];
+const MAX_WORDING_BYTES: u64 = 256 << 10;
+
+#[derive(Clone, Debug)]
+pub struct WorldConfig {
+    /// A name from the catalogue, or a file.
+    pub map: String,
+    pub assist: Assist,
+    pub instructions: String,
+    pub wording: Arc<Wording>,
+    pub settings: Arc<Value>,
+    pub request_cap: RequestCap,
+}
+
+#[derive(Deserialize)]
+struct SharedKeys {
+    map: String,
+    #[serde(default, deserialize_with = "word")]
+    assist: Assist,
+    #[serde(default)]
+    instructions: String,
+    #[serde(default)]
+    wording: String,
+}
+
+impl WorldConfig {
+    pub(super) fn read(kind: &dyn WorldKind, mut table: Value) -> Result<Self, Problem> {
+        let shared: SharedKeys = typed(&table)?;
+        if let Some(own) = table.as_object_mut() {
+            own.retain(|key, _| !SHARED_KEYS.contains(&key.as_str()));
+        }
+        let (settings, request_cap) = kind.read_settings(&table).map_err(|mut problem| {
+            if problem.message.starts_with("unknown key") && !problem.key.contains('.') {
+                SHARED_KEYS.iter().for_each(|key| problem.message += &format!(", `{key}`"));
+            }
+            problem
+        })?;
+        check_instructions(&shared.instructions)?;
+        let wording = match shared.wording.trim() {
+            "" => kind.default_wording(),
+            path => read_wording(kind, Path::new(path)).map_err(|problem| problem.under("wording"))?,
+        };
+        Ok(Self {
+            map: shared.map.trim().to_owned(),
+            assist: shared.assist,
+            instructions: shared.instructions,
+            wording: wording.into(),
+            settings: settings.into(),
+            request_cap,
+        })
+    }
+
+    pub fn setup(&self, brain: Brain, seed: u64) -> Setup {
+        Setup {
+            seed,
+            assist: self.assist,
+            brain,
+            instructions: self.instructions.clone(),
+            settings: self.settings.clone(),
+            wording: self.wording.clone(),
+            epoch: 0,
+            shuffle_seed: None,
+        }
+    }
+}
+
+/// The world's wording, with the texts in a user's file replacing its own.
+pub fn read_wording(kind: &dyn WorldKind, path: &Path) -> Result<Wording, Problem> {
+    let bytes = read_limited(path, MAX_WORDING_BYTES).map_err(Problem::new);
+    let wording = bytes.and_then(|bytes| kind.default_wording().overridden_by(Wording::parse(&bytes)?));
+    wording.map_err(|problem| Problem::new(format!("{}: {problem}", path.display())))
+}

@@ -1,0 +1,185 @@
+//! The moves on offer, and what each would lead to.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::course::Plan;
+use super::drone::{COMMAND_S, COMMAND_STEPS, Drone, TOP_SPEED_MPS};
+use super::geometry::{Bounds, SAFE_CLEARANCE_M, Vec3};
+use super::route::{CHECKPOINT_RADIUS_M, Way};
+
+/// A way may run at exactly the safe clearance, and a drone that has all but settled on it is a little off it.
+const SETTLING_M: f64 = 0.001;
+const COAST_SAMPLES: u32 = 8;
+/// A move that gains less than this share of its length is not counted as getting anywhere.
+const USEFUL_GAIN: f64 = 1.0 / 3.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FlightMove {
+    Advance,
+    VeerLeft,
+    VeerRight,
+    ClimbForward,
+    DescendForward,
+    Climb,
+    SlideLeft,
+    SlideRight,
+    Hold,
+    Detour,
+}
+
+impl FlightMove {
+    const USUAL: [Self; 9] = [
+        Self::Advance,
+        Self::VeerLeft,
+        Self::VeerRight,
+        Self::ClimbForward,
+        Self::DescendForward,
+        Self::Climb,
+        Self::SlideLeft,
+        Self::SlideRight,
+        Self::Hold,
+    ];
+
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Advance => "advance",
+            Self::VeerLeft => "veer_left",
+            Self::VeerRight => "veer_right",
+            Self::ClimbForward => "climb_forward",
+            Self::DescendForward => "descend_forward",
+            Self::Climb => "climb",
+            Self::SlideLeft => "slide_left",
+            Self::SlideRight => "slide_right",
+            Self::Hold => "hold",
+            Self::Detour => "detour",
+        }
+    }
+}
+
+/// A move flown in advance, to where the drone comes to rest.
+#[derive(Clone, Copy, Debug)]
+pub struct Sweep {
+    pub command_mps: Vec3,
+    pub endpoint: Vec3,
+    pub clearance_m: f64,
+    pub reaches_checkpoint: bool,
+}
+
+pub struct Forecast {
+    pub kind: FlightMove,
+    pub sweep: Sweep,
+    pub safe: bool,
+    pub remaining_m: Option<f64>,
+}
+
+/// The drone's view at one moment.
+pub struct Outlook<'a> {
+    plan: &'a Plan,
+    drone: Drone,
+    checkpoint: usize,
+    /// Level, towards the checkpoint.
+    pub forward: Vec3,
+    pub way: Option<Way>,
+    nearby: Vec<Bounds>,
+    least_clearance_m: f64,
+}
+
+impl<'a> Outlook<'a> {
+    pub fn new(plan: &'a Plan, drone: Drone, checkpoint: usize) -> Self {
+        let reach_m = TOP_SPEED_MPS * COMMAND_S + (drone.rest_point() - drone.position).norm();
+        let mut outlook = Self {
+            plan,
+            drone,
+            checkpoint,
+            forward: level_direction(drone.rest_point(), plan.checkpoints[checkpoint]),
+            way: plan.way(drone.rest_point(), checkpoint),
+            nearby: plan.space.obstacles.within_reach(drone.position, reach_m).copied().collect(),
+            least_clearance_m: 0.0,
+        };
+        // A move that is no tighter than hovering stays legal, or a drone close to a wall would be trapped.
+        let hovering_m = outlook.sweep(FlightMove::Hold).clearance_m;
+        outlook.least_clearance_m = (SAFE_CLEARANCE_M - SETTLING_M).min(hovering_m - 1e-6).max(hovering_m.min(0.0));
+        outlook
+    }
+
+    pub fn is_safe(&self, sweep: &Sweep) -> bool {
+        sweep.clearance_m >= self.least_clearance_m
+    }
+
+    /// The nine moves, and the detour when none of them safely gets anywhere.
+    pub fn forecasts(&self) -> Vec<Forecast> {
+        let mut forecasts: Vec<Forecast> = FlightMove::USUAL.into_iter().map(|kind| self.forecast(kind)).collect();
+        let Some(way) = self.way else { return forecasts };
+        let useful = |forecast: &Forecast| {
+            let needed_m = USEFUL_GAIN * forecast.sweep.command_mps.norm() * COMMAND_S;
+            let gains = forecast.remaining_m.is_some_and(|remaining_m| way.length_m - remaining_m > needed_m);
+            forecast.safe && (gains || forecast.sweep.reaches_checkpoint)
+        };
+        if !forecasts.iter().any(useful) {
+            forecasts.push(self.forecast(FlightMove::Detour));
+        }
+        forecasts
+    }
+
+    fn forecast(&self, kind: FlightMove) -> Forecast {
+        let sweep = self.sweep(kind);
+        let remaining_m = match kind {
+            _ if sweep.clearance_m < 0.0 => None,
+            _ if sweep.reaches_checkpoint => Some(0.0),
+            FlightMove::Hold => self.way.map(|way| way.length_m),
+            _ => self.plan.way(sweep.endpoint, self.checkpoint).map(|way| way.length_m),
+        };
+        Forecast { kind, safe: self.is_safe(&sweep), sweep, remaining_m }
+    }
+
+    fn command_mps(&self, kind: FlightMove) -> Vec3 {
+        let from = self.drone.rest_point();
+        let to_checkpoint = self.plan.checkpoints[self.checkpoint] - from;
+        let (up, left) = (Vec3::z(), Vec3::z().cross(&self.forward));
+        let veer = |side: f64| (self.forward + left * side) * to_checkpoint.xy().norm() + up * to_checkpoint.z;
+        let direction = match kind {
+            FlightMove::Advance => to_checkpoint,
+            FlightMove::VeerLeft => veer(1.0),
+            FlightMove::VeerRight => veer(-1.0),
+            FlightMove::ClimbForward => self.forward + up * 0.8,
+            FlightMove::DescendForward => self.forward - up * 0.5,
+            FlightMove::Climb => up,
+            FlightMove::SlideLeft => left,
+            FlightMove::SlideRight => -left,
+            FlightMove::Hold => Vec3::zeros(),
+            FlightMove::Detour => {
+                let leg = self.way.map_or(Vec3::zeros(), |way| way.via - from);
+                return (leg / COMMAND_S).cap_magnitude(TOP_SPEED_MPS);
+            }
+        };
+        direction.try_normalize(1e-9).unwrap_or_default() * TOP_SPEED_MPS.min(to_checkpoint.norm() / COMMAND_S)
+    }
+
+    pub fn sweep(&self, kind: FlightMove) -> Sweep {
+        let clearance = |point: Vec3| self.plan.space.obstacles.clearance_among(&self.nearby, point);
+        let arrived = |point: Vec3| (point - self.plan.checkpoints[self.checkpoint]).norm() <= CHECKPOINT_RADIUS_M;
+        let (mut drone, command_mps) = (self.drone, self.command_mps(kind));
+        let (mut clearance_m, mut reaches_checkpoint) = (clearance(drone.position), false);
+        for _ in 0..COMMAND_STEPS {
+            drone.step(command_mps);
+            clearance_m = clearance_m.min(clearance(drone.position));
+            reaches_checkpoint = arrived(drone.position);
+            if reaches_checkpoint {
+                break;
+            }
+        }
+        let endpoint = drone.rest_point();
+        for sample in 1..=COAST_SAMPLES {
+            let point = drone.position.lerp(&endpoint, f64::from(sample) / f64::from(COAST_SAMPLES));
+            clearance_m = clearance_m.min(clearance(point));
+        }
+        Sweep { command_mps, endpoint, clearance_m, reaches_checkpoint }
+    }
+}
+
+/// East, if `to` is straight above or below.
+pub fn level_direction(from: Vec3, to: Vec3) -> Vec3 {
+    (to - from).xy().push(0.0).try_normalize(1e-6).unwrap_or(Vec3::x())
+}

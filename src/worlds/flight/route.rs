@@ -1,0 +1,134 @@
+//! How far it is to a checkpoint by the way round, from anywhere.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::free_space::FreeSpace;
+use super::geometry::{Bounds, Vec3};
+
+pub const CHECKPOINT_RADIUS_M: f64 = 1.2;
+/// A way ends this close to its checkpoint or closer, which is well inside the radius.
+pub const ARRIVAL_RADIUS_M: f64 = CHECKPOINT_RADIUS_M - 0.1;
+/// Makes a drone that has come to a waypoint prefer the next one.
+const TURN_COST_M: f64 = 0.02;
+
+/// The rest of the way, and the first point to fly to.
+#[derive(Clone, Copy, Debug)]
+pub struct Way {
+    pub length_m: f64,
+    pub via: Vec3,
+}
+
+/// The length of the way to one checkpoint from each waypoint.
+pub struct Field {
+    arrivals: Vec<(usize, Way)>,
+    lengths_m: Vec<f64>,
+}
+
+impl Field {
+    /// Lazy Theta*: Dijkstra between waypoints that share a cell, which also tries to skip to the one after.
+    pub fn new(space: &FreeSpace, checkpoint: Vec3) -> Self {
+        let arrival = |cell: usize| {
+            let via = space.cells.all[cell].nearest(checkpoint);
+            (cell, Way { length_m: (via - checkpoint).norm(), via })
+        };
+        let arrivals: Vec<_> = space.cells.near(checkpoint, ARRIVAL_RADIUS_M).into_iter().map(arrival).collect();
+        let mut search = Search::new(space);
+        for &(cell, way) in &arrivals {
+            search.targets.push(way);
+            search.spread(cell, search.targets.len() - 1, None);
+        }
+        while let Some(Reverse((bits, waypoint, target, is_shortcut))) = search.queue.pop() {
+            let point = space.waypoints[waypoint];
+            if search.lengths_m[waypoint].is_finite() {
+                continue;
+            }
+            if is_shortcut && space.blocker(point, search.targets[target].via).is_some() {
+                search.hoped_m[waypoint] = f64::INFINITY;
+                continue;
+            }
+            search.lengths_m[waypoint] = f64::from_bits(bits);
+            search.targets.push(Way { length_m: f64::from_bits(bits), via: point });
+            for &cell in &space.cells_by_waypoint[waypoint] {
+                search.spread(cell, search.targets.len() - 1, Some(target));
+            }
+        }
+        Self { arrivals, lengths_m: search.lengths_m }
+    }
+
+    /// `None` if there is no safe way from there.
+    pub fn way(&self, space: &FreeSpace, from: Vec3) -> Option<Way> {
+        let through = |(entrance, cell): (Vec3, usize)| {
+            let way = self.way_from_inside(space, entrance, cell)?;
+            let step_m = (entrance - from).norm();
+            // Rounding can leave the drone a hair outside the cell that it flew to.
+            Some(if step_m < 1e-9 { way } else { Way { length_m: way.length_m + step_m, via: entrance } })
+        };
+        space.entrances(from).into_iter().filter_map(through).min_by(|a, b| a.length_m.total_cmp(&b.length_m))
+    }
+
+    /// The best over all waypoints in sight. So flying towards `via` always shortens the way, and Rules cannot dither.
+    fn way_from_inside(&self, space: &FreeSpace, from: Vec3, cell: usize) -> Option<Way> {
+        let onward = |way: Way| Way { length_m: way.length_m + (way.via - from).norm(), via: way.via };
+        let waypoint = |index: usize| onward(Way { length_m: self.lengths_m[index], via: space.waypoints[index] });
+        let by_length = |a: &Way, b: &Way| a.length_m.total_cmp(&b.length_m);
+        let arrivals = self.arrivals.iter().map(|&(_, way)| onward(way));
+        let direct = arrivals.clone().min_by(by_length)?;
+        if space.blocker(from, direct.via).is_none() {
+            return Some(direct);
+        }
+        let arrival_here = self.arrivals.iter().filter(|arrival| arrival.0 == cell).map(|&(_, way)| onward(way));
+        let in_cell = space.waypoints_by_cell[cell].iter().map(|&index| waypoint(index)).chain(arrival_here);
+        let certain = in_cell.min_by(by_length).filter(|way| way.length_m.is_finite())?;
+        let all = arrivals.chain((0..self.lengths_m.len()).map(waypoint));
+        let mut shorter: Vec<Way> = all.filter(|way| way.length_m < certain.length_m).collect();
+        shorter.sort_by(by_length);
+        let mut blockers: Vec<Bounds> = Vec::new();
+        let in_sight = shorter.into_iter().find(|way| {
+            !blockers.iter().any(|blocker| blocker.cuts(from, way.via))
+                && space.blocker(from, way.via).map(|blocker| blockers.push(blocker)).is_none()
+        });
+        in_sight.or(Some(certain))
+    }
+}
+
+struct Search<'a> {
+    space: &'a FreeSpace,
+    /// Points whose way is settled.
+    targets: Vec<Way>,
+    lengths_m: Vec<f64>,
+    sure_m: Vec<f64>,
+    hoped_m: Vec<f64>,
+    /// Length as bits, which order as the lengths do; waypoint; target; and whether sight is still to be checked.
+    queue: BinaryHeap<Reverse<(u64, usize, usize, bool)>>,
+}
+
+impl<'a> Search<'a> {
+    fn new(space: &'a FreeSpace) -> Self {
+        let unknown = || vec![f64::INFINITY; space.waypoints.len()];
+        let (targets, queue) = Default::default();
+        Self { space, targets, lengths_m: unknown(), sure_m: unknown(), hoped_m: unknown(), queue }
+    }
+
+    fn spread(&mut self, cell: usize, target: usize, beyond: Option<usize>) {
+        for &waypoint in &self.space.waypoints_by_cell[cell] {
+            if self.lengths_m[waypoint].is_finite() {
+                continue;
+            }
+            let length_m = |target: usize| {
+                let Way { length_m, via } = self.targets[target];
+                length_m + (via - self.space.waypoints[waypoint]).norm() + TURN_COST_M
+            };
+            if length_m(target) < self.sure_m[waypoint] {
+                self.sure_m[waypoint] = length_m(target);
+                self.queue.push(Reverse((length_m(target).to_bits(), waypoint, target, false)));
+            }
+            if let Some(beyond) = beyond
+                && length_m(beyond) < self.sure_m[waypoint].min(self.hoped_m[waypoint])
+            {
+                self.hoped_m[waypoint] = length_m(beyond);
+                self.queue.push(Reverse((length_m(beyond).to_bits(), waypoint, beyond, true)));
+            }
+        }
+    }
+}
