@@ -1,5 +1,6 @@
 //! The worlds. This table is the only place outside them that names one.
 
+mod drive;
 mod flight;
 
 use crate::input::{Problem, one_line};

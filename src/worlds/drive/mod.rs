@@ -1,0 +1,3 @@
+//! Drive: a car finds its way through the traffic of a city.
+
+mod view;
