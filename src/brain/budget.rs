@@ -1,0 +1,157 @@
+//! Money and request caps. A request is paid for at its upper bound before it is sent, so nothing can overshoot.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::clock::utc_day;
+use crate::sim::{FailureKind, RequestCap, usd_from_nano};
+
+/// Told the day and all that has been spent on it.
+type Ledger = Box<dyn Fn(u32, u64) + Send + Sync>;
+
+/// A limit in dollars that many callers share.
+pub struct Purse {
+    limit_nano_usd: u64,
+    /// What sets the limit, to name in the error.
+    setting: String,
+    /// A daily purse has one.
+    ledger: Option<Ledger>,
+    spent: Mutex<Spent>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Spent {
+    day: u32,
+    nano_usd: u64,
+}
+
+impl Purse {
+    /// For one command, however long it takes.
+    pub fn once(limit_usd: f64, setting: &str) -> Self {
+        let limit_nano_usd = (limit_usd * 1e9).round() as u64;
+        Self { limit_nano_usd, setting: setting.into(), ledger: None, spent: Mutex::default() }
+    }
+
+    /// Refills at midnight, UTC. `opening` is the ledger's last day and what was spent on it.
+    pub fn daily(limit_usd: f64, setting: &str, (day, nano_usd): (u32, u64), ledger: Ledger) -> Self {
+        Self { ledger: Some(ledger), spent: Mutex::new(Spent { day, nano_usd }), ..Self::once(limit_usd, setting) }
+    }
+
+    pub fn limit_usd(&self) -> f64 {
+        usd_from_nano(self.limit_nano_usd)
+    }
+
+    pub fn spent_usd(&self) -> f64 {
+        usd_from_nano(self.update(|spent| spent.nano_usd))
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut Spent) -> T) -> T {
+        let mut spent = self.spent.lock();
+        if self.ledger.is_some() && utc_day() > spent.day {
+            *spent = Spent { day: utc_day(), nano_usd: 0 };
+        }
+        let before = spent.nano_usd;
+        let outcome = change(&mut spent);
+        if let Some(ledger) = self.ledger.as_ref().filter(|_| spent.nano_usd != before) {
+            ledger(spent.day, spent.nano_usd);
+        }
+        outcome
+    }
+
+    /// Gives the day that was charged.
+    fn reserve(&self, nano_usd: u64) -> Result<u32, String> {
+        self.update(|spent| {
+            let total = spent.nano_usd.saturating_add(nano_usd);
+            if nano_usd > 0 && total > self.limit_nano_usd {
+                let (limit, left) =
+                    (self.limit_usd(), usd_from_nano(self.limit_nano_usd.saturating_sub(spent.nano_usd)));
+                let wait = if self.ledger.is_some() { ", wait until midnight UTC" } else { "" };
+                return Err(format!(
+                    "The budget of ${limit} is used up: ${left:.6} is left, and a request needs up to ${:.6}. \
+                     Raise `{}`{wait}, or use Rules.",
+                    usd_from_nano(nano_usd),
+                    self.setting,
+                ));
+            }
+            spent.nano_usd = total;
+            Ok(spent.day)
+        })
+    }
+
+    fn settle(&self, day: u32, reserved_nano_usd: u64, nano_usd: u64) {
+        self.update(|spent| {
+            if spent.day == day {
+                spent.nano_usd = spent.nano_usd.saturating_sub(reserved_nano_usd).saturating_add(nano_usd);
+            }
+        });
+    }
+}
+
+/// What one session, or one headless run, may spend.
+pub struct Wallet {
+    purses: Vec<Arc<Purse>>,
+    pub cap: RequestCap,
+    requests: Cell<u32>,
+    nano_usd: Cell<u64>,
+}
+
+/// A request that is paid for. Dropping this leaves it paid in full, as its fate is unknown.
+pub struct Reservation {
+    pub nano_usd: u64,
+    days: Vec<u32>,
+}
+
+impl Wallet {
+    pub fn new(purses: Vec<Arc<Purse>>, cap: RequestCap) -> Self {
+        Self { purses, cap, requests: Cell::new(0), nano_usd: Cell::new(0) }
+    }
+
+    pub fn requests(&self) -> u32 {
+        self.requests.get()
+    }
+
+    pub fn spent_usd(&self) -> f64 {
+        usd_from_nano(self.nano_usd.get())
+    }
+
+    pub fn note_reset(&self) {
+        if self.cap.cleared_by_reset {
+            self.requests.set(0);
+        }
+    }
+
+    pub(super) fn check_cap(&self) -> Result<(), (FailureKind, String)> {
+        let RequestCap { limit, key, cleared_by_reset } = self.cap;
+        if self.requests() < limit {
+            return Ok(());
+        }
+        let (scope, fresh) = if cleared_by_reset { ("run", "Reset") } else { ("session", "Reload the page") };
+        let message = format!("This {scope} has used its {limit} requests. {fresh}, raise `{key}`, or use Rules.");
+        Err((FailureKind::RequestCap, message))
+    }
+
+    pub(super) fn reserve(&self, nano_usd: u64) -> Result<Reservation, (FailureKind, String)> {
+        let mut reservation = Reservation { nano_usd, days: Vec::new() };
+        self.nano_usd.update(|spent| spent.saturating_add(nano_usd));
+        for purse in &self.purses {
+            match purse.reserve(nano_usd) {
+                Ok(day) => reservation.days.push(day),
+                Err(message) => {
+                    self.settle(reservation, 0);
+                    return Err((FailureKind::OverBudget, message));
+                }
+            }
+        }
+        self.requests.update(|requests| requests + 1);
+        Ok(reservation)
+    }
+
+    pub(super) fn settle(&self, reservation: Reservation, nano_usd: u64) {
+        for (purse, day) in self.purses.iter().zip(reservation.days) {
+            purse.settle(day, reservation.nano_usd, nano_usd);
+        }
+        self.nano_usd.update(|spent| spent.saturating_sub(reservation.nano_usd).saturating_add(nano_usd));
+    }
+}

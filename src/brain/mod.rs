@@ -1,0 +1,79 @@
+//! Who answers questions: the two controls, and models behind the System One API with their limiter and budgets.
+
+mod budget;
+mod call;
+mod failures;
+mod limiter;
+mod reply;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rand::seq::IndexedRandom;
+
+pub use budget::{Purse, Wallet};
+pub use call::Model;
+
+use crate::config::Settings;
+use crate::input::one_line;
+use crate::sim::{Ask, Brain, Input, Refusal, Reply, Source, seeded_rng};
+
+const DEFAULT_MODEL: &str = "jev";
+/// Keeps Random's streams apart from the worlds' own, which count up from 0.
+const RANDOM_STREAMS: u64 = 1 << 40;
+
+/// Every brain that the settings name.
+pub struct Brains {
+    models: BTreeMap<String, Arc<Model>>,
+}
+
+impl Brains {
+    pub fn new(settings: &Settings) -> Self {
+        let models = settings.models.iter().map(|(name, model)| (name.clone(), Model::new(name, model).into()));
+        Self { models: models.collect() }
+    }
+
+    /// Each brain, with why it cannot be used if that is so.
+    pub fn all(&self) -> impl Iterator<Item = (Brain, Option<&str>)> {
+        let models = self.models.values().map(|model| (model.brain(), model.unavailable()));
+        models.chain([(Brain::rules(), None), (Brain::random(), None)])
+    }
+
+    pub fn named(&self, name: &str) -> Result<Brain, Refusal> {
+        match self.all().find(|(brain, _)| brain.name.eq_ignore_ascii_case(name.trim())) {
+            Some((brain, None)) => Ok(brain),
+            Some((_, Some(why))) => Err(Refusal::new("brain_unavailable", why)),
+            None => {
+                let names = self.all().map(|(brain, _)| brain.name).collect::<Vec<_>>().join(", ");
+                let message = format!("There is no brain \"{}\". Use one of {names}.", one_line(name, 64));
+                Err(Refusal::new("unknown_brain", message))
+            }
+        }
+    }
+
+    /// What a session starts on, and a notice if that is not Jev.
+    pub fn starting(&self) -> (Brain, Option<String>) {
+        match self.named(DEFAULT_MODEL) {
+            Ok(jev) => (jev, None),
+            Err(why) => {
+                (Brain::rules(), Some(format!("This session is on Rules, which is plain code and not a model. {why}")))
+            }
+        }
+    }
+
+    pub fn model(&self, name: &str) -> Option<&Arc<Model>> {
+        self.models.get(name)
+    }
+}
+
+/// The answer to a question that is not for a model.
+pub fn answer_by_code(ask: &Ask) -> Input {
+    let offered: Vec<&String> = ask.candidates.iter().filter(|c| c.offered).map(|candidate| &candidate.id).collect();
+    let choice = match ask.source {
+        Source::Random => {
+            offered.choose(&mut seeded_rng(ask.seed, RANDOM_STREAMS + u64::from(ask.ticket.seq))).copied()
+        }
+        _ => None,
+    };
+    Input::Answer { ticket: ask.ticket, reply: Reply::Control(choice.unwrap_or(&ask.rules_choice).clone()) }
+}

@@ -1,0 +1,102 @@
+//! The command line: one file per command.
+
+mod map;
+mod output;
+mod replay;
+mod run;
+mod show_config;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::{Parser, Subcommand};
+
+use crate::config::{LogFormat, LogSettings, Overrides, Settings};
+use output::{Failed, Printer};
+
+const EXAMPLES: &str = "Examples:
+  jevsim                                    serve, and print the address to open
+  jevsim --set server.port=9000             the same, with one setting changed
+  jevsim run flight --record flight.json    fly once with no page, and keep the record
+  jevsim replay flight.json                 run that record again and verify it
+  jevsim map check my_course.toml           say whether a map can be used
+
+Exit status: 0 done, 1 a check failed or a model or server could not be used, 2 bad usage or input.";
+
+/// Watch, record and measure a decision model at work in real-time simulations
+#[derive(Parser)]
+#[command(name = "jevsim", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten, next_help_heading = "Global options")]
+    overrides: Overrides,
+    /// Print one JSON document on standard output, and nothing else
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run one episode with no page, as fast as the CPU goes
+    Run(run::Args),
+    /// Run a record again with no model, and verify it
+    Replay(replay::Args),
+    /// List, check and import maps
+    #[command(subcommand)]
+    Map(map::Command),
+    /// Print the settings in force; they hold no secrets
+    #[command(after_help = "Example:\n  jevsim config --set server.port=9000")]
+    Config,
+}
+
+/// What every command starts from.
+pub struct Context {
+    pub settings: Settings,
+    pub overrides: Overrides,
+    pub printer: Printer,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let printer = Printer { json: cli.json };
+    match run(cli, printer) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => printer.fail(&error),
+    }
+}
+
+fn run(cli: Cli, printer: Printer) -> Result<()> {
+    read_dotenv()?;
+    let context = Context { settings: Settings::load(&cli.overrides)?, overrides: cli.overrides, printer };
+    start_logging(&context.settings.log)?;
+    actix::System::new().block_on(async {
+        match cli.command.unwrap_or(Command::Config) {
+            Command::Run(args) => run::run(args, &context).await,
+            Command::Replay(args) => replay::run(&args, &context),
+            Command::Map(command) => map::run(command, &context).await,
+            Command::Config => show_config::run(&context),
+        }
+    })
+}
+
+fn read_dotenv() -> Result<()> {
+    match dotenvy::from_path(".env") {
+        Err(error) if error.not_found() => Ok(()),
+        Err(dotenvy::Error::Io(error)) => bail!("cannot read .env, which must be UTF-8 text: {error}"),
+        // The parser's own message would print the value, which may be a key.
+        Err(_) => bail!(".env has a line that is not NAME=value; put single quotes round a value with spaces or a \\"),
+        Ok(()) => Ok(()),
+    }
+}
+
+fn start_logging(settings: &LogSettings) -> Result<()> {
+    let filter = tracing_subscriber::EnvFilter::try_new(format!("off,jevsim={}", settings.level))?;
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
+    match settings.format {
+        LogFormat::Text => logger.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Json => logger.json().init(),
+    }
+    Ok(())
+}

@@ -1,0 +1,94 @@
+//! Drives an episode as fast as the CPU goes, delivering each answer after a simulated latency.
+
+use std::collections::VecDeque;
+use std::str::FromStr;
+
+use crate::brain::{Brains, Wallet, answer_by_code};
+use crate::records::Tape;
+use crate::sim::{Ask, Input, Output, PauseReason, Reply, Run, RunResult, Source, StopReason};
+
+const MAX_LATENCY_MS: f64 = 60_000.0;
+
+/// How much simulated time passes between a question and its answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Latency {
+    FixedMs(f64),
+    /// As long as the model really took; none for Rules and Random.
+    Measured,
+}
+
+impl FromStr for Latency {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().parse() {
+            Ok(ms @ 0.0..=MAX_LATENCY_MS) => Ok(Self::FixedMs(ms)),
+            _ if text.trim().eq_ignore_ascii_case("measured") => Ok(Self::Measured),
+            _ => Err(format!("use milliseconds from 0 to {MAX_LATENCY_MS}, or `measured`")),
+        }
+    }
+}
+
+pub struct Headless<'a> {
+    pub brains: &'a Brains,
+    pub wallet: &'a Wallet,
+    pub latency: Latency,
+    /// Needs an observed episode.
+    pub tape: Option<&'a mut Tape>,
+}
+
+impl Headless<'_> {
+    /// Runs an idle episode to its end. Nobody is there to resume it, so a pause becomes the outcome.
+    pub async fn drive(mut self, run: &mut dyn Run, mut watch: impl FnMut(&Output)) -> RunResult {
+        let mut outputs = Vec::new();
+        let mut now = VecDeque::from([Input::Start]);
+        let mut answer: Option<(u32, Input)> = None;
+        loop {
+            let input = now.pop_front().or_else(|| self.reason_to_stop(run).map(Input::Stop));
+            let input = input.or_else(|| answer.take_if(|(due, _)| *due <= run.tick()).map(|(_, input)| input));
+            match input {
+                Some(input) => run.feed(input, &mut outputs).expect("a running episode takes its driver's inputs"),
+                None => assert!(run.step(&mut outputs), "a frozen episode has an answer due"),
+            }
+            for output in outputs.drain(..) {
+                watch(&output);
+                self.tape.iter_mut().for_each(|tape| tape.add(&output));
+                match output {
+                    Output::Ask(ask) => {
+                        let input = self.answer(&ask, run, &mut now).await;
+                        answer = Some((run.tick() + self.delay_steps(&ask, &input, run), input));
+                    }
+                    Output::Ended(result) => return *result,
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn reason_to_stop(&self, run: &dyn Run) -> Option<StopReason> {
+        match run.pause().map(|pause| pause.reason) {
+            Some(PauseReason::ModelFailed) => Some(StopReason::ModelFailed),
+            Some(PauseReason::OutOfBudget) => Some(StopReason::OutOfBudget),
+            Some(_) => Some(StopReason::Stalled),
+            None => self.tape.as_ref().filter(|tape| tape.is_full()).map(|_| StopReason::RecordFull),
+        }
+    }
+
+    async fn answer(&self, ask: &Ask, run: &dyn Run, attempts: &mut VecDeque<Input>) -> Input {
+        match self.brains.model(&ask.brain.name).filter(|_| ask.source == Source::Model) {
+            Some(model) => model.ask(ask, run.world(), self.wallet, |attempt| attempts.push_back(attempt)).await,
+            None => answer_by_code(ask),
+        }
+    }
+
+    fn delay_steps(&self, ask: &Ask, answer: &Input, run: &dyn Run) -> u32 {
+        let delay_ms = match (self.latency, answer) {
+            _ if ask.source == Source::Local || run.world().freezes_while_deciding => 0.0,
+            (Latency::FixedMs(ms), _) => ms,
+            (Latency::Measured, Input::Answer { reply: Reply::Model(reply), .. }) => reply.usage.latency_ms.into(),
+            (Latency::Measured, Input::Failure { failure, .. }) => failure.usage.latency_ms.into(),
+            (Latency::Measured, _) => 0.0,
+        };
+        (delay_ms * f64::from(run.world().steps_per_second) / 1000.0).ceil() as u32
+    }
+}

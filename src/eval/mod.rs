@@ -1,0 +1,5 @@
+//! Running worlds with no page and no clock.
+
+mod headless;
+
+pub use headless::{Headless, Latency};
