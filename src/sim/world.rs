@@ -49,6 +49,10 @@ pub trait World: Clone + Send + 'static {
     fn step(&mut self, effects: &mut Effects);
     /// A refusal gives the reason and must leave the world as it was. `started` is false until the run begins.
     fn command(&mut self, command: Self::Command, started: bool, effects: &mut Effects) -> Result<(), String>;
+    /// The settings as its commands have left them, for a world whose commands change any. A reset keeps them.
+    fn changed_settings(&self) -> Option<Self::Settings> {
+        None
+    }
     /// The instructions or the brain changed, so a new decision is due at the next safe moment.
     fn reconsider(&mut self) {}
 

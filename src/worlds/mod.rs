@@ -2,6 +2,9 @@
 
 mod drive;
 mod flight;
+mod rover;
+#[cfg(test)]
+mod testing;
 
 use crate::input::{Problem, one_line};
 use crate::sim::{Kind, WorldKind};
@@ -9,6 +12,7 @@ use crate::sim::{Kind, WorldKind};
 pub static WORLDS: &[&dyn WorldKind] = &[
     // In the order in which pages list them.
     &Kind::<flight::Flight>::NEW,
+    &Kind::<rover::Rover>::NEW,
 ];
 
 pub fn world_named(name: &str) -> Result<&'static dyn WorldKind, Problem> {

@@ -113,6 +113,10 @@ impl<W: World> Episode<W> {
             Refusal::new("bad_message", format!("That is not a message that {} takes: {cause}", W::INFO.name))
         })?;
         let started = !matches!(self.phase, Phase::Idle);
-        self.world.command(command, started, &mut self.effects).map_err(|reason| Refusal::new("refused", reason))
+        self.world.command(command, started, &mut self.effects).map_err(|reason| Refusal::new("refused", reason))?;
+        if let Some(settings) = self.world.changed_settings() {
+            self.setup.settings = Json::of(&settings).value().into();
+        }
+        Ok(())
     }
 }

@@ -1,0 +1,89 @@
+//! What the page is told about an expedition. Only `RoverTruth` holds anything that the rover has not sensed.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::grid::Cell;
+use super::knowledge::{RoverAction, RoverGround, RoverSample, RoverStorm};
+use super::site::RoverObjective;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum RoverCommand {
+    /// Once in an expedition.
+    IntroduceStorm,
+    /// Only before the start. It lasts across resets.
+    SetObjective { objective: RoverObjective },
+}
+
+/// Cell `[column, row]` is centred on x = column × `cell_m`, y = -row × `cell_m`.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RoverScenery {
+    pub columns: i16,
+    pub rows: i16,
+    pub cell_m: f64,
+    pub duration_s: f64,
+    pub cargo_slots: usize,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RoverLayout {
+    pub base: Cell,
+    pub ground: RoverGround,
+    /// In order of discovery.
+    pub samples: Vec<RoverSample>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RoverFrame {
+    pub position: [f64; 3],
+    pub heading: f64,
+    pub time_s: f64,
+    pub objective: RoverObjective,
+    /// Out of 100.
+    pub battery: f64,
+    pub energy_used: f64,
+    pub distance_m: f64,
+    pub science: u32,
+    pub sensor_cells: f64,
+    /// When each of the layout's samples was last in range.
+    pub samples_seen_s: Vec<f64>,
+    /// Null between actions.
+    pub task: Option<RoverTask>,
+    /// Mission control knows that it sent a storm, though not where.
+    pub storm_introduced: bool,
+    pub storm: Option<RoverStorm>,
+    pub stranded: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RoverTask {
+    pub action: RoverAction,
+    pub label: String,
+    pub target: Cell,
+    /// How much of the work at the target is done, from 0 to 1; null while driving.
+    pub progress: Option<f64>,
+}
+
+/// The full-world debugging view. It leaves out what samples are made of and what they are worth.
+#[derive(Debug, Serialize)]
+pub struct RoverTruth<'a> {
+    pub rows: Vec<String>,
+    /// Those still on the ground.
+    pub samples: Vec<TrueSample<'a>>,
+    /// Null unless it is blowing.
+    pub storm: Option<TrueStorm>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TrueSample<'a> {
+    pub name: &'a str,
+    pub cell: Cell,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TrueStorm {
+    pub center: Cell,
+    pub radius_cells: f64,
+    pub ends_s: f64,
+}
