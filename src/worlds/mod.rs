@@ -1,5 +1,7 @@
 //! The worlds. This table is the only place outside them that names one.
 
+#[cfg(test)]
+mod conformance;
 mod drive;
 mod flight;
 mod rover;

@@ -104,8 +104,11 @@ fn requests_stay_under_16_kb_on_a_huge_map_crowded_with_wordy_samples() {
     }
     let (mut most_bytes, mut most_options) = (0, 0);
     for seed in 0..12 {
-        let storm =
-            format!("[storm]\ncenter = [{}, 126]\nradius_cells = {}\nduration_s = 300", 126 + seed % 5, 1.0 + (seed % 3) as f64 / 2.0);
+        let storm = format!(
+            "[storm]\ncenter = [{}, 126]\nradius_cells = {}\nduration_s = 300",
+            126 + seed % 5,
+            1.0 + (seed % 3) as f64 / 2.0
+        );
         let mut table = with_model(&format!("{text}{storm}"), seed, json!({ "storm_at_s": 0 }));
         let mut pick = at_random(seed);
         table.play(|ask| {
