@@ -5,6 +5,7 @@
 mod derive;
 mod encoding;
 mod ids;
+pub mod import;
 mod lane_graph;
 mod model;
 mod pack;

@@ -1,0 +1,124 @@
+//! Turns OpenStreetMap data into a pack.
+//!
+//! `osm` reads the file, `network` makes a street graph of its tags, `layout` gives that a shape that cars fit in,
+//! `control` says who goes first, `assemble` numbers it all, and `scenery` adds what is only drawn.
+
+mod assemble;
+mod control;
+mod earth;
+mod error;
+mod grid;
+mod layout;
+mod network;
+mod osm;
+mod preview;
+mod report;
+mod scenery;
+mod units;
+
+pub use earth::Bbox;
+use earth::Plane;
+pub use error::ImportError;
+pub use grid::GridSize;
+pub use osm::{Extract, MAX_EXPANDED_BYTES};
+pub use preview::Preview;
+pub use report::Report;
+use report::{Element, Notes};
+
+use super::{CityMap, MapData, Side, Vec2, bounds_of, derive, lane_graph};
+
+const CREDIT: &str = "Map data © OpenStreetMap contributors, under the ODbL: openstreetmap.org/copyright";
+/// The flat map is true to about one part in 200 at this size.
+const MAX_SPAN_M: f64 = 50_000.0;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub crop: Option<Bbox>,
+    /// Taken from the location if not given.
+    pub side: Option<Side>,
+}
+
+pub struct Imported {
+    /// The bytes of the `.citymap` file.
+    pub pack: Vec<u8>,
+    /// What loading `pack` gives.
+    pub map: CityMap,
+    pub report: Report,
+}
+
+/// An extract, laid flat.
+struct Site<'a> {
+    extract: &'a Extract,
+    plane: Plane,
+    /// The south-west and north-east corners.
+    crop: Option<[Vec2; 2]>,
+    side: Side,
+}
+
+impl Site<'_> {
+    /// Where the part of a line that is inside the crop begins and ends, as shares of its length.
+    fn part_inside(&self, from: Vec2, to: Vec2) -> Option<[f64; 2]> {
+        let Some([low, high]) = self.crop else { return Some([0.0, 1.0]) };
+        let (mut enters, mut leaves) = (0.0_f64, 1.0_f64);
+        for axis in 0..2 {
+            let [a, b] = [low, high].map(|edge| (edge[axis] - from[axis]) / (to[axis] - from[axis]));
+            (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
+        }
+        (enters < leaves).then_some([enters, leaves])
+    }
+}
+
+pub fn import(extract: &Extract, options: Options) -> Result<Imported, ImportError> {
+    build(extract, options, CREDIT)
+}
+
+pub fn generate_grid(size: GridSize, side: Option<Side>) -> Result<Imported, ImportError> {
+    build(&grid::town(size)?, Options { crop: None, side }, "")
+}
+
+fn build(extract: &Extract, options: Options, credit: &str) -> Result<Imported, ImportError> {
+    let (around, [low, high]) = road_bounds(extract).ok_or(ImportError::NoRoads)?;
+    let origin_deg = options.crop.map_or(around.degrees((low + high) / 2.0), Bbox::centre);
+    let span_m = options.crop.map_or(high - low, Bbox::size_m).max();
+    if span_m > MAX_SPAN_M {
+        let [span_km, limit_km] = [span_m, MAX_SPAN_M].map(|metres| metres / 1000.0);
+        return Err(ImportError::TooWide(format!("it spans {span_km:.0} km, and the limit is {limit_km} km")));
+    }
+    let plane = Plane::around(origin_deg);
+    let side = options.side.unwrap_or_else(|| earth::driving_side(origin_deg));
+    let site = Site { extract, plane, crop: options.crop.map(|bbox| bbox.corners().map(|c| plane.metres(c))), side };
+
+    let mut notes = Notes::default();
+    let network = network::Network::new(&site, &mut notes)?;
+    if network.links.is_empty() {
+        let [[west, south], [east, north]] = [low, high].map(|corner| around.degrees(corner));
+        return Err(match options.crop {
+            Some(_) => ImportError::NoRoadsInBox(format!("{west:.4},{south:.4},{east:.4},{north:.4}")),
+            None => ImportError::NoRoads,
+        });
+    }
+    let layout = layout::Layout::new(&network, side, &mut notes);
+    layout.note_missing_turns(&mut notes);
+    let mut data = MapData { credit: credit.into(), origin_deg, side, ..MapData::default() };
+    let roads = assemble::roads_and_junctions(&layout, &mut data, &mut notes);
+    data.crossings = scenery::crossings(&site, &layout, &roads, &data);
+    drop(layout);
+    scenery::add_buildings_and_areas(&site, &mut data, &mut notes);
+
+    let pack = data.to_pack();
+    let map = CityMap::from_pack(&pack).map_err(|error| {
+        derive::link(&mut data);
+        let has_loop = !lane_graph::largest_loop(&data, &lane_graph::build(&data)).is_empty();
+        if has_loop { ImportError::Unusable(error) } else { ImportError::NoLoop }
+    })?;
+    let report = Report::new(&map, network.restrictions, notes);
+    Ok(Imported { pack, map, report })
+}
+
+/// The corners of the box around all roads, on a plane around one of their nodes.
+fn road_bounds(extract: &Extract) -> Option<(Plane, [Vec2; 2])> {
+    let roads = extract.ways.iter().filter(|way| network::profile::class(&way.tags).is_some());
+    let mut places = roads.flat_map(|way| &way.nodes).filter_map(|&id| Some(extract.node(id)?.degrees())).peekable();
+    let plane = Plane::around(*places.peek()?);
+    Some((plane, bounds_of(places.map(|place| plane.metres(place)))))
+}

@@ -1,0 +1,234 @@
+//! Cuts ways where they meet and joins them where they merely go on, so that a link runs from junction to junction.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::profile::{self, BACKWARD, FORWARD, Level, Profile};
+use super::{Flow, arms_of};
+use crate::citymap::import::osm::{Tags, Way};
+use crate::citymap::import::{Element, Notes, Site};
+use crate::citymap::{RoadClass, Vec2};
+
+/// A shorter stretch takes the lanes, limit and name of the street that it continues.
+const SHORTEST_STRETCH_M: f64 = 35.0;
+/// A service road that joins a street nearer than this to another junction would only clog that junction.
+const SERVICE_CLEARANCE_M: f64 = 28.0;
+/// Stands for the point where a way leaves the box.
+const FIRST_EDGE_NODE: i64 = i64::MIN;
+
+/// From one node of a link to the next.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub way: i64,
+    /// Whether the way's own nodes run in the link's direction.
+    pub with_way: bool,
+    pub level: Level,
+}
+
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub nodes: Vec<(i64, Vec2)>,
+    /// One fewer than there are nodes.
+    pub steps: Vec<Step>,
+    pub profile: Profile,
+    /// The way that the profile comes from.
+    pub way: i64,
+}
+
+impl Link {
+    /// The first node for 0 and the last for 1.
+    pub fn end(&self, end: usize) -> (i64, Vec2) {
+        self.nodes[end * (self.nodes.len() - 1)]
+    }
+
+    /// The distance along the link of each node.
+    pub fn distances_m(&self) -> impl Iterator<Item = f64> + '_ {
+        self.nodes.iter().scan((0.0, self.nodes[0].1), |(total_m, previous), &(_, place)| {
+            *total_m += (place - std::mem::replace(previous, place)).norm();
+            Some(*total_m)
+        })
+    }
+
+    pub fn length_m(&self) -> f64 {
+        self.distances_m().last().unwrap_or(0.0)
+    }
+
+    /// Keeps the part up to the node at `index`, and returns the rest.
+    pub fn split_off(&mut self, index: usize) -> Link {
+        let nodes = self.nodes[index..].to_vec();
+        let mut rest = Link { nodes, steps: self.steps.split_off(index), profile: self.profile.clone(), way: self.way };
+        self.nodes.truncate(index + 1);
+        self.profile.arrows[FORWARD].clear();
+        rest.profile.arrows[BACKWARD].clear();
+        rest
+    }
+
+    fn reverse(&mut self) {
+        self.nodes.reverse();
+        self.steps.reverse();
+        self.steps.iter_mut().for_each(|step| step.with_way ^= true);
+        self.profile.reverse();
+    }
+
+    fn is_service(&self) -> bool {
+        self.profile.class == RoadClass::Service
+    }
+
+    /// Goes on into `next`. The longer of the two gives the profile; the arrows are those nearest each end.
+    fn append(&mut self, mut next: Link) {
+        let arrows = [next.profile.arrows[FORWARD].clone(), self.profile.arrows[BACKWARD].clone()];
+        if next.length_m() > self.length_m() {
+            (self.profile, self.way) = (next.profile, next.way);
+        }
+        self.profile.arrows = arrows;
+        self.nodes.extend(&next.nodes[1..]);
+        self.steps.append(&mut next.steps);
+    }
+}
+
+/// Every way that cars may use, in pieces that end wherever another one touches them.
+pub fn cut_ways(site: &Site, notes: &mut Notes) -> Vec<Link> {
+    let mut runs = Vec::new();
+    let mut spare_ids = FIRST_EDGE_NODE..;
+    let mut taken = HashSet::new();
+    for way in &site.extract.ways {
+        let Some(class) = profile::class(&way.tags) else { continue };
+        let stretches = stretches(way, site, &mut spare_ids, notes);
+        if stretches.is_empty() {
+            continue;
+        }
+        if let Some(reason) = profile::exclusion(&way.tags) {
+            notes.dropped(Element::Way(way.id), reason);
+            continue;
+        }
+        let (profile, level) = profile::read(way, class, site.side, notes);
+        for nodes in stretches {
+            let pairs: Vec<_> =
+                nodes.windows(2).map(|pair| (pair[0].0.min(pair[1].0), pair[0].0.max(pair[1].0))).collect();
+            if profile.lanes.iter().all(|&lanes| lanes > 0) && pairs.iter().all(|pair| taken.contains(pair)) {
+                notes.dropped(Element::Way(way.id), "roads drawn twice");
+                continue;
+            }
+            taken.extend(pairs);
+            let steps = vec![Step { way: way.id, with_way: true, level }; nodes.len() - 1];
+            runs.push(Link { nodes, steps, profile: profile.clone(), way: way.id });
+        }
+    }
+    let mut uses = HashMap::<i64, u32>::new();
+    runs.iter().flat_map(|run| &run.nodes).for_each(|(id, _)| *uses.entry(*id).or_default() += 1);
+    let mut pieces = Vec::new();
+    for mut run in runs {
+        for index in (1..run.nodes.len() - 1).rev() {
+            if uses[&run.nodes[index].0] > 1 {
+                pieces.push(run.split_off(index));
+            }
+        }
+        pieces.push(run);
+    }
+    pieces
+}
+
+/// The parts of a way that are in the file, inside the box and between barriers.
+fn stretches(
+    way: &Way,
+    site: &Site,
+    spare_ids: &mut impl Iterator<Item = i64>,
+    notes: &mut Notes,
+) -> Vec<Vec<(i64, Vec2)>> {
+    let mut stretches: Vec<Vec<(i64, Vec2)>> = Vec::new();
+    for pair in way.nodes.windows(2) {
+        let (Some(from), Some(to)) = (site.extract.node(pair[0]), site.extract.node(pair[1])) else {
+            notes.dropped(Element::Way(way.id), "parts of roads whose nodes are not in the file");
+            continue;
+        };
+        let [start, end] = [from, to].map(|node| site.plane.metres(node.degrees()));
+        let Some(mut shares) = site.part_inside(start, end) else { continue };
+        for (node, share, short_of_it) in [(from, 0, 0.05), (to, 1, 0.95)] {
+            if blocks_cars(&node.tags) && shares[share] == share as f64 {
+                notes.dropped(Element::Node(node.id), "passages closed by a barrier");
+                shares[share] = short_of_it;
+            }
+        }
+        let [first, last] = [0, 1].map(|index| {
+            let id = if shares[index] == index as f64 { pair[index] } else { spare_ids.next().unwrap_or_default() };
+            (id, start.lerp(&end, shares[index]))
+        });
+        match stretches.last_mut() {
+            Some(stretch) if stretch.last().is_some_and(|node| node.0 == first.0) => stretch.push(last),
+            _ => stretches.push(vec![first, last]),
+        }
+    }
+    stretches
+}
+
+fn blocks_cars(tags: &Tags) -> bool {
+    let Some(barrier) = tags.get("barrier") else { return false };
+    let fixed =
+        ["bollard", "block", "jersey_barrier", "planter", "bus_trap", "cycle_barrier", "chain", "fence", "wall"];
+    !profile::open_to_cars(tags).unwrap_or(!fixed.contains(&barrier) && !tags.is("locked", "yes"))
+}
+
+/// Joins pieces into streets and leaves out the service roads that add nothing.
+pub fn simplify(mut links: Vec<Link>, banned_turns: &BTreeSet<[i64; 3]>, notes: &mut Notes) -> Vec<Link> {
+    let same = |a: &Link, b: &Link| {
+        let (a, b) = (&a.profile, &b.profile);
+        a.lanes == b.lanes && a.speed_mps == b.speed_mps && a.name == b.name && a.rank() == b.rank()
+    };
+    let has_streets = !links.iter().all(Link::is_service);
+    loop {
+        links = join(links, banned_turns, same);
+        let arms = arms_of(&links);
+        let is_street = |arm: &&Flow| !links[arm.link].is_service();
+        let crowded = |node: &i64| {
+            let streets: Vec<_> = arms[node].iter().filter(is_street).collect();
+            let near_junction = |arm: &&Flow| {
+                let link = &links[arm.link];
+                link.length_m() < SERVICE_CLEARANCE_M && arms[&link.end(1 - arm.direction).0].len() > 2
+            };
+            streets.len() == 2 && streets.iter().any(near_junction)
+        };
+        let useless = |link: &Link| {
+            let ends = [link.end(0).0, link.end(1).0];
+            let leads_nowhere = ends[0] == ends[1] || ends.iter().any(|node| arms[node].len() == 1);
+            has_streets && link.is_service() && (leads_nowhere || ends.iter().any(crowded))
+        };
+        let verdicts: Vec<bool> = links.iter().map(useless).collect();
+        if !verdicts.contains(&true) {
+            break;
+        }
+        let mut verdicts = verdicts.into_iter();
+        for step in links.extract_if(.., |_| verdicts.next() == Some(true)).flat_map(|link| link.steps) {
+            notes.dropped(Element::Way(step.way), "service roads that lead nowhere or crowd a junction");
+        }
+    }
+    join(links, banned_turns, |a, b| a.length_m().min(b.length_m()) < SHORTEST_STRETCH_M || same(a, b))
+}
+
+/// Joins two links wherever nothing else meets them, traffic runs the same ways on both, and `suits` agrees.
+fn join(links: Vec<Link>, banned_turns: &BTreeSet<[i64; 3]>, suits: impl Fn(&Link, &Link) -> bool) -> Vec<Link> {
+    let arms = arms_of(&links);
+    let mut joined_into = petgraph::unionfind::UnionFind::<usize>::new(links.len());
+    let mut slots: Vec<Option<Link>> = links.into_iter().map(Some).collect();
+    for (node, arms) in arms.iter().filter(|(_, arms)| arms.len() == 2) {
+        let [a, b] = [0, 1].map(|arm| joined_into.find_mut(arms[arm].link));
+        let Ok([Some(first), Some(second)]) = slots.get_disjoint_mut([a, b]) else { continue };
+        if first.end(1).0 != *node {
+            first.reverse();
+        }
+        if second.end(0).0 != *node {
+            second.reverse();
+        }
+        let character = |link: &Link| (link.profile.lanes.map(|lanes| lanes > 0), link.profile.roundabout);
+        let (before, after) = (first.nodes[first.steps.len() - 1].0, second.nodes[1].0);
+        let banned = [[before, *node, after], [after, *node, before]].iter().any(|turn| banned_turns.contains(turn));
+        if character(first) == character(second)
+            && !banned
+            && suits(first, second)
+            && let (Some(mut first), Some(second)) = (slots[a].take(), slots[b].take())
+        {
+            first.append(second);
+            joined_into.union(a, b);
+            slots[joined_into.find_mut(a)] = Some(first);
+        }
+    }
+    slots.into_iter().flatten().collect()
+}
