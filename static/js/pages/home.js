@@ -1,0 +1,60 @@
+/**
+ * The front page: what jevsim is, and a door to each world.
+ *
+ * @import { BrainOffer } from 'jevsim-protocol'
+ * @import { WorldItem } from '../api.js'
+ * @import { PageContext } from '../router.js'
+ */
+
+import { html, nothing, render } from '/vendor/lit-html/lit-html.js';
+import { getAll } from '../api.js';
+import { icon } from '../shell/icons.js';
+
+/** @param {WorldItem} world */
+const card = ({ id, title, summary }) =>
+  html`<li>
+    <a class="card" href="/${id}">
+      <img src="/js/worlds/${id}/preview.jpg" alt="" />
+      <h2>${title}${icon('arrow')}</h2>
+      <p>${summary}</p>
+    </a>
+  </li>`;
+
+/** @param {BrainOffer} brain */
+function brainRow({ name, kind, unavailable }) {
+  const about = {
+    model: 'A decision model. It answers each question with probabilities.',
+    rules: 'Plain code that sees what a model sees. The control to beat.',
+    random: 'A blind pick among the same moves. The floor.',
+  }[kind];
+  return html`<li>
+    <h3>
+      ${name}
+      ${kind === 'model' ? html`<span class="badge ${unavailable ? 'warn' : 'good'}">${unavailable ? 'Not set up' : 'Set up'}</span>` : nothing}
+    </h3>
+    <p>${unavailable ?? about}</p>
+  </li>`;
+}
+
+/** @param {PageContext} context */
+export async function show({ root, worlds }) {
+  const brains = await getAll('/api/brains');
+  const page = html`<div class="home">
+    <div>
+      <header>
+        <h1>Watch a model decide.</h1>
+        <p>
+          Code works out the moves, and a model picks one, in real time. See what it was asked, how sure it was and what
+          it cost. Then replay the run, fork it, and compare it with plain rules.
+        </p>
+      </header>
+      <ul class="cards" aria-label="Worlds">
+        ${worlds.map(card)}
+      </ul>
+      <ul class="brains" aria-label="Brains">
+        ${brains.map(brainRow)}
+      </ul>
+    </div>
+  </div>`;
+  render(page, root);
+}

@@ -1,0 +1,81 @@
+/**
+ * A world's page: a live session, a fork, a replay or a comparison, as the address says.
+ *
+ * @import { PageContext } from '../router.js'
+ * @import { Protocol } from '../schema.js'
+ */
+
+import { getAll, getJson, recordUrl } from '../api.js';
+import { navigate, replayUrl } from '../router.js';
+import { LiveRun } from '../run/live.js';
+import { ReplayRun, loadPlayback } from '../run/replay.js';
+import { adoptSession, sessionUrl, tabSession } from '../run/tab-session.js';
+import { loadProtocol } from '../schema.js';
+import { liveMode } from '../shell/live-mode.js';
+import { replayMode } from '../shell/replay-mode.js';
+import { Workspace } from '../shell/workspace.js';
+
+const SETUP_KEYS = /** @type {const} */ (['map', 'brain', 'seed', 'assist']);
+
+/** @param {PageContext} context */
+export async function show(context) {
+  const world = location.pathname.slice(1);
+  const [protocol, module] = await Promise.all([loadProtocol(), import(`../worlds/${world}/index.js`)]);
+  const record = context.query.get('record');
+  const opened = await (record ? openReplay(record, world, protocol, context) : openLive(world, protocol, context));
+  if (!opened) return;
+  const scenery = await getJson(opened.run.sceneryUrl, context.signal);
+  await document.fonts.load('600 1em Inter');
+  if (!context.signal.aborted) new Workspace({ ...context, ...opened, scenery, createView: module.createView });
+}
+
+/** @param {string} world @param {Protocol} protocol @param {PageContext} context */
+async function openLive(world, protocol, { query, signal }) {
+  const fork = query.get('fork');
+  const [maps, forkedFrom] = await Promise.all([
+    getAll('/api/maps', { world }),
+    fork ? loadPlayback(fork, protocol, signal) : null,
+  ]);
+  const last = tabSession();
+  const isSame = (/** @type {LiveRun} */ run) =>
+    run.world === world && SETUP_KEYS.every((key) => !query.has(key) || query.get(key) === String(run[key]));
+  let run = last && !fork && isSame(last) ? last : null;
+  if (!run) {
+    const keys = fork ? ['fork', 'at', 'brain'] : SETUP_KEYS;
+    run = await LiveRun.open(world, protocol, Object.fromEntries(keys.map((key) => [key, query.get(key)])), forkedFrom);
+    if (signal.aborted) return run.close();
+    adoptSession(run);
+    // Picking another map or seed keeps what the user has written.
+    const text = last?.world === world && !fork ? last.instructions : run.instructions;
+    if (text !== run.instructions) run.send({ type: 'set_instructions', text });
+  }
+  const live = run;
+  // Coming back to this address must return to the fork, not make another.
+  if (fork) history.replaceState(null, '', sessionUrl(live));
+  signal.addEventListener('abort', () => live.pauseIfMoving());
+  return {
+    run: live,
+    other: null,
+    createMode: (/** @type {Workspace} */ workspace) => liveMode(workspace, live, maps),
+  };
+}
+
+/** @param {string} id @param {string} world @param {Protocol} protocol @param {PageContext} context */
+async function openReplay(id, world, protocol, { query, signal }) {
+  const otherId = query.get('compare');
+  const [playback, other, comparison] = await Promise.all([
+    loadPlayback(id, protocol, signal),
+    otherId ? loadPlayback(otherId, protocol, signal) : null,
+    otherId ? getJson(recordUrl(id, `/compare/${encodeURIComponent(otherId)}`), signal) : null,
+  ]);
+  if (playback.header.world !== world) {
+    return navigate(replayUrl(playback.header.world, id, Object.fromEntries(query)), { replace: true });
+  }
+  if (comparison) protocol.checked('comparison', comparison);
+  const run = new ReplayRun(playback, protocol, other);
+  const decision = playback.decisions.findIndex(({ seq }) => String(seq) === query.get('decision'));
+  if (decision >= 0) run.showDecision(decision);
+  else if (query.has('t')) run.seek(Math.round((Number(query.get('t')) || 0) * run.stepsPerSecond));
+  else if (other) run.seek(run.lastTick);
+  return { run, other, createMode: (/** @type {Workspace} */ workspace) => replayMode(workspace, run, comparison) };
+}

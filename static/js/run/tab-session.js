@@ -1,0 +1,27 @@
+/**
+ * The tab's one live session. It is paused, not closed, while the tab shows another page.
+ *
+ * @import { LiveRun } from './live.js'
+ */
+
+import { withQuery } from '../api.js';
+
+/** @type {LiveRun | null} */
+let current = null;
+
+export const tabSession = () => (current?.connection === 'lost' ? null : current);
+
+/** @param {LiveRun} run */
+export function adoptSession(run) {
+  // Stopping seals the old run now, where closing alone would leave it waiting to be resumed.
+  if (current?.takesCommands && current.status !== 'idle') current.send({ type: 'stop' });
+  current?.close();
+  current = run;
+}
+
+/** The address of a session like `run`. @param {LiveRun} run @param {Record<string, string>} [changes] */
+export function sessionUrl({ world, map, brain, seed, assist }, changes = {}) {
+  return withQuery(`/${world}`, { map, brain, seed, assist, ...changes });
+}
+
+document.addEventListener('visibilitychange', () => document.hidden && current?.pauseIfMoving());

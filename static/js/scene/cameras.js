@@ -1,0 +1,128 @@
+/**
+ * The orbit, follow and overhead cameras.
+ *
+ * @import { Framing, Moment } from '../worlds/contract.js'
+ */
+
+import * as THREE from '/vendor/three.js';
+import { OrbitControls } from '/vendor/three/controls/OrbitControls.js';
+import { blendAngle } from '../run/run.js';
+
+/** @typedef {'orbit' | 'follow' | 'overhead'} CameraMode */
+
+const FIELD_OF_VIEW_DEG = 42;
+const ORBIT_DIRECTION = new THREE.Vector3(-0.42, -0.8, 0.43).normalize();
+/** A hair to the south, so that north is up. */
+const OVERHEAD_DIRECTION = new THREE.Vector3(0, -0.002, 1).normalize();
+const GLIDE_S = 0.7;
+const FOLLOW_TURN_PER_S = 2.2;
+
+export class Cameras {
+  camera;
+  #controls;
+  #framing;
+  #centre;
+  #size;
+  /** @type {CameraMode} */
+  #mode;
+  #vehicle = new THREE.Vector3();
+  /** @type {number | null} */
+  #heading = null;
+  /** Where each free camera was left, relative to its anchor. @type {Map<CameraMode, THREE.Vector3[]>} */
+  #left = new Map();
+  /** @type {{position: THREE.Vector3, target: THREE.Vector3, progress: number} | null} */
+  #glide = null;
+
+  /** @param {HTMLElement} surface @param {Framing} framing @param {CameraMode} mode @param {() => void} onChange */
+  constructor(surface, framing, mode, onChange) {
+    const box = new THREE.Box3(new THREE.Vector3(...framing.min), new THREE.Vector3(...framing.max));
+    const across = box.getSize(new THREE.Vector3()).length();
+    const radius = framing.aroundVehicleM;
+    this.#framing = framing;
+    this.#mode = mode;
+    this.#size = radius ? new THREE.Vector3(radius * 2, radius * 2, 0) : box.getSize(new THREE.Vector3());
+    this.#centre = box.getCenter(new THREE.Vector3()).setZ(box.min.z + this.#size.z * 0.12);
+    this.camera = new THREE.PerspectiveCamera(FIELD_OF_VIEW_DEG, 1, framing.follow.behindM / 12, across * 6 + 1500);
+    this.#controls = new OrbitControls(this.camera, surface);
+    Object.assign(this.#controls, { screenSpacePanning: false, maxPolarAngle: Math.PI / 2 - 0.04 });
+    Object.assign(this.#controls, { minDistance: framing.follow.behindM / 2, maxDistance: across * 4 });
+    this.#controls.listenToKeyEvents(surface);
+    this.#controls.addEventListener('change', () => {
+      this.#left.set(
+        this.#mode,
+        [this.camera.position, this.#controls.target].map((at) => at.clone().sub(this.#anchor)),
+      );
+      this.#glide = null;
+      onChange();
+    });
+    this.#left.clear();
+  }
+
+  get #anchor() {
+    return this.#framing.aroundVehicleM ? this.#vehicle : this.#centre;
+  }
+
+  /** @param {CameraMode} mode */
+  setMode(mode) {
+    // Choosing the same camera again puts it back.
+    if (mode === this.#mode) this.#left.delete(mode);
+    this.#mode = mode;
+    this.#glide = { position: this.camera.position.clone(), target: this.#controls.target.clone(), progress: 0 };
+  }
+
+  /** Says whether the camera is still on its way. @param {Moment<unknown>} moment @param {number} elapsedS */
+  update({ position, heading, reducedMotion }, elapsedS) {
+    this.#vehicle.set(...position);
+    const turned = blendAngle(this.#heading ?? heading, heading, 1 - Math.exp(-FOLLOW_TURN_PER_S * elapsedS));
+    const isTurning = this.#mode === 'follow' && Math.abs(blendAngle(turned, heading, 1) - turned) > 0.005;
+    this.#heading = turned;
+    const [eye, target] = this.#mode === 'follow' ? this.#behind(turned) : this.#free();
+    if (this.#glide) {
+      const glide = this.#glide;
+      glide.progress += reducedMotion ? 1 : elapsedS / GLIDE_S;
+      const remaining = 1 - THREE.MathUtils.smootherstep(glide.progress, 0, 1);
+      eye.lerp(glide.position, remaining);
+      target.lerp(glide.target, remaining);
+      if (glide.progress >= 1) this.#glide = null;
+    }
+    this.#controls.enabled = this.#mode !== 'follow';
+    this.#controls.enableRotate = this.#mode === 'orbit';
+    this.#controls.mouseButtons.LEFT = this.#mode === 'orbit' ? THREE.MOUSE.ROTATE : THREE.MOUSE.PAN;
+    this.#controls.touches.ONE = this.#mode === 'orbit' ? THREE.TOUCH.ROTATE : THREE.TOUCH.PAN;
+    this.#controls.target.copy(target);
+    this.camera.position.copy(eye);
+    this.camera.lookAt(target);
+    return isTurning || this.#glide !== null;
+  }
+
+  dispose() {
+    this.#controls.dispose();
+  }
+
+  /** @param {number} heading */
+  #behind(heading) {
+    const { behindM, aboveM, aheadM } = this.#framing.follow;
+    const forward = new THREE.Vector3(Math.cos(heading), Math.sin(heading), 0);
+    const eye = this.#vehicle.clone().addScaledVector(forward, -behindM);
+    return [eye.setZ(eye.z + aboveM), this.#vehicle.clone().addScaledVector(forward, aheadM)];
+  }
+
+  #free() {
+    const left = this.#left.get(this.#mode) ?? [this.#fitted(), new THREE.Vector3()];
+    return left.map((offset) => offset.clone().add(this.#anchor));
+  }
+
+  /** The nearest place from which the whole ground is in view. */
+  #fitted() {
+    const back = this.#mode === 'orbit' ? ORBIT_DIRECTION : OVERHEAD_DIRECTION;
+    const right = new THREE.Vector3(-back.y, back.x, 0).normalize();
+    const up = back.clone().cross(right);
+    const slope = Math.tan(THREE.MathUtils.degToRad(FIELD_OF_VIEW_DEG / 2));
+    const corners = [-0.5, 0.5].flatMap((x) => [-0.5, 0.5].map((y) => new THREE.Vector3(x, y, 0).multiply(this.#size)));
+    const distances = corners.map((corner) => {
+      const reach = Math.max(Math.abs(corner.dot(right)) / this.camera.aspect, Math.abs(corner.dot(up)));
+      return corner.dot(back) + reach / slope;
+    });
+    return back.clone().multiplyScalar(Math.max(...distances) * (this.#mode === 'orbit' ? 1.02 : 1.2));
+  }
+}

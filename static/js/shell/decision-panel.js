@@ -1,0 +1,129 @@
+/**
+ * The latest decision: what was on offer, how likely each was, and what came of it.
+ *
+ * @import { Candidate, Decision } from 'jevsim-protocol'
+ * @import { Workspace } from './workspace.js'
+ */
+
+import { html, nothing } from '/vendor/lit-html/lit-html.js';
+import { dollars, percent, words } from '../format.js';
+import { icon } from './icons.js';
+import { facts } from './widgets.js';
+
+/** @type {Record<Decision['source'], string>} */
+const NOT_A_MODEL = {
+  model: '',
+  rules: 'Rules is plain code, the control to beat. It has no probabilities.',
+  random: 'Random picks blindly, as the floor. It has no probabilities.',
+  local: 'Only one move was on offer, so nobody was asked.',
+  fallback: 'The model failed, so Rules took this decision.',
+  hand: 'A person picked this move.',
+};
+
+export const STATUS_TONES = { applied: 'good', held: 'warn', stale: '', failed: 'bad' };
+
+/** @param {Decision} decision @param {string | null | undefined} [id] */
+export const labelOf = ({ candidates, choice }, id = choice) =>
+  candidates.find((candidate) => candidate.id === id)?.label ?? id ?? 'No choice';
+
+/** @param {Decision} decision */
+export function deciderOf({ source, brain }) {
+  return {
+    model: brain,
+    rules: 'Rules',
+    random: 'Random',
+    local: 'Only option',
+    fallback: 'Rules, as fallback',
+    hand: 'By hand',
+  }[source];
+}
+
+/**
+ * @param {{candidates: Candidate[]} & Partial<Decision>} decision
+ * @param {{pick?: (id: string) => void, explain?: boolean}} [how]
+ */
+export function candidateList({ candidates, choice, probabilities, rules_choice }, { pick, explain } = {}) {
+  /** @param {Candidate} candidate */
+  const row = ({ id, label, offered, risk }) => {
+    const probability = probabilities?.[id];
+    const role = id === choice ? 'chosen' : offered ? '' : 'rejected';
+    const pickButton = () => html`<button aria-label="Pick ${label}" @click=${() => pick?.(id)}>Pick</button>`;
+    const share = probability === undefined ? nothing : percent(probability);
+    return html`<li class=${role} title=${risk ?? nothing}>
+      <span class="fill" .style=${`width: ${(probability ?? 0) * 100}%`}></span>
+      <span class="mark"
+        >${role === 'chosen' ? icon('check') : role ? icon('close') : risk ? icon('warning') : nothing}</span
+      >
+      <span class="name">
+        ${label}${role === 'chosen' ? html`<span class="unseen">, chosen</span>` : nothing}
+        ${explain ? html`<small><code>${id}</code> ${risk}</small>` : nothing}
+      </span>
+      ${id === rules_choice ? html`<span class="tag" title="What Rules would have picked">Rules</span>` : nothing}
+      <span class="share">${offered ? (pick ? pickButton() : share) : 'unsafe'}</span>
+    </li>`;
+  };
+  return html`<ul class="candidates" aria-label="Candidates" tabindex="0">
+    ${candidates.map(row)}
+  </ul>`;
+}
+
+/** The answers to the world's other questions. @param {Decision} decision @param {Record<string, string>} labels */
+export function otherAnswers({ answers, truths }, labels) {
+  return Object.entries(labels).flatMap(([id, label]) => {
+    const answer = answers?.[id];
+    if (!answer) return [];
+    const share = answer.type === 'noul' ? answer.noul : (answer.probabilities[answer.choice] ?? 0);
+    const truth = truths?.[id] === undefined ? nothing : html`<small>in fact ${truths[id] ? 'yes' : 'no'}</small>`;
+    return html`<div class="answer">
+      <span>${label}</span>${truth}
+      <span class="meter"><span .style=${`width: ${share * 100}%`}></span></span>
+      <b>${answer.type === 'noul' ? nothing : `${words(answer.choice)} `}${percent(share)}</b>
+    </div>`;
+  });
+}
+
+/** @param {Decision} decision */
+export function decisionFigures({ source, confidence, latency_ms, input_tokens, cost_usd }) {
+  if (typeof latency_ms !== 'number') return html`<p class="note">${NOT_A_MODEL[source]}</p>`;
+  return html`${source === 'model' ? nothing : html`<p class="note">${NOT_A_MODEL[source]}</p>`}
+  ${facts([
+    ['Confidence', confidence?.toFixed(2) ?? '–'],
+    ['Latency', `${latency_ms} ms`],
+    ['Tokens', (input_tokens ?? 0).toLocaleString('en-US')],
+    ['Cost', dollars(cost_usd ?? 0)],
+  ])}`;
+}
+
+/** @param {Workspace} workspace */
+export function decisionPanel({ run, view, mode, inspector }) {
+  const { decision, question } = run;
+  const isOpen = question && (run.status !== 'running' || !decision);
+  const isHeldUp = run.status === 'paused' && run.takesCommands;
+  let body;
+  if (question && isOpen) {
+    body = html`<header>
+        <h2>Decision ${question.seq}</h2>
+        <span class="badge">${isHeldUp ? 'Open' : `Asking ${question.brain}…`}</span>
+      </header>
+      ${candidateList(question, { pick: run.takesCommands ? mode.pick : undefined })}`;
+  } else if (decision) {
+    const canPick = isHeldUp && decision.status === 'failed';
+    body = html`<header>
+        <h2>Decision ${decision.seq}</h2>
+        <span class="badge ${STATUS_TONES[decision.status]}">${words(decision.status)}</span>
+        <span class="decider">${deciderOf(decision)}</span>
+        <button title="Inspect (I)" @click=${() => inspector.open(decision)}>${icon('inspect')}Inspect</button>
+      </header>
+      ${candidateList(decision, { pick: canPick ? mode.pick : undefined })}
+      ${decision.reason ? html`<p class="note reason">${words(decision.reason)}</p>` : nothing}
+      ${otherAnswers(decision, view.questions ?? {})}${decisionFigures(decision)}`;
+  } else {
+    body = html`<header><h2>Decision</h2></header>
+      <ol class="primer">
+        <li><b>Code offers moves</b>and works out where each one leads.</li>
+        <li><b>The brain picks one.</b>A model also says how likely it found each.</li>
+        <li><b>Code checks it again</b>against the world as it is by then, and carries it out.</li>
+      </ol>`;
+  }
+  return html`<section class="decision" aria-label="Latest decision">${body}</section>`;
+}

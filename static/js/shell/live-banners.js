@@ -1,0 +1,88 @@
+/**
+ * The message over a live scene when the session needs the user, with the ways forward.
+ *
+ * @import { RunResult } from 'jevsim-protocol'
+ * @import { LiveRun } from '../run/live.js'
+ * @import { Workspace } from './workspace.js'
+ */
+
+import { html, nothing } from '/vendor/lit-html/lit-html.js';
+import { recordUrl } from '../api.js';
+import { clock, dollars, figure, words } from '../format.js';
+import { navigate, replayUrl } from '../router.js';
+import { sessionUrl } from '../run/tab-session.js';
+import { icon } from './icons.js';
+import { facts } from './widgets.js';
+
+/** @param {string} tone @param {string} title @param {unknown} body @param {unknown} [ways] */
+export const banner = (tone, title, body, ways = nothing) =>
+  html`<section class="banner ${tone}" role=${tone === 'bad' ? 'alert' : 'status'}>
+    <h2>${title}</h2>
+    ${body}
+    <div class="row">${ways}</div>
+  </section>`;
+
+/** @param {LiveRun} run @param {RunResult} result @param {string} id */
+function ending(run, result, id) {
+  const body = html`${facts([
+    ['Score', figure(result.score)],
+    ['Time', clock(result.sim_seconds)],
+    ['Decisions', result.decisions],
+    ['Cost', dollars(result.cost_usd)],
+  ])}
+  ${run.saved ? nothing : html`<p><b>This run is unsaved:</b> the server could not store it. Export it now to keep it.</p>`}`;
+  const parent = run.saved ? run.parent?.record : null;
+  const ways = html`<button class="primary" @click=${() => run.send({ type: 'reset' })}>${icon('reset')}New run</button>
+    ${run.saved ? html`<a class="button" href=${replayUrl(run.world, id)}>${icon('play')}Replay</a>` : nothing}
+    ${parent ? html`<a class="button" href=${replayUrl(run.world, parent, { compare: id })}>Compare with parent</a>` : nothing}
+    <a class="button" href=${recordUrl(id)} download="${id}.json">${icon('download')}Export</a>`;
+  return banner(run.saved ? (result.success ? 'good' : 'warn') : 'bad', words(result.outcome), body, ways);
+}
+
+/** @param {Workspace} workspace @param {LiveRun} run @param {() => unknown} brainPicker */
+export function liveBanner(workspace, run, brainPicker) {
+  if (run.connection === 'lost') {
+    const again = () => navigate(sessionUrl(run), { replace: true });
+    const ways = html`<button class="primary" @click=${again}>New session</button>`;
+    return banner('bad', 'The session has closed', html`<p>${run.problem}</p>`, ways);
+  }
+  if (run.connection === 'resuming') {
+    return banner('warn', 'The connection dropped', html`<p>The run is paused, and the page is reconnecting.</p>`);
+  }
+  if (run.result && run.recordId) return ending(run, run.result, run.recordId);
+
+  const message = html`<p>${run.pause?.message}</p>`;
+  const resume = html`<button class="primary" @click=${() => run.send({ type: 'start' })}>Go on</button>`;
+  const useRules = () => {
+    run.send({ type: 'set_brain', brain: 'rules' });
+    run.send({ type: 'start' });
+  };
+  const rules = run.brain === 'rules' ? nothing : html`<button @click=${useRules}>Continue with Rules</button>`;
+  const retry = html`<button class="primary" @click=${() => run.send({ type: 'retry' })}>Retry</button>`;
+  switch (run.pause?.reason) {
+    case 'model_failed':
+      return banner('bad', 'The model failed', message, [retry, rules]);
+    case 'out_of_budget':
+      return banner('bad', 'Out of budget', message, [retry, rules]);
+    case 'stalled':
+      return banner('warn', 'Stalled', message, [resume, rules]);
+    case 'disconnected':
+      return banner('warn', 'Connected again', message, resume);
+    case 'forked': {
+      const what = html`<p>
+        Hand over to another brain, change the instructions, or pick one of the open moves yourself.
+      </p>`;
+      const edit = html`<button @click=${() => workspace.showTab('Instructions')}>Edit instructions</button>`;
+      return banner('', `Forked before decision ${run.parent?.seq}`, what, [brainPicker(), edit, resume]);
+    }
+  }
+  if (run.status !== 'idle' || run.notices.length === 0) return nothing;
+  const dismiss = () => {
+    run.notices = [];
+    workspace.refresh();
+  };
+  return html`<section class="banner notice" role="status">
+    <div>${run.notices.map((notice) => html`<p>${notice}</p>`)}</div>
+    <button class="quiet" aria-label="Dismiss" @click=${dismiss}>${icon('close')}</button>
+  </section>`;
+}

@@ -1,0 +1,179 @@
+/**
+ * What the workspace has only for a record: the scrubber, the result, forking and comparing.
+ *
+ * @import { Comparison, Decision } from 'jevsim-protocol'
+ * @import { ReplayRun } from '../run/replay.js'
+ * @import { Mode, Workspace } from './workspace.js'
+ */
+
+import { guard } from '/vendor/lit-html/directives/guard.js';
+import { live } from '/vendor/lit-html/directives/live.js';
+import { html, nothing } from '/vendor/lit-html/lit-html.js';
+import { withQuery } from '../api.js';
+import { clock, dateTime, dollars, figure, shortId, words } from '../format.js';
+import { navigate, replayUrl } from '../router.js';
+import { comparisonPanel } from './comparison.js';
+import { icon } from './icons.js';
+import { Plots } from './plots.js';
+import { stripMarks, timelineList } from './timeline.js';
+import { notify } from './toasts.js';
+import { exportLinks, facts, outcomeBadge, segments, valueOf } from './widgets.js';
+
+const SPEEDS = [1, 2, 4, 8];
+
+/** @param {ReplayRun} run */
+function resultPanel({ playback: { result, header }, world, parent }) {
+  const metrics = Object.entries(result.metrics ?? {}).filter(([, value]) => typeof value !== 'object');
+  const parentLink = parent && replayUrl(world, parent.record, { decision: parent.seq });
+  return html`<div class="result">
+    ${result.brains.length > 1 ? html`<p class="note reason">Several brains took part: ${result.brains.join(', then ')}.</p>` : nothing}
+    ${parent ? html`<p class="note">Forked from <a href=${parentLink}>decision ${parent.seq} of ${shortId(parent.record)}</a>.</p>` : nothing}
+    ${facts([
+      ['Outcome', words(result.outcome)],
+      ['Score', figure(result.score)],
+      ['Time', clock(result.sim_seconds)],
+      ['Decisions', result.decisions],
+      ...metrics.map(
+        ([name, value]) =>
+          /** @type {[string, unknown]} */ ([words(name), typeof value === 'number' ? figure(value) : value]),
+      ),
+    ])}
+    ${facts([
+      ['Held', result.held],
+      ['Stale', result.stale],
+      ['Failed', result.failed],
+      ['Fallbacks', result.fallbacks],
+      ['Requests', result.requests],
+      ['Tokens', figure(result.input_tokens)],
+      ['Cost', dollars(result.cost_usd)],
+    ])}
+    <p class="note">Recorded ${dateTime(header.started_at_ms)} by jevsim ${header.jevsim_version}.</p>
+  </div>`;
+}
+
+/** @param {Workspace} workspace @param {ReplayRun} run @param {Comparison | null} comparison @returns {Mode} */
+export function replayMode(workspace, run, comparison) {
+  const { playback, other } = run;
+  const plots = new Plots(other ? [playback, other] : [playback], workspace.signal);
+  const toggle = () => run.play(!run.playing);
+  const goTo = (/** @type {Decision} */ decision) => run.showDecision(playback.decisions.indexOf(decision));
+  const canFork = () => playback.verified && run.decision !== null;
+  const fork = () => canFork() && navigate(withQuery(`/${run.world}`, { fork: playback.id, at: run.decision?.seq }));
+
+  async function share() {
+    const moment = run.decision?.tick === run.tick ? { decision: run.decision.seq } : { t: run.seconds.toFixed(2) };
+    history.replaceState(null, '', replayUrl(run.world, playback.id, { compare: other?.id, ...moment }));
+    try {
+      await navigator.clipboard.writeText(location.href);
+      notify('A link to this moment is on the clipboard.');
+    } catch {
+      notify('The address bar now has a link to this moment.');
+    }
+  }
+
+  const toolbar = () =>
+    html`<span class="badge ${playback.verified ? 'good' : 'warn'}">
+        ${icon(playback.verified ? 'check' : 'warning')}${playback.verified ? 'Verified' : 'Not verified'}
+      </span>
+      <dl class="budget about">
+        <div>
+          <dt>${other ? 'Run A' : 'Record'}</dt>
+          <dd>${shortId(playback.id)}</dd>
+        </div>
+        <div>
+          <dt>Brain</dt>
+          <dd>${playback.result.brain}</dd>
+        </div>
+        <div>
+          <dt>Assist</dt>
+          <dd>${words(run.assist)}</dd>
+        </div>
+        <div>
+          <dt>Seed</dt>
+          <dd>${run.seed}</dd>
+        </div>
+      </dl>
+      ${outcomeBadge(playback.result)}<span class="spacer"></span>
+      ${other ? nothing : html`<div class="row" role="group" aria-label="Export">${exportLinks(playback.id)}</div>`}`;
+
+  const strip = () =>
+    html`<div class="strip">
+      <span class="elapsed" .style=${`width: ${(run.tick / Math.max(run.lastTick, 1)) * 100}%`}></span>
+      ${guard([], () => stripMarks(playback, run.lastTick))}
+      <input
+        type="range"
+        aria-label="Moment"
+        aria-valuetext=${clock(run.seconds)}
+        max=${run.lastTick}
+        .value=${live(String(run.tick))}
+        @input=${(/** @type {Event} */ event) => run.seek(Number(valueOf(event)))}
+      />
+    </div>`;
+
+  const transport = () =>
+    html`<button class="primary go" title="Play or pause (P)" @click=${toggle}>
+        ${icon(run.playing ? 'pause' : 'play')}${run.playing ? 'Pause' : 'Play'}
+      </button>
+      <button aria-label="Restart" title="Restart (N)" @click=${() => run.seek(0)}>${icon('reset')}</button>
+      <button aria-label="Previous decision" title="Previous decision (←)" @click=${() => run.step(-1)}>
+        ${icon('previous')}
+      </button>
+      <button aria-label="Next decision" title="Next decision (→)" @click=${() => run.step(1)}>${icon('next')}</button>
+      ${segments(
+        'Speed',
+        SPEEDS,
+        run.speed,
+        (speed) => run.setSpeed(speed),
+        (speed) => `${speed}×`,
+      )}
+      <span class="length">${clock(run.seconds)} / ${clock(run.lastTick / run.stepsPerSecond)}</span>
+      <span class="spacer"></span>
+      <button title="Link to this moment" @click=${share}>${icon('link')}Link</button>
+      <button title="Go on live from this decision (F)" ?disabled=${!canFork()} @click=${fork}>
+        ${icon('fork')}Fork here
+      </button>`;
+
+  const unverified = [playback, other].flatMap((record) => (record?.verified === false ? [record] : []));
+  const banner = () =>
+    unverified.map(
+      ({ id, problem }) =>
+        html`<section class="banner notice warn" role="status">
+          <p>
+            <b>${other ? shortId(id) : 'This record'} was not verified,</b> so it is drawn from its pose track.
+            ${problem}
+          </p>
+        </section>`,
+    );
+
+  const instructions = () =>
+    html`<p class="note">Version ${run.instructionsVersion}, as of the decision shown.</p>
+      ${run.instructions ? html`<p class="verbatim">${run.instructions}</p>` : html`<p class="empty">There were none.</p>`}`;
+
+  return {
+    status: () => ({ text: other ? 'Comparison' : 'Replay', tone: 'info' }),
+    toolbar,
+    toolbarTitle: 'Record',
+    banner,
+    strip,
+    transport,
+    wide: comparison !== null,
+    tabs: () => [
+      ...(comparison && other ? [{ title: 'Compare', render: () => comparisonPanel(run, other, comparison) }] : []),
+      {
+        title: 'Timeline',
+        render: () => html`<div>${guard([run.decision, run.events.at(-1)], () => timelineList(run, goTo))}</div>`,
+      },
+      ...(other ? [] : [{ title: 'Result', render: () => resultPanel(run) }]),
+      { title: 'Plots', render: () => plots.element },
+      { title: 'Instructions', render: instructions },
+    ],
+    decisions: () => playback.decisions,
+    shortcuts: [
+      { keys: ['p', ' '], does: 'Play or pause', run: toggle },
+      { keys: ['ArrowLeft'], does: 'Previous decision', run: () => run.step(-1) },
+      { keys: ['ArrowRight'], does: 'Next decision', run: () => run.step(1) },
+      { keys: ['n'], does: 'Restart', run: () => run.seek(0) },
+      { keys: ['f'], does: 'Fork from this decision', run: fork },
+    ],
+  };
+}

@@ -1,0 +1,57 @@
+/**
+ * The flight world's page: a drone on a test range at dusk.
+ *
+ * @import { FlightFrame, FlightLayout, FlightScenery } from 'jevsim-protocol'
+ * @import { WorldContext, WorldView } from '../contract.js'
+ */
+
+import { Course } from './course.js';
+import { Drone } from './drone.js';
+import { buildRange } from './range.js';
+
+const CLOSE_CALL_M = 0.4;
+
+/**
+ * @param {WorldContext<FlightScenery, FlightLayout, FlightFrame>} context
+ * @returns {WorldView<FlightLayout, FlightFrame>}
+ */
+export function createView({ scenery, run }) {
+  const [width, depth, height] = scenery.size_m;
+  return {
+    mapNoun: 'Course',
+    framing: {
+      min: [-width / 2, -depth / 2, 0],
+      max: [width / 2, depth / 2, height],
+      follow: { behindM: 7.5, aboveM: 3, aheadM: 3 },
+    },
+    questions: { blocked: 'Route blocked?' },
+
+    buildScene({ scene }) {
+      buildRange(scene, scenery);
+      const [course, drone] = [new Course(scenery), new Drone(scenery)];
+      scene.add(course, drone);
+      return {
+        setLayout: (layout) => course.setLayout(layout),
+        draw(moment) {
+          course.pose(moment);
+          drone.pose(moment, run.layout.barriers);
+        },
+      };
+    },
+
+    gauges() {
+      const { position, velocity, reached, clearance_m, distance_m, collided } = run.state;
+      const total = run.layout.checkpoints.length;
+      const closeness = collided ? 'bad' : clearance_m < CLOSE_CALL_M ? 'warn' : undefined;
+      return [
+        { label: 'Checkpoints', value: `${reached} / ${total}`, tone: reached === total ? 'good' : undefined },
+        { label: 'Speed', value: Math.hypot(...velocity).toFixed(1), unit: 'm/s' },
+        { label: 'Altitude', value: position[2].toFixed(1), unit: 'm' },
+        { label: 'Clearance', value: clearance_m.toFixed(1), unit: 'm', tone: closeness },
+        { label: 'Flown', value: distance_m.toFixed(0), unit: 'm' },
+      ];
+    },
+
+    actions: () => [{ label: 'Add barrier', key: 'b', command: true, run: () => run.send({ type: 'add_barrier' }) }],
+  };
+}
