@@ -1,0 +1,120 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import {
+  DESKTOP,
+  PHONE,
+  assertAccessible,
+  assertFitsViewport,
+  button,
+  loaded,
+  sceneColours,
+  untilStatus,
+  untilTick,
+  useApp,
+} from './support/index.js';
+
+const app = useApp();
+
+const SCREENS = {
+  desktop: DESKTOP,
+  phone: PHONE,
+  'phone on its side': { ...PHONE, viewport: { width: 844, height: 390 } },
+  'small phone': { ...PHONE, viewport: { width: 320, height: 568 } },
+};
+
+for (const [name, screen] of Object.entries(SCREENS)) {
+  test(`every page fits a ${name}`, async (t) => {
+    const [first, second] = [await app.server.save('flight', '--brain', 'scripted'), await app.server.save('flight')];
+    const worlds = (await app.server.getJson('/api/worlds')).items.map(({ id }) => `/${id}`);
+    const replay = `/flight?record=${first.id}&decision=4`;
+    const page = await app.open(t, '/', screen);
+    for (const path of ['/', ...worlds, '/records', '/sessions', replay, `${replay}&compare=${second.id}`]) {
+      await t.test(path, async () => {
+        await page.goto(path);
+        await loaded(page);
+        assert.equal(await page.locator('.interlude').count(), 0);
+        await assertFitsViewport(page);
+        if (screen === DESKTOP || screen === PHONE) await assertAccessible(page);
+      });
+    }
+  });
+}
+
+test('a phone flies by touch, and reaches the set-up and the inspector', async (t) => {
+  const page = await app.open(t, '/flight', PHONE);
+  await page.getByRole('tab', { name: 'Setup' }).tap();
+  await page.getByLabel('Brain').selectOption('scripted');
+  await page.getByRole('tab', { name: 'Decision' }).tap();
+  await button(page, 'Start').tap();
+  await button(page, 'Inspect').tap();
+  await page.getByRole('tab', { name: 'Request' }).tap();
+  await page.locator('pre.json').waitFor();
+  await assertFitsViewport(page);
+  await assertAccessible(page);
+  await button(page, 'Close').tap();
+  await button(page, 'Stop').tap();
+  await page.getByRole('link', { name: 'Replay' }).waitFor();
+  await assertAccessible(page);
+});
+
+test('the scene is drawn by each camera, and comes back after a lost context', async (t) => {
+  const record = await app.server.save('flight', '--brain', 'scripted');
+  const options = { webgl: true, reducedMotion: 'reduce', viewport: { width: 700, height: 420 } };
+  const page = await app.open(t, `/flight?record=${record.id}&decision=8`, options);
+  const pictures = new Set();
+  for (const camera of ['Follow', 'Overhead', 'Orbit']) {
+    await button(page, camera).click();
+    const colours = await sceneColours(page);
+    assert.ok(colours > 40, `${camera} shows ${colours} colours`);
+    pictures.add(colours);
+  }
+  assert.ok(pictures.size > 1);
+
+  const context = await page.evaluateHandle(() =>
+    document.querySelector('.scene > canvas').getContext('webgl2').getExtension('WEBGL_lose_context'),
+  );
+  await context.evaluate((extension) => extension.loseContext());
+  const message = page.getByText('The browser took back its graphics.');
+  await message.waitFor();
+  await button(page, 'Next decision').click();
+  await page.getByRole('heading', { name: 'Decision 9' }).waitFor();
+  await context.evaluate((extension) => extension.restoreContext());
+  await message.waitFor({ state: 'detached' });
+  assert.ok((await sceneColours(page)) > 40);
+});
+
+test('a live flight is drawn through a barrier and a reset', async (t) => {
+  const page = await app.open(t, '/flight?brain=scripted', { webgl: true, viewport: { width: 700, height: 420 } });
+  await page.keyboard.press('p');
+  await untilTick(page, 20);
+  await page.keyboard.press('b');
+  await untilTick(page, 60);
+  await page.keyboard.press('n');
+  await untilStatus(page, 'idle');
+  assert.ok((await sceneColours(page)) > 40);
+});
+
+test('without WebGL the page says so, and the panels work', async (t) => {
+  const page = await app.open(t, '/flight', { webgl: false });
+  await page.getByText('This browser has no WebGL').waitFor();
+  await button(page, 'Start').click();
+  await page.locator('.decision .chosen').waitFor();
+});
+
+test('a first load takes under 1 MB, all from this server, and a second only revalidates', async (t) => {
+  const page = await app.open(t, '/flight');
+  const transfers = () =>
+    page.evaluate(() =>
+      performance.getEntriesByType('resource').map(({ name, transferSize }) => ({ name, transferSize })),
+    );
+  const total = (entries) => entries.reduce((sum, { transferSize }) => sum + transferSize, 0);
+  const first = await transfers();
+  assert.deepEqual(
+    first.filter(({ name }) => !name.startsWith(app.server.url)),
+    [],
+  );
+  assert.ok(total(first) > 300_000 && total(first) < 1_000_000, `${total(first)} bytes`);
+  await page.reload();
+  await loaded(page);
+  assert.ok(total((await transfers()).filter(({ name }) => !name.includes('/api/'))) < 40_000);
+});
