@@ -4,9 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::brain::Brains;
 use crate::input::{one_line, typed};
 use crate::records::{Level, Parent};
-use crate::sim::{Assist, BrainKind, Candidate, Decision, Event, Json, Layout, Pause, Refusal, RunResult, Status};
+use crate::sim::{
+    Assist, Brain, BrainKind, Candidate, Decision, Event, Json, Layout, Pause, Refusal, RunResult, Status,
+};
 
 /// The messages that every world takes. Any other `type` goes to the world as one of its own commands.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -135,6 +138,14 @@ pub struct BrainOffer {
     pub kind: BrainKind,
     /// Why it cannot be used, with the fix.
     pub unavailable: Option<String>,
+}
+
+impl BrainOffer {
+    pub fn all(brains: &Brains) -> Vec<Self> {
+        let offer =
+            |(Brain { name, kind, .. }, why): (_, Option<&str>)| Self { name, kind, unavailable: why.map(Into::into) };
+        brains.all().map(offer).collect()
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]

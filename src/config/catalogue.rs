@@ -117,6 +117,13 @@ impl Catalogue {
         self.by_hash.lock().get(sha256)?.upgrade()
     }
 
+    /// Makes a map from elsewhere, such as a record, known to `loaded` for as long as someone holds it.
+    pub fn note_loaded(&self, map: &Arc<dyn Map>) {
+        let mut by_hash = self.by_hash.lock();
+        by_hash.retain(|_, map| map.strong_count() > 0);
+        by_hash.entry(map.source().sha256.clone()).or_insert_with(|| Arc::downgrade(map));
+    }
+
     fn places(&self) -> Vec<Place> {
         let mut places: Vec<Place> =
             Bundled::iter().map(|name| Place { origin: "bundled", path: (*name).into() }).collect();
@@ -160,11 +167,7 @@ impl Catalogue {
             let twin = self.loaded(&source.sha256).filter(|twin| twin.source().name == source.name);
             twin.map_or_else(|| kind?.load_map(source), Ok)
         });
-        if let Ok(map) = &map {
-            let mut by_hash = self.by_hash.lock();
-            by_hash.retain(|_, map| map.strong_count() > 0);
-            by_hash.entry(map.source().sha256.clone()).or_insert_with(|| Arc::downgrade(map));
-        }
+        map.iter().for_each(|map| self.note_loaded(map));
         Opened { world, map: map.map_err(|problem| Problem::new(format!("{}: {problem}", place.path.display()))) }
     }
 }

@@ -8,12 +8,14 @@ mod format;
 mod log;
 mod playback;
 mod replay;
+mod store;
 mod tape;
 
 pub use exchange::{FORMAT, FORMAT_VERSION, MAX_RECORD_BYTES, new_id};
 pub use export_csv::decisions_csv;
 pub use export_mcap::run_mcap;
 pub use format::*;
-pub use log::Level;
+pub use log::{Level, LogLine, SessionRow};
 pub use replay::{run_until, verify};
+pub use store::{Filter, Imported, Recorder, SessionLog, Store};
 pub use tape::{INTERRUPTED, Tape};

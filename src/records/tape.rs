@@ -60,9 +60,13 @@ impl Tape {
         self.pending.len()
     }
 
+    pub fn total_bytes(&self) -> usize {
+        self.taken_bytes + self.pending.len()
+    }
+
     /// The run must be stopped, or its record could not be imported.
     pub fn is_full(&self) -> bool {
-        self.taken_bytes + self.pending.len() > MAX_TAPE_BYTES
+        self.total_bytes() > MAX_TAPE_BYTES
     }
 
     /// What has been written since the last call.

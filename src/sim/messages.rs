@@ -159,6 +159,18 @@ pub enum Status {
     Ended,
 }
 
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Idle => "idle",
+            Self::Running => "running",
+            Self::Deciding => "deciding",
+            Self::Paused => "paused",
+            Self::Ended => "ended",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Pause {
     pub reason: PauseReason,

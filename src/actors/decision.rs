@@ -1,0 +1,80 @@
+//! The decision actor: gets each question answered, one at a time.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture};
+
+use super::Services;
+use super::children::{Halt, Lifeline};
+use super::world::{Feed, WorldActor};
+use crate::brain::{Wallet, answer_by_code};
+use crate::sim::{Ask, Source, WorldInfo};
+
+#[derive(Message)]
+#[rtype("()")]
+pub enum Errand {
+    Ask(Box<Ask>),
+    Cancel,
+    NoteReset,
+}
+
+pub struct Decider {
+    world: Addr<WorldActor>,
+    info: &'static WorldInfo,
+    services: Arc<Services>,
+    wallet: Rc<Wallet>,
+    call: Option<SpawnHandle>,
+    _lifeline: Lifeline,
+}
+
+impl Decider {
+    pub fn new(
+        world: Addr<WorldActor>,
+        info: &'static WorldInfo,
+        services: Arc<Services>,
+        wallet: Rc<Wallet>,
+        lifeline: Lifeline,
+    ) -> Self {
+        Self { world, info, services, wallet, call: None, _lifeline: lifeline }
+    }
+
+    fn ask(&mut self, ask: Box<Ask>, ctx: &mut Context<Self>) {
+        let model = self.services.brains.model(&ask.brain.name).filter(|_| ask.source == Source::Model);
+        let Some(model) = model.cloned() else { return self.world.do_send(Feed(answer_by_code(&ask))) };
+        let (world, info, wallet) = (self.world.clone(), self.info, self.wallet.clone());
+        let call = async move {
+            let answer = model.ask(&ask, info, &wallet, |attempt| world.do_send(Feed(attempt))).await;
+            world.do_send(Feed(answer));
+        };
+        self.call = Some(ctx.spawn(Box::pin(call).into_actor(self)));
+    }
+}
+
+impl Actor for Decider {
+    type Context = Context<Self>;
+}
+
+impl Handler<Errand> for Decider {
+    type Result = ();
+
+    fn handle(&mut self, errand: Errand, ctx: &mut Context<Self>) {
+        // Dropping the call closes its connection.
+        if let Some(call) = self.call.take() {
+            ctx.cancel_future(call);
+        }
+        match errand {
+            Errand::Ask(ask) => self.ask(ask, ctx),
+            Errand::Cancel => {}
+            Errand::NoteReset => self.wallet.note_reset(),
+        }
+    }
+}
+
+impl Handler<Halt> for Decider {
+    type Result = ();
+
+    fn handle(&mut self, _: Halt, ctx: &mut Context<Self>) {
+        ctx.stop();
+    }
+}

@@ -1,0 +1,66 @@
+//! What a session does with its client's messages.
+
+use std::sync::Arc;
+
+use actix::{Context, Handler, Message};
+use serde_json::Value;
+
+use super::Session;
+use crate::actors::link::Wire;
+use crate::actors::protocol::{ClientMessage, ServerMessage};
+use crate::actors::world::{Feed, Order};
+use crate::sim::{Input, Json, Refusal, StopReason};
+
+#[derive(Message)]
+#[rtype("()")]
+pub struct FromClient {
+    pub wire: Arc<Wire>,
+    pub message: Result<(ClientMessage, Value), Refusal>,
+}
+
+impl Session {
+    fn obey(&mut self, message: ClientMessage, json: &Value) -> Result<(), Refusal> {
+        let world = &self.children.world;
+        let feed = |input| world.do_send(Feed(input));
+        match message {
+            ClientMessage::Start | ClientMessage::Retry => feed(Input::Start),
+            ClientMessage::Pause => feed(Input::Pause),
+            ClientMessage::Stop => feed(Input::Stop(StopReason::Stopped)),
+            ClientMessage::Reset => world.do_send(Order::Reset),
+            ClientMessage::SetBrain { brain } => feed(Input::SetBrain(self.services.brains.named(&brain)?)),
+            ClientMessage::SetSpeed { speed } => self.set_speed(speed)?,
+            ClientMessage::SetInstructions { text } => feed(Input::SetInstructions(text)),
+            ClientMessage::Choose { choice } => feed(Input::Choose(choice)),
+            ClientMessage::GetDebugView => world.do_send(Order::ShowDebugView),
+            ClientMessage::WorldCommand => feed(Input::Command(Json::of(json))),
+        }
+        Ok(())
+    }
+
+    fn set_speed(&mut self, speed: f64) -> Result<(), Refusal> {
+        if ![1.0, 2.0, 4.0].contains(&speed) {
+            return Err(Refusal::new("bad_message", "`speed` must be 1, 2 or 4."));
+        }
+        self.view.controls.speed = speed as u32;
+        self.set_pace();
+        self.show_controls();
+        Ok(())
+    }
+
+    pub(super) fn refuse(&mut self, refusal: &Refusal) {
+        self.queue(&ServerMessage::Error { code: refusal.code, message: &refusal.message });
+    }
+}
+
+impl Handler<FromClient> for Session {
+    type Result = ();
+
+    fn handle(&mut self, FromClient { wire, message }: FromClient, _: &mut Context<Self>) {
+        if self.is_current(&wire) && self.closing.is_none() {
+            if let Err(refusal) = message.and_then(|(message, json)| self.obey(message, &json)) {
+                self.refuse(&refusal);
+            }
+            self.send();
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Attaching a page, and waiting for one whose connection has dropped.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use actix::{AsyncContext, Context, Handler, Message};
+use actix_http::ws::CloseCode;
+
+use super::{HOUSEKEEPING, Session};
+use crate::actors::link::{Link, Wire};
+use crate::actors::protocol::{BrainOffer, Budget, Hello, ServerMessage};
+use crate::actors::world::Feed;
+use crate::records::Level;
+use crate::sim::{Input, MAX_INSTRUCTION_CHARS, StopReason};
+
+#[derive(Message)]
+#[rtype("()")]
+pub struct Attach(pub Link);
+
+#[derive(Message)]
+#[rtype("()")]
+pub struct Detached {
+    pub wire: Arc<Wire>,
+    /// True if the client is not coming back.
+    pub is_final: bool,
+}
+
+impl Session {
+    pub(super) fn is_current(&self, wire: &Arc<Wire>) -> bool {
+        self.link.as_ref().is_some_and(|link| Arc::ptr_eq(&link.wire, wire))
+    }
+
+    pub(super) fn budget(&self) -> Budget {
+        Budget {
+            session_usd: self.wallet.spent_usd(),
+            today_usd: self.services.purse.spent_usd(),
+            daily_usd: self.services.purse.limit_usd(),
+            requests: self.wallet.requests(),
+            max_requests: self.wallet.cap.limit,
+        }
+    }
+
+    fn grace(&self) -> Duration {
+        Duration::from_secs_f64(self.services.settings.server.resume_grace_s)
+    }
+
+    fn hello(&self) -> Hello {
+        let (world, source, view) = (self.map.world(), self.map.source(), &self.view);
+        Hello {
+            session: self.seat.id.clone(),
+            resume: self.seat.resume.clone(),
+            resume_grace_s: self.grace().as_secs_f64(),
+            world: world.name,
+            map: source.name.clone(),
+            map_title: if self.map.title().is_empty() { &source.name } else { self.map.title() }.into(),
+            scenery_url: format!("/api/scenery/{}", source.sha256),
+            seed: view.setup.seed,
+            assist: view.setup.assist,
+            steps_per_second: world.steps_per_second,
+            controls: view.controls.clone(),
+            brains: BrainOffer::all(&self.services.brains),
+            max_instruction_chars: MAX_INSTRUCTION_CHARS,
+            budget: self.budget(),
+            layout: view.layout.clone(),
+            notices: view.notices.clone(),
+            parent: view.parent.clone(),
+        }
+    }
+
+    pub(super) fn watch_connection(&mut self, ctx: &mut Context<Self>) {
+        if let Some(link) = self.link.take_if(|link| !link.keep_alive(HOUSEKEEPING)) {
+            link.close(CloseCode::Away, "silent", "The page stopped reading or answering pings.");
+            self.wait_for_resume(ctx);
+        }
+    }
+
+    fn wait_for_resume(&mut self, ctx: &mut Context<Self>) {
+        self.alone_since = Instant::now();
+        self.seat.update(|row| row.connected = false);
+        self.log_loudly(Level::Warn, "the connection dropped");
+        self.children.world.do_send(Feed(Input::Disconnect));
+        let since = self.alone_since;
+        ctx.run_later(self.grace(), move |session, _| {
+            if session.link.is_none() && session.alone_since == since {
+                session.close(StopReason::Abandoned);
+            }
+        });
+    }
+}
+
+impl Handler<Attach> for Session {
+    type Result = ();
+
+    fn handle(&mut self, Attach(mut link): Attach, _: &mut Context<Self>) {
+        link.queue(&ServerMessage::Hello(&self.hello()));
+        link.queue(&ServerMessage::Frame(&self.view.frame));
+        if let Some(ending) = &self.view.ending {
+            link.queue(&ServerMessage::Ended { result: &ending.result, record: &ending.record, saved: ending.saved });
+        }
+        link.send();
+        if let Some(old) = self.link.replace(link) {
+            old.close(CloseCode::Normal, "taken_over", "This session was resumed by another connection.");
+        }
+        self.seat.update(|row| row.connected = true);
+    }
+}
+
+impl Handler<Detached> for Session {
+    type Result = ();
+
+    fn handle(&mut self, Detached { wire, is_final }: Detached, ctx: &mut Context<Self>) {
+        if self.is_current(&wire) {
+            self.link = None;
+            if is_final { self.close(StopReason::Abandoned) } else { self.wait_for_resume(ctx) }
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! The session actor: one tab's lifetime. It owns its three children, its record and its log.
+
+mod commands;
+mod connection;
+mod reports;
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message};
+use actix_http::ws::CloseCode;
+
+pub use commands::FromClient;
+pub use connection::{Attach, Detached};
+
+use super::Services;
+use super::children::{ChildGone, Children, Halt};
+use super::link::Link;
+use super::metrics::Counted;
+use super::protocol::{Controls, Frame, ServerMessage};
+use super::registry::Seat;
+use super::world::Order;
+use crate::brain::Wallet;
+use crate::clock::now_ms;
+use crate::input::one_line;
+use crate::records::{Header, Level, Parent, Recorder, SessionLog, SessionRow, new_id};
+use crate::sim::{Json, Map, Output, Refusal, Run, RunResult, Setup, StopReason};
+
+/// No part of a record or a log waits longer than this to be handed to the writer.
+const HOUSEKEEPING: Duration = Duration::from_millis(1500);
+
+/// What a session begins with.
+pub struct Opening {
+    pub map: Arc<dyn Map>,
+    /// What `run` was made from.
+    pub setup: Setup,
+    pub run: Box<dyn Run>,
+    /// What a forked run has put out so far.
+    pub history: Vec<Output>,
+    pub parent: Option<Parent>,
+    pub owner: Option<String>,
+    pub notices: Vec<String>,
+}
+
+#[derive(Message)]
+#[rtype("()")]
+pub struct Close(pub StopReason);
+
+/// Hands the log's latest lines to the writer, for someone who is about to read them.
+#[derive(Message)]
+#[rtype("()")]
+pub struct WriteLog;
+
+pub struct Session {
+    services: Arc<Services>,
+    map: Arc<dyn Map>,
+    children: Children,
+    wallet: Rc<Wallet>,
+    owner: Option<String>,
+    link: Option<Link>,
+    /// Since when it has had no connection.
+    alone_since: Instant,
+    recorder: Option<Recorder>,
+    warned_unsaved: bool,
+    log: SessionLog,
+    span: tracing::Span,
+    closing: Option<StopReason>,
+    view: View,
+    _counted: Counted,
+    /// Last, so that the record and the log are with the writer by the time the session is seen to be gone.
+    seat: Seat,
+}
+
+/// What a page that attaches must be told.
+struct View {
+    setup: Setup,
+    controls: Controls,
+    layout: Json,
+    frame: Frame,
+    parent: Option<Parent>,
+    notices: Vec<String>,
+    ending: Option<Box<Ending>>,
+}
+
+struct Ending {
+    result: RunResult,
+    record: String,
+    saved: bool,
+}
+
+impl Session {
+    /// Starts the session and its children on this thread.
+    pub fn open(services: Arc<Services>, opening: Opening) -> Result<Addr<Self>, Refusal> {
+        let Opening { map, setup, run, history, parent, owner, notices } = opening;
+        let (context, now) = (Context::new(), run.setup());
+        let row = SessionRow {
+            id: new_id(),
+            owner: owner.clone(),
+            world: map.world().name.into(),
+            map: map.source().name.clone(),
+            brain: now.brain.name.clone(),
+            status: run.status().name().into(),
+            started_at_ms: now_ms(),
+            connected: false,
+            cost_usd: 0.0,
+        };
+        let seat = services.sessions.seat(row.clone(), context.address(), services.settings.server.max_sessions)?;
+        let header = Header::new(&*map, setup.clone(), parent.clone());
+        let mut recorder = Recorder::new(services.store.clone(), map.clone(), header, owner.clone());
+        recorder.add(&history);
+        let (brain, instructions) = (now.brain.name.clone(), now.instructions.clone());
+        let controls = Controls { brain, speed: 1, instructions, instructions_version: run.instructions_version() };
+        let view =
+            View { setup, controls, layout: run.layout(), frame: Frame::of(&*run), parent, notices, ending: None };
+        let wallet =
+            Rc::new(Wallet::new(vec![services.purse.clone()], services.settings.world(map.world()).request_cap));
+        let mut session = Self {
+            children: Children::start(&context.address(), &services, map.clone(), run, wallet.clone()),
+            link: None,
+            alone_since: Instant::now(),
+            recorder: Some(recorder),
+            warned_unsaved: false,
+            log: SessionLog::new(services.store.clone(), &row),
+            span: tracing::info_span!("session", id = row.id, world = row.world),
+            closing: None,
+            _counted: services.metrics.count_actor("session"),
+            services,
+            map,
+            wallet,
+            owner,
+            view,
+            seat,
+        };
+        let seed = session.view.setup.seed;
+        session
+            .log_loudly(Level::Info, &format!("opened: {} on {}, seed {seed}, with {}", row.world, row.map, row.brain));
+        Ok(context.run(session))
+    }
+
+    fn queue(&mut self, message: &ServerMessage) {
+        self.link.iter_mut().for_each(|link| link.queue(message));
+    }
+
+    fn send(&mut self) {
+        self.link.iter_mut().for_each(Link::send);
+    }
+
+    /// To the page and the store. The server's own output shows it only at the debug level.
+    fn log(&mut self, level: Level, message: &str) {
+        tracing::debug!(parent: &self.span, "{}", one_line(message, 1000));
+        self.keep_line(level, message);
+    }
+
+    /// For what an operator wants to see go by.
+    fn log_loudly(&mut self, level: Level, message: &str) {
+        match level {
+            Level::Info => tracing::info!(parent: &self.span, "{}", one_line(message, 1000)),
+            Level::Warn => tracing::warn!(parent: &self.span, "{}", one_line(message, 1000)),
+            Level::Error => tracing::error!(parent: &self.span, "{}", one_line(message, 1000)),
+        }
+        self.keep_line(level, message);
+    }
+
+    fn keep_line(&mut self, level: Level, message: &str) {
+        let message = one_line(message, 1000);
+        self.queue(&ServerMessage::Log { level, message: &message });
+        self.log.add(level, message);
+    }
+
+    fn keep_house(&mut self, ctx: &mut Context<Self>) {
+        self.log.write();
+        self.recorder.iter_mut().for_each(Recorder::write);
+        if self.recorder.as_ref().is_some_and(Recorder::has_failed)
+            && !std::mem::replace(&mut self.warned_unsaved, true)
+        {
+            let message = "This run is unsaved: the disk is full or too slow. Export it when it ends.";
+            self.log_loudly(Level::Error, message);
+            self.queue(&ServerMessage::Error { code: "unsaved", message });
+        }
+        self.watch_connection(ctx);
+        self.send();
+    }
+
+    /// Every orderly way out. The world ends its run and stops; once the record is sealed, so does the session.
+    fn close(&mut self, reason: StopReason) {
+        if self.closing.is_none() {
+            self.closing = Some(reason);
+            self.children.clock.do_send(Halt);
+            self.children.decider.do_send(Halt);
+            self.children.world.do_send(Order::Finish(reason));
+        }
+    }
+}
+
+impl Actor for Session {
+    type Context = Context<Self>;
+
+    fn started(&mut self, ctx: &mut Context<Self>) {
+        ctx.run_interval(HOUSEKEEPING, Self::keep_house);
+    }
+}
+
+impl Handler<Close> for Session {
+    type Result = ();
+
+    fn handle(&mut self, Close(reason): Close, _: &mut Context<Self>) {
+        self.close(reason);
+    }
+}
+
+impl Handler<WriteLog> for Session {
+    type Result = ();
+
+    fn handle(&mut self, _: WriteLog, _: &mut Context<Self>) {
+        self.log.write();
+    }
+}
+
+/// Whatever is left to do is done by dropping the session's fields, so a panic in the session ends the same way.
+impl Handler<ChildGone> for Session {
+    type Result = ();
+
+    fn handle(&mut self, ChildGone(kind): ChildGone, ctx: &mut Context<Self>) {
+        match self.closing {
+            Some(_) if kind != Children::WORLD => return,
+            Some(reason) => self.log_loudly(Level::Info, &format!("closed: {}", reason.outcome())),
+            None => self.log_loudly(Level::Error, &format!("closed: its {kind} actor failed")),
+        }
+        match (self.link.take(), self.closing) {
+            (Some(link), Some(StopReason::ShutDown)) => {
+                link.close(CloseCode::Away, "shutting_down", "The server is shutting down.")
+            }
+            (Some(link), Some(_)) => link.close(CloseCode::Normal, "closed", "This session was ended."),
+            _ => {}
+        }
+        self.seat.update(|row| row.clone()).inspect(|row| self.log.keep_row(row));
+        ctx.stop();
+    }
+}

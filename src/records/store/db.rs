@@ -1,0 +1,172 @@
+//! Opening the database, and how its keys are laid out. All is in one tree, so that any change is one atomic batch.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+const STORE_VERSION: u32 = 1;
+const CACHE_BYTES: u64 = 24 << 20;
+/// Larger values escape sled's cache limit.
+const MAX_VALUE_BYTES: usize = 16 << 10;
+
+/// The first byte of a key. The rest is its parts, each ended by a zero; numbers are big-endian, so that they sort.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub(super) enum Table {
+    /// Record id, number: a piece of its tape, which is a series of zstd frames.
+    Tape = b'c',
+    /// Record id: `Head`.
+    Head = b'h',
+    /// Record id: nothing, while it is unsealed.
+    Open = b'o',
+    /// Start time, record id: `Summary`.
+    Summary = b's',
+    /// Group: `Facets`. A group is the records that no filter can tell apart.
+    Group = b'G',
+    /// Group, start time, record id: nothing.
+    Member = b'g',
+    /// Map hash, number: a piece of the compressed map.
+    Map = b'm',
+    /// Map hash, record id: nothing.
+    MapUse = b'u',
+    /// Session id: `SessionRow`.
+    Session = b'n',
+    /// Session id, number of its last line: a list of `LogLine`.
+    Log = b'l',
+    /// Purse: a day and the nano-dollars spent on it.
+    Spend = b'p',
+    /// The bytes that all sealed records take.
+    TotalBytes = b't',
+}
+
+impl Table {
+    pub fn key(self, parts: &[&[u8]]) -> Vec<u8> {
+        let ended = parts.iter().flat_map(|part| part.iter().copied().chain([0]));
+        [self as u8].into_iter().chain(ended).collect()
+    }
+}
+
+pub struct Db {
+    pub(super) tree: sled::Db,
+    _lock: File,
+}
+
+impl Db {
+    pub(super) fn open(dir: &Path) -> Result<Self> {
+        let cannot = || format!("cannot open the database in {}; check `storage.dir`", dir.display());
+        fs::create_dir_all(dir).with_context(cannot)?;
+        let is_new = !has_known_version(dir)?;
+        let lock = File::create(dir.join("jevsim.lock")).with_context(cannot)?;
+        if lock.try_lock().is_err() {
+            bail!("the database in {} is locked by another jevsim; stop it, or set `storage.dir`", dir.display());
+        }
+        if is_new {
+            fs::write(dir.join("jevsim.version"), format!("{STORE_VERSION}\n")).with_context(cannot)?;
+        }
+        // After a kill while opening, sled would take its own half-written snapshot for a whole one.
+        for entry in fs::read_dir(dir).with_context(cannot)?.flatten() {
+            if entry.path().extension().is_some_and(|extension| extension == "generating") {
+                fs::remove_file(entry.path()).with_context(cannot)?;
+            }
+        }
+        Ok(Self {
+            tree: sled::Config::new().path(dir).cache_capacity(CACHE_BYTES).open().with_context(cannot)?,
+            _lock: lock,
+        })
+    }
+
+    pub(super) fn get<T: DeserializeOwned>(&self, key: &[u8]) -> Result<Option<T>> {
+        Ok(self.tree.get(key)?.map(|value| serde_json::from_slice(&value)).transpose()?)
+    }
+
+    pub(super) fn has_prefix(&self, prefix: &[u8]) -> Result<bool> {
+        Ok(self.tree.scan_prefix(prefix).next().transpose()?.is_some())
+    }
+
+    /// Joins and decompresses what `Change::put_pieces` wrote.
+    pub(super) fn read_pieces(&self, table: Table, name: &str) -> Result<Vec<u8>> {
+        let pieces = self.tree.scan_prefix(table.key(&[name.as_bytes()])).values().collect::<Result<Vec<_>, _>>()?;
+        Ok(zstd::decode_all(pieces.concat().as_slice())?)
+    }
+
+    pub(super) fn change(&self) -> Change<'_> {
+        Change { db: self, batch: sled::Batch::default() }
+    }
+
+    /// The last day on which a purse was used, and the nano-dollars spent on it.
+    pub fn spend(&self, purse: &str) -> Result<(u32, u64)> {
+        Ok(self.get(&Table::Spend.key(&[purse.as_bytes()]))?.unwrap_or_default())
+    }
+
+    pub(super) fn set_spend(&self, purse: &str, spend: (u32, u64)) -> Result<()> {
+        self.tree.insert(Table::Spend.key(&[purse.as_bytes()]), serde_json::to_vec(&spend)?)?;
+        Ok(())
+    }
+}
+
+/// The version is in a plain file, so that a newer store is refused before sled writes to it.
+fn has_known_version(dir: &Path) -> Result<bool> {
+    let path = dir.join("jevsim.version");
+    let text = match fs::read_to_string(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
+        read => read.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    match text.trim().parse::<u32>() {
+        Ok(STORE_VERSION) => Ok(true),
+        Err(_) if text.is_empty() => Ok(false),
+        Ok(version) if version > STORE_VERSION => bail!(
+            "the database in {} is version {version}, newer than this jevsim reads ({STORE_VERSION}); upgrade jevsim",
+            dir.display()
+        ),
+        _ => bail!("{} is damaged: it should hold the number {STORE_VERSION}", path.display()),
+    }
+}
+
+/// Writes that happen together or not at all.
+pub(super) struct Change<'a> {
+    db: &'a Db,
+    batch: sled::Batch,
+}
+
+impl Change<'_> {
+    pub fn put(&mut self, key: Vec<u8>, value: &impl Serialize) {
+        self.batch.insert(key, serde_json::to_vec(value).expect("our own types have string keys"));
+    }
+
+    pub fn mark(&mut self, key: Vec<u8>) {
+        self.batch.insert(key, &[]);
+    }
+
+    pub fn remove(&mut self, key: Vec<u8>) {
+        self.batch.remove(key);
+    }
+
+    pub fn remove_prefix(&mut self, prefix: &[u8]) -> Result<()> {
+        self.db.tree.scan_prefix(prefix).keys().try_for_each(|key| key.map(|key| self.batch.remove(key)))?;
+        Ok(())
+    }
+
+    /// Each piece is numbered by its offset.
+    pub fn put_pieces(&mut self, table: Table, name: &str, offset: u64, compressed: &[u8]) {
+        for (at, piece) in (offset..).step_by(MAX_VALUE_BYTES).zip(compressed.chunks(MAX_VALUE_BYTES)) {
+            self.batch.insert(table.key(&[name.as_bytes(), &at.to_be_bytes()]), piece);
+        }
+    }
+
+    pub fn apply(self) -> Result<()> {
+        Ok(self.db.tree.apply_batch(self.batch)?)
+    }
+}
+
+/// Keeps one compressor per thread, as making one costs more than compressing two seconds of a run.
+pub(super) fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
+    thread_local! {
+        static COMPRESSOR: std::cell::RefCell<zstd::bulk::Compressor<'static>> =
+            zstd::bulk::Compressor::new(1).expect("level 1 exists").into();
+    }
+    Ok(COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes))?)
+}

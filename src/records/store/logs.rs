@@ -1,0 +1,101 @@
+//! Sessions' logs.
+
+use std::ops::Bound::Excluded;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::Store;
+use super::db::{Db, Table};
+use crate::clock::now_ms;
+use crate::records::{Level, LogLine, SessionRow};
+
+/// Older lines are dropped. The longest run makes about half as many.
+const MAX_LINES: u64 = 20_000;
+const LINES_PER_WRITE: usize = 32;
+
+fn lines_key(session: &str, last_line: u64) -> Vec<u8> {
+    Table::Log.key(&[session.as_bytes(), &last_line.to_be_bytes()])
+}
+
+/// One session's log. Lines are written in batches, and when this is dropped.
+pub struct SessionLog {
+    store: Arc<Store>,
+    session: String,
+    last_line: u64,
+    unwritten: Vec<LogLine>,
+}
+
+impl SessionLog {
+    pub fn new(store: Arc<Store>, row: &SessionRow) -> Self {
+        let log = Self { store, session: row.id.clone(), last_line: 0, unwritten: Vec::new() };
+        log.keep_row(row);
+        log
+    }
+
+    /// The stored row is the one that shows once the session is gone, however it went.
+    pub fn keep_row(&self, row: &SessionRow) {
+        let row = SessionRow { status: "closed".into(), connected: false, ..row.clone() };
+        self.store.writer.soon(0, move |db| {
+            db.tree.insert(Table::Session.key(&[row.id.as_bytes()]), serde_json::to_vec(&row)?)?;
+            Ok(())
+        });
+    }
+
+    pub fn add(&mut self, level: Level, message: String) {
+        self.last_line += 1;
+        self.unwritten.push(LogLine { id: self.last_line, at_ms: now_ms(), level, message });
+        if self.unwritten.len() >= LINES_PER_WRITE {
+            self.write();
+        }
+    }
+
+    /// While the writer is behind, records come first and lines are dropped, which shows as a gap in their ids.
+    pub fn write(&mut self) {
+        let (lines, session, last_line) = (std::mem::take(&mut self.unwritten), self.session.clone(), self.last_line);
+        if lines.is_empty() || self.store.writer.is_behind() {
+            return;
+        }
+        self.store.writer.soon(lines.iter().map(|line| line.message.len()).sum(), move |db| {
+            db.tree.insert(lines_key(&session, last_line), serde_json::to_vec(&lines)?)?;
+            if let Some(oldest_kept) = last_line.checked_sub(MAX_LINES) {
+                for key in db.tree.range(lines_key(&session, 0)..lines_key(&session, oldest_kept)).keys() {
+                    db.tree.remove(key?)?;
+                }
+            }
+            Ok(())
+        });
+    }
+}
+
+impl Drop for SessionLog {
+    fn drop(&mut self) {
+        self.write();
+    }
+}
+
+impl Db {
+    pub fn session(&self, id: &str) -> Result<Option<SessionRow>> {
+        self.get(&Table::Session.key(&[id.as_bytes()]))
+    }
+
+    /// Newest first, from the one before `before`.
+    pub fn sessions(&self, before: Option<&str>) -> impl Iterator<Item = Result<SessionRow>> + use<> {
+        let end = Table::Session.key(&[before.map_or(&[u8::MAX], str::as_bytes)]);
+        self.tree.range(Table::Session.key(&[])..end).values().rev().map(|row| Ok(serde_json::from_slice(&row?)?))
+    }
+
+    /// Oldest first, from the line after `after`.
+    pub fn log(&self, session: &str, after: u64, limit: usize) -> Result<Vec<LogLine>> {
+        let mut lines = Vec::new();
+        let batches = (Excluded(lines_key(session, after.min(u64::MAX - 1))), Excluded(lines_key(session, u64::MAX)));
+        for batch in self.tree.range(batches).values() {
+            lines.extend(serde_json::from_slice::<Vec<LogLine>>(&batch?)?.into_iter().filter(|line| line.id > after));
+            if lines.len() >= limit {
+                break;
+            }
+        }
+        lines.truncate(limit);
+        Ok(lines)
+    }
+}

@@ -1,0 +1,106 @@
+//! The sled store: records, logs and the spend ledger. Anyone may read it; one thread writes.
+
+mod db;
+mod listing;
+mod logs;
+mod recorder;
+mod retention;
+mod runs;
+mod writer;
+
+use std::collections::{HashMap, VecDeque};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use parking_lot::Mutex;
+
+pub use db::Db;
+pub use listing::Filter;
+pub use logs::SessionLog;
+pub use recorder::Recorder;
+pub use runs::Imported;
+
+use super::{Record, Summary};
+use crate::config::StorageSettings;
+use recorder::Unsaved;
+use writer::Writer;
+
+pub struct Store {
+    pub db: Arc<Db>,
+    writer: Writer,
+    /// Runs that the store could not take, newest last.
+    unsaved: Mutex<VecDeque<Arc<Unsaved>>>,
+    /// Spending that is still to be written, by purse.
+    unwritten_spend: Arc<Mutex<HashMap<String, (u32, u64)>>>,
+}
+
+impl Store {
+    pub fn open(dir: &Path) -> Result<Arc<Self>> {
+        let db = Arc::new(Db::open(&dir.join("db"))?);
+        db.seal_all_open_runs()?;
+        let (unsaved, unwritten_spend) = Default::default();
+        Ok(Arc::new(Self { writer: Writer::start(db.clone())?, db, unsaved, unwritten_spend }))
+    }
+
+    pub fn queued_bytes(&self) -> usize {
+        self.writer.queued_bytes()
+    }
+
+    /// Waits until all that was handed over before is on disk.
+    pub async fn flush(&self) -> Result<()> {
+        self.writer.durably(|_| Ok(())).await
+    }
+
+    /// Waits until all that was handed over before can be read.
+    pub async fn catch_up(&self) {
+        self.writer.catch_up().await;
+    }
+
+    /// A sealed or unsaved record, and its owner.
+    pub fn record(&self, id: &str) -> Result<Option<(Record, Option<String>)>> {
+        let unsaved = self.unsaved.lock().iter().find(|unsaved| unsaved.id == id).cloned();
+        match unsaved {
+            Some(unsaved) => Ok(Some((unsaved.regenerate()?, unsaved.owner.clone()))),
+            None => self.db.record(id),
+        }
+    }
+
+    pub async fn import(&self, record: Record, owner: Option<String>) -> Result<(Imported, Summary)> {
+        let id = record.id.clone();
+        let prepared = actix_web::rt::task::spawn_blocking(move || runs::Import::new(record, owner)).await??;
+        let imported = self.writer.durably(move |db| db.import(prepared)).await?;
+        self.unsaved.lock().retain(|unsaved| unsaved.id != id);
+        Ok(imported)
+    }
+
+    /// False if there is no such record.
+    pub async fn delete(&self, id: String) -> Result<bool> {
+        self.unsaved.lock().retain(|unsaved| unsaved.id != id);
+        self.writer.durably(move |db| db.delete_run(&id)).await
+    }
+
+    /// Deletes what the settings say is too old or too much, a little at a time so that runs keep being written.
+    pub async fn enforce_retention(&self, settings: &StorageSettings) -> Result<()> {
+        if settings.max_age_days == 0.0 && settings.max_size_mb == 0.0 {
+            return Ok(());
+        }
+        loop {
+            let settings = settings.clone();
+            if !self.writer.durably(move |db| db.delete_some_expired(&settings)).await? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Only the latest figure of each purse waits in the queue, so this is never refused.
+    pub fn note_spend(&self, purse: &str, day: u32, nano_usd: u64) {
+        if self.unwritten_spend.lock().insert(purse.into(), (day, nano_usd)).is_none() {
+            let (unwritten, purse) = (self.unwritten_spend.clone(), purse.to_owned());
+            self.writer.soon(0, move |db| {
+                let spend = unwritten.lock().remove(&purse);
+                spend.map_or(Ok(()), |spend| db.set_spend(&purse, spend))
+            });
+        }
+    }
+}
