@@ -11,7 +11,7 @@ import { blendAngle } from '../run/run.js';
 /** @typedef {'orbit' | 'follow' | 'overhead'} CameraMode */
 
 const FIELD_OF_VIEW_DEG = 42;
-const ORBIT_DIRECTION = new THREE.Vector3(-0.42, -0.8, 0.43).normalize();
+const ORBIT_DIRECTION = new THREE.Vector3(-0.42, -0.8, 0.4).normalize();
 /** A hair to the south, so that north is up. */
 const OVERHEAD_DIRECTION = new THREE.Vector3(0, -0.002, 1).normalize();
 const GLIDE_S = 0.7;
@@ -123,6 +123,6 @@ export class Cameras {
       const reach = Math.max(Math.abs(corner.dot(right)) / this.camera.aspect, Math.abs(corner.dot(up)));
       return corner.dot(back) + reach / slope;
     });
-    return back.clone().multiplyScalar(Math.max(...distances) * (this.#mode === 'orbit' ? 1.02 : 1.2));
+    return back.clone().multiplyScalar(Math.max(...distances) * (this.#mode === 'orbit' ? 1.1 : 1.25));
   }
 }

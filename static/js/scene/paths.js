@@ -15,7 +15,7 @@ import { LineSegmentsGeometry } from '/vendor/three/lines/LineSegmentsGeometry.j
 import { percent } from '../format.js';
 import { countUpTo } from '../run/run.js';
 import { empty } from './resources.js';
-import { label, paintedTexture } from './textures.js';
+import { keepReadable, label, paintedTexture } from './textures.js';
 
 export const COLORS = {
   trail: '#5ee0ff',
@@ -136,6 +136,7 @@ export class CandidatePaths extends THREE.Group {
       const tag = label(percent(probability), { color: COLORS[role] });
       tag.position.set(...last);
       tag.center.set(0.5, -0.45);
+      tag.renderOrder += role === 'chosen' ? 2 : 1;
       this.#labels.add(tag);
     }
   }
@@ -151,7 +152,7 @@ export class CandidatePaths extends THREE.Group {
     const end = new THREE.Sprite(new THREE.SpriteMaterial({ ...UNLIT, fog: false, sizeAttenuation: false }));
     end.scale.setScalar(0.015);
     end.renderOrder = 12;
-    this.add(line, end);
+    this.add(line, keepReadable(end));
     this.#pool.push({ line, end });
     return { line, end };
   }

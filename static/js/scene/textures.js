@@ -12,6 +12,17 @@ export function paintedTexture(width, height, paint) {
   return texture;
 }
 
+const USUAL_SCENE_HEIGHT_PX = 680;
+
+/** Keeps a sprite without size attenuation from shrinking with a small scene. @param {THREE.Sprite} sprite */
+export function keepReadable(sprite) {
+  sprite.onBeforeRender = ({ domElement }) => {
+    const boost = THREE.MathUtils.clamp(USUAL_SCENE_HEIGHT_PX / domElement.clientHeight, 0.75, 1.7);
+    sprite.matrixWorld.scale(new THREE.Vector3(boost, boost, 1));
+  };
+  return sprite;
+}
+
 /**
  * A tag that faces the camera and keeps its size on screen.
  * @param {string} text
@@ -33,7 +44,7 @@ export function label(text, { color = '#f2f6fb', background = '#0b111acc', size 
   const sprite = new THREE.Sprite(new THREE.SpriteMaterial({ map, ...flat }));
   sprite.scale.set((size * 0.8 * width) / height, size * 0.8, 1);
   sprite.renderOrder = 20;
-  return sprite;
+  return keepReadable(sprite);
 }
 
 /** A soft light, for lamps and beacons. @param {THREE.ColorRepresentation} color @param {number} sizeM */

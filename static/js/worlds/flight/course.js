@@ -15,7 +15,7 @@ const GATE_COLORS = { reached: '#6fe8a6', next: '#ffd36b', later: '#9db4dc' };
 export const PAINT_LIFT_M = 0.03;
 
 class Gate extends THREE.Group {
-  #material = new THREE.MeshBasicMaterial({ toneMapped: false });
+  #material = new THREE.MeshBasicMaterial({ toneMapped: false, transparent: true });
   #faint = new THREE.MeshBasicMaterial({ toneMapped: false, transparent: true, opacity: 0.4, depthWrite: false });
   #dial;
   #halo;
@@ -49,6 +49,7 @@ class Gate extends THREE.Group {
   /** @param {keyof GATE_COLORS} state @param {number} seconds */
   pose(state, seconds) {
     this.#material.color.set(GATE_COLORS[state]);
+    this.#material.opacity = state === 'reached' ? 0.45 : 1;
     this.#faint.color.set(GATE_COLORS[state]);
     this.#dial.visible = this.#halo.visible = state === 'next';
     this.#dial.rotation.x = seconds * 0.9;

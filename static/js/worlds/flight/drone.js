@@ -72,7 +72,10 @@ export class Drone extends THREE.Group {
     this.#plumb = new THREE.Mesh(new THREE.BoxGeometry(0.02, 0.02, 1).translate(0, 0, -0.5), paint);
     this.#spot = new THREE.Mesh(new THREE.RingGeometry(radiusM - 0.07, radiusM, 32), paint);
     this.#impact = glow('#ff5030', radiusM * 9);
-    this.add(this.#airframe.frame, this.#plumb, this.#spot, this.#impact);
+    // It shows through obstacles, so the drone is never lost.
+    const locator = glow(COLORS.trail, 0.11);
+    locator.material.setValues({ sizeAttenuation: false, depthTest: false, opacity: 0.5 });
+    this.add(this.#airframe.frame, locator, this.#plumb, this.#spot, this.#impact);
   }
 
   /** @param {Moment<FlightFrame>} moment @param {Block[]} barriers */

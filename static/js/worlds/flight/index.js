@@ -1,5 +1,5 @@
 /**
- * The flight world's page: a drone on a test range at dusk.
+ * The flight world's page: a drone over a deck on a mountain lake, at dusk.
  *
  * @import { FlightFrame, FlightLayout, FlightScenery } from 'jevsim-protocol'
  * @import { WorldContext, WorldView } from '../contract.js'
@@ -22,7 +22,7 @@ export function createView({ scenery, run }) {
     framing: {
       min: [-width / 2, -depth / 2, 0],
       max: [width / 2, depth / 2, height],
-      follow: { behindM: 7.5, aboveM: 3, aheadM: 3 },
+      follow: { behindM: 8.5, aboveM: 3.2, aheadM: 4 },
     },
     questions: { blocked: 'Route blocked?' },
 

@@ -1,16 +1,15 @@
 /**
- * All that never changes: the sky, the land, the deck and its obstacles.
+ * All that never changes: the sky, the deck and its obstacles.
  *
  * @import { Block, FlightScenery } from 'jevsim-protocol'
  */
 
 import * as THREE from '/vendor/three.js';
-import { ImprovedNoise } from '/vendor/three/math/ImprovedNoise.js';
 import { mergeGeometries } from '/vendor/three/utils/BufferGeometryUtils.js';
 import { sky } from '../../scene/sky.js';
 import { glow, paintedTexture } from '../../scene/textures.js';
+import { HAZE, landscape } from './landscape.js';
 
-const HAZE = '#5d5f86';
 const SUN = new THREE.Vector3(-0.78, 0.2, 0.5).normalize();
 const APRON_M = 1.6;
 const DECK_HEIGHT_M = 1.4;
@@ -20,12 +19,12 @@ const PANEL_M = 2;
 /** @param {THREE.Scene} scene @param {FlightScenery} scenery */
 export function buildRange(scene, { size_m: [width, depth, height], boxes }) {
   const radius = Math.hypot(width, depth, height) / 2;
-  scene.fog = new THREE.Fog(HAZE, radius * 2.6, radius * 13);
+  scene.fog = new THREE.Fog(HAZE, radius * 3, radius * 12);
   scene.add(
-    sky({ zenith: '#111b3a', horizon: HAZE, sunColor: '#ff9a55', sunDirection: SUN.clone().setZ(0.1) }),
-    new THREE.HemisphereLight('#8fb0ff', '#3a3550', 1.5),
+    sky({ zenith: '#27386e', horizon: HAZE, sunColor: '#ff9a55', sunDirection: SUN.clone().setZ(0.1) }),
+    new THREE.HemisphereLight('#a9c4f5', '#6a6a80', 1.9),
     sun(radius),
-    land(Math.hypot(width, depth) / 2),
+    landscape(Math.hypot(width, depth) / 2, -DECK_HEIGHT_M),
     deck(width, depth),
     masts(width, depth, height),
     ...obstacles(boxes),
@@ -34,53 +33,27 @@ export function buildRange(scene, { size_m: [width, depth, height], boxes }) {
 
 /** @param {number} radius */
 function sun(radius) {
-  const light = new THREE.DirectionalLight('#ffc896', 3.4);
+  const light = new THREE.DirectionalLight('#ffd2a0', 3.6);
   light.position.copy(SUN).multiplyScalar(radius * 2);
   light.castShadow = true;
   light.shadow.mapSize.setScalar(2048);
-  Object.assign(light.shadow, { normalBias: radius / 500, radius: 2 });
+  Object.assign(light.shadow, { normalBias: radius / 500, radius: 1 });
   const reach = radius * 1.15;
   Object.assign(light.shadow.camera, { left: -reach, right: reach, top: reach, bottom: -reach, far: radius * 4 });
   return light;
 }
 
-/** Faceted hills that rise into mountains, away from the deck. @param {number} radius */
-function land(radius) {
-  const noise = new ImprovedNoise();
-  const [rings, spokes] = [30, 72];
-  const geometry = new THREE.RingGeometry(1, 2, spokes, rings);
-  const points = geometry.attributes.position;
-  const colors = [];
-  const [low, high] = [new THREE.Color('#1d3340'), new THREE.Color('#55587a')];
-  for (let index = 0; index < points.count; index++) {
-    const [ring, spoke] = [Math.floor(index / (spokes + 1)), (index % (spokes + 1)) % spokes];
-    const away = 0.6 * 1.115 ** (ring + 0.8 * noise.noise(ring * 0.73, spoke * 0.91, 0.5));
-    const angle = ((spoke + 0.5 * ring + 0.7 * noise.noise(ring * 0.83, spoke * 0.67, 7.5)) / spokes) * Math.PI * 2;
-    const [x, y] = [Math.cos(angle) * away, Math.sin(angle) * away];
-    const ridges = 0.42 + noise.noise(x * 0.33, y * 0.33, 3.3) + 0.4 * noise.noise(x * 1.1, y * 1.1, 9.1);
-    const peaks = Math.max(ridges, 0) * THREE.MathUtils.smoothstep(away, 3.4, 8) * 1.25;
-    const bumps = (noise.noise(x * 2.3, y * 2.3, 1.7) - 0.25) * THREE.MathUtils.smoothstep(away, 1, 2) * 0.12;
-    points.setXYZ(index, x * radius, y * radius, (peaks + bumps) * radius - DECK_HEIGHT_M);
-    colors.push(...low.clone().lerp(high, Math.min(peaks * 0.9 + Math.abs(bumps) * 3, 1)));
-  }
-  geometry.setAttribute('color', new THREE.Float32BufferAttribute(colors, 3));
-  const material = new THREE.MeshLambertMaterial({ vertexColors: true, flatShading: true });
-  const floor = new THREE.Mesh(new THREE.CircleGeometry(radius * 0.7), new THREE.MeshLambertMaterial({ color: low }));
-  floor.position.z = -DECK_HEIGHT_M - 0.02;
-  return new THREE.Mesh(geometry, material).add(floor);
-}
-
 /** @param {number} width @param {number} depth */
 function deck(width, depth) {
   const map = paintedTexture(256, 256, (context) => {
-    context.fillStyle = '#3d4859';
+    context.fillStyle = '#48586a';
     context.fillRect(0, 0, 256, 256);
-    context.fillStyle = '#485569';
+    context.fillStyle = '#526477';
     for (const at of [63, 127, 191]) {
       context.fillRect(at, 0, 2, 256);
       context.fillRect(0, at, 256, 2);
     }
-    Object.assign(context, { strokeStyle: '#64768f', lineWidth: 3 });
+    Object.assign(context, { strokeStyle: '#70879f', lineWidth: 3 });
     context.strokeRect(0, 0, 256, 256);
   });
   map.wrapS = map.wrapT = THREE.RepeatWrapping;
@@ -89,7 +62,7 @@ function deck(width, depth) {
   const floor = new THREE.Mesh(new THREE.PlaneGeometry(width, depth), new THREE.MeshLambertMaterial({ map }));
   const slab = new THREE.Mesh(
     new THREE.BoxGeometry(width + APRON_M * 2, depth + APRON_M * 2, DECK_HEIGHT_M),
-    new THREE.MeshLambertMaterial({ color: '#262e3d' }),
+    new THREE.MeshLambertMaterial({ color: '#3a4557' }),
   );
   slab.position.z = -DECK_HEIGHT_M / 2 - 0.05;
   floor.receiveShadow = slab.receiveShadow = true;
@@ -182,6 +155,6 @@ function obstacles(boxes) {
   return [
     concrete,
     new THREE.Mesh(lights, new THREE.MeshBasicMaterial({ color: '#ffb45e', toneMapped: false })),
-    new THREE.Mesh(plinths, new THREE.MeshLambertMaterial({ color: '#2c3444' })),
+    new THREE.Mesh(plinths, new THREE.MeshLambertMaterial({ color: '#414b5e' })),
   ];
 }
