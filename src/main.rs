@@ -10,6 +10,7 @@ mod eval;
 mod http_client;
 mod input;
 mod records;
+mod server;
 mod sim;
 mod worlds;
 

@@ -81,7 +81,8 @@ pub fn upgrade(
 impl Socket {
     fn close(close: CloseCode, code: &str, message: &str, ctx: &mut WebsocketContext<Self>) {
         ctx.text(serde_json::to_string(&ServerMessage::Error { code, message }).unwrap_or_default());
-        ctx.close(Some((close, code).into()));
+        // A page gives up on a close that has a reason, and resumes after one that has none.
+        ctx.close(Some(if close == CloseCode::Again { close.into() } else { (close, message).into() }));
         ctx.stop();
     }
 

@@ -1,9 +1,14 @@
 //! The command line: one file per command.
 
+mod logs;
 mod map;
 mod output;
+mod records;
+mod remote;
 mod replay;
 mod run;
+mod serve;
+mod sessions;
 mod show_config;
 
 use std::io::IsTerminal;
@@ -39,6 +44,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Serve the pages and sessions; this is also what plain `jevsim` does
+    #[command(after_help = "Example:\n  jevsim serve --set server.port=0 --set storage.dir=/tmp/jevsim")]
+    Serve,
     /// Run one episode with no page, as fast as the CPU goes
     Run(run::Args),
     /// Run a record again with no model, and verify it
@@ -46,6 +54,15 @@ enum Command {
     /// List, check and import maps
     #[command(subcommand)]
     Map(map::Command),
+    /// List a running server's sessions
+    Sessions(sessions::Args),
+    /// Print a session's log from a running server
+    Logs(logs::Args),
+    /// List, export, import and delete a running server's records
+    Records(records::Args),
+    /// Print the JSON Schema of the WebSocket's messages, or of a record
+    #[command(after_help = "Example:\n  jevsim schema record > record.schema.json")]
+    Schema { of: crate::server::Published },
     /// Print the settings in force; they hold no secrets
     #[command(after_help = "Example:\n  jevsim config --set server.port=9000")]
     Config,
@@ -72,7 +89,15 @@ fn run(cli: Cli, printer: Printer) -> Result<()> {
     let context = Context { settings: Settings::load(&cli.overrides)?, overrides: cli.overrides, printer };
     start_logging(&context.settings.log)?;
     actix::System::new().block_on(async {
-        match cli.command.unwrap_or(Command::Config) {
+        match cli.command.unwrap_or(Command::Serve) {
+            Command::Serve => serve::run(context).await,
+            Command::Sessions(args) => sessions::run(&args, &context).await,
+            Command::Logs(args) => logs::run(&args, &context).await,
+            Command::Records(args) => records::run(args, &context).await,
+            Command::Schema { of } => {
+                Printer { json: true }.print(&of.schema(), String::new);
+                Ok(())
+            }
             Command::Run(args) => run::run(args, &context).await,
             Command::Replay(args) => replay::run(&args, &context),
             Command::Map(command) => map::run(command, &context).await,

@@ -69,7 +69,7 @@ impl Session {
 
     pub(super) fn watch_connection(&mut self, ctx: &mut Context<Self>) {
         if let Some(link) = self.link.take_if(|link| !link.keep_alive(HOUSEKEEPING)) {
-            link.close(CloseCode::Away, "silent", "The page stopped reading or answering pings.");
+            link.close(CloseCode::Again, "silent", "The page stopped reading or answering pings.");
             self.wait_for_resume(ctx);
         }
     }

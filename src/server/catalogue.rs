@@ -1,0 +1,67 @@
+//! What the server has on offer: worlds, brains and maps.
+
+use actix_web::http::header;
+use actix_web::{HttpResponse, web};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Shared;
+use super::error::{ApiError, ApiResult};
+use super::page::{Page, Paging};
+use crate::actors::protocol::BrainOffer;
+use crate::sim::Json;
+use crate::worlds::WORLDS;
+
+pub fn routes(config: &mut web::ServiceConfig) {
+    config
+        .route("/health", web::get().to(health))
+        .route("/worlds", web::get().to(worlds))
+        .route("/brains", web::get().to(brains))
+        .route("/maps", web::get().to(maps))
+        .route("/scenery/{sha256}", web::get().to(scenery));
+}
+
+async fn health(services: Shared) -> HttpResponse {
+    let (version, sessions) = (env!("CARGO_PKG_VERSION"), services.sessions.count());
+    HttpResponse::Ok().json(json!({ "status": "ok", "version": version, "sessions": sessions }))
+}
+
+fn whole_list(items: impl Iterator<Item = Value>) -> HttpResponse {
+    HttpResponse::Ok().json(Page { items: items.collect(), next: None })
+}
+
+async fn worlds(services: Shared) -> HttpResponse {
+    whole_list(WORLDS.iter().map(|kind| kind.info()).map(|world| {
+        let default_map = std::path::Path::new(&services.settings.world(world).map).file_stem();
+        let default_map = default_map.unwrap_or_default().to_string_lossy();
+        json!({ "id": world.name, "title": world.title, "summary": world.summary, "default_map": default_map })
+    }))
+}
+
+async fn brains(services: Shared) -> HttpResponse {
+    whole_list(BrainOffer::all(&services.brains).into_iter().map(|BrainOffer { name, kind, unavailable }| {
+        json!({ "id": name, "name": name, "kind": kind, "unavailable": unavailable })
+    }))
+}
+
+#[derive(Deserialize)]
+struct OfWorld {
+    world: Option<String>,
+}
+
+async fn maps(services: Shared, paging: web::Query<Paging>, query: web::Query<OfWorld>) -> ApiResult {
+    let (limit, wanted) = (paging.limit(1000)?, query.world.as_deref().filter(|world| !world.is_empty()));
+    let mut maps = web::block(move || services.catalogue.list()).await?;
+    maps.retain(|map| wanted.zip(map.world).is_none_or(|(wanted, world)| wanted.eq_ignore_ascii_case(world)));
+    maps.retain(|map| paging.after().is_none_or(|after| map.id.to_lowercase() > after.to_lowercase()));
+    Ok(HttpResponse::Ok().json(Page::new(maps, limit, |map| map.id.clone())))
+}
+
+async fn scenery(services: Shared, sha256: web::Path<String>) -> ApiResult {
+    let map = services.catalogue.loaded(&sha256).ok_or_else(|| ApiError::not_found("loaded map", &sha256))?;
+    Ok(json_body(&web::block(move || map.scenery()).await?))
+}
+
+pub fn json_body(json: &Json) -> HttpResponse {
+    HttpResponse::Ok().insert_header(header::ContentType::json()).body(json.text().to_owned())
+}

@@ -1,0 +1,74 @@
+//! The one shape of an HTTP error.
+
+use std::fmt::Display;
+
+use actix_web::error::BlockingError;
+use actix_web::http::StatusCode;
+use actix_web::{HttpResponse, ResponseError};
+use serde_json::json;
+
+use crate::input::one_line;
+use crate::sim::Refusal;
+
+pub type ApiResult<T = HttpResponse> = Result<T, ApiError>;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct ApiError {
+    status: StatusCode,
+    code: &'static str,
+    message: String,
+}
+
+impl ApiError {
+    pub fn new(status: StatusCode, code: &'static str, message: impl Display) -> Self {
+        Self { status, code, message: message.to_string() }
+    }
+
+    pub fn bad_request(code: &'static str, message: impl Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, code, message)
+    }
+
+    pub fn bad_query(cause: impl Display) -> Self {
+        Self::bad_request("bad_query", one_line(&cause.to_string(), 300))
+    }
+
+    pub fn not_found(what: &str, name: &str) -> Self {
+        Self::new(StatusCode::NOT_FOUND, "not_found", format!("There is no {what} \"{}\".", one_line(name, 80)))
+    }
+}
+
+impl ResponseError for ApiError {
+    fn status_code(&self) -> StatusCode {
+        self.status
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        HttpResponse::build(self.status).json(json!({ "error": { "code": self.code, "message": self.message } }))
+    }
+}
+
+impl From<Refusal> for ApiError {
+    fn from(Refusal { code, message }: Refusal) -> Self {
+        let is_busy = matches!(code, "server_full" | "shutting_down");
+        Self { status: if is_busy { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::BAD_REQUEST }, code, message }
+    }
+}
+
+impl From<anyhow::Error> for ApiError {
+    fn from(error: anyhow::Error) -> Self {
+        tracing::error!("{error:#}");
+        let message = "The server could not do that; its disk may be full. Its own log says more.";
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", message)
+    }
+}
+
+impl From<BlockingError> for ApiError {
+    fn from(error: BlockingError) -> Self {
+        anyhow::Error::from(error).into()
+    }
+}
+
+pub async fn no_such_route(request: actix_web::HttpRequest) -> ApiResult {
+    Err(ApiError::not_found("route", &format!("{} {}", request.method(), request.path())))
+}

@@ -1,0 +1,117 @@
+//! The HTTP server: its routes, who may use them, and how it starts and stops.
+
+mod assets;
+mod catalogue;
+mod error;
+mod guard;
+mod metrics;
+mod page;
+mod records;
+mod schema;
+mod sessions;
+mod socket;
+
+use std::io::ErrorKind;
+use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use actix_web::middleware::{Compress, DefaultHeaders, from_fn};
+use actix_web::{App, HttpServer, web};
+use anyhow::{Context, Result, anyhow, bail};
+use tokio::time::{sleep, timeout};
+
+pub use schema::Published;
+
+use crate::actors::{Connection, Services};
+use crate::config::Settings;
+use error::ApiError;
+
+const BACKLOG: i32 = 4096;
+/// With the last flush, this keeps a shutdown under two seconds.
+const SESSIONS_DEADLINE: Duration = Duration::from_millis(1200);
+const FLUSH_DEADLINE: Duration = Duration::from_millis(500);
+const RETENTION_EVERY: Duration = Duration::from_secs(10);
+
+type Shared = web::Data<Services>;
+
+/// The address that the settings name, if it is safe to serve on.
+pub fn address(settings: &Settings) -> Result<SocketAddr> {
+    let (host, port) = (settings.server.host.trim_matches(['[', ']']), settings.server.port);
+    let found = (host, port).to_socket_addrs().ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
+    let address = found.with_context(|| format!("`server.host`: \"{host}\" is not an address; use 127.0.0.1"))?;
+    if !address.ip().is_loopback() {
+        bail!("`server.host`: {host} would let anyone on the network spend your key; use 127.0.0.1");
+    }
+    Ok(address)
+}
+
+pub fn listen(address: SocketAddr) -> Result<TcpListener> {
+    let socket = socket2::Socket::new(socket2::Domain::for_address(address), socket2::Type::STREAM, None)?;
+    socket.set_reuse_address(cfg!(unix))?;
+    socket.bind(&address.into()).and_then(|()| socket.listen(BACKLOG)).map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => anyhow!(
+            "port {} is already in use; stop what is on it, or pick another with --set server.port=0",
+            address.port()
+        ),
+        _ => anyhow!("cannot listen on {address}: {error}; check `server.host` and `server.port`"),
+    })?;
+    Ok(socket.into())
+}
+
+/// Serves until `stop` is ready, then ends every session and flushes the store.
+pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Future) -> Result<()> {
+    let (shared, heavy) = (Shared::from(services.clone()), web::Data::new(records::HeavyWork::default()));
+    let app = move || {
+        let api = web::scope("/api")
+            .wrap(Compress::default())
+            .configure(catalogue::routes)
+            .configure(schema::routes)
+            .configure(sessions::routes)
+            .configure(records::routes);
+        App::new()
+            .app_data(shared.clone())
+            .app_data(heavy.clone())
+            .app_data(web::QueryConfig::default().error_handler(|error, _| ApiError::bad_query(error).into()))
+            .wrap(from_fn(guard::keep_other_sites_out))
+            .wrap(DefaultHeaders::new().add(("X-Content-Type-Options", "nosniff")))
+            .service(api)
+            .route("/ws/{world}", web::get().to(socket::connect))
+            .route("/metrics", web::get().to(metrics::report))
+            .configure(assets::routes)
+            .default_service(web::to(error::no_such_route))
+    };
+    let mut server = HttpServer::new(app).on_connect(Connection::keep).disable_signals();
+    if services.settings.server.workers > 0 {
+        server = server.workers(services.settings.server.workers);
+    }
+    let server = server.listen(listener)?.run();
+    let handle = server.handle();
+    tokio::select! {
+        ended = actix::spawn(server) => ended??,
+        () = keep_retention(&services) => {}
+        _ = stop => {}
+    }
+    tracing::info!("shutting down");
+    handle.pause().await;
+    services.sessions.shut_down();
+    let began = Instant::now();
+    let sockets = services.metrics.actors("socket");
+    while (services.sessions.count() > 0 || sockets.get() > 0) && began.elapsed() < SESSIONS_DEADLINE {
+        sleep(Duration::from_millis(10)).await;
+    }
+    // A run that is not sealed by now opens as `interrupted`.
+    if let Ok(Err(error)) = timeout(FLUSH_DEADLINE, services.store.flush()).await {
+        tracing::error!("cannot flush the database: {error:#}");
+    }
+    Ok(())
+}
+
+async fn keep_retention(services: &Services) {
+    loop {
+        if let Err(error) = services.store.enforce_retention(&services.settings.storage).await {
+            tracing::error!("cannot delete old records: {error:#}");
+        }
+        sleep(RETENTION_EVERY).await;
+    }
+}
