@@ -15,6 +15,8 @@ const LOG_LINES_KEPT = 500;
 const PICTURE_DELAY_S = 0.15;
 const RECONNECT_EVERY_MS = 1000;
 const DEBUG_VIEW_EVERY_MS = 500;
+/** Errors that a banner or the decision panel reports. */
+const SHOWN_ELSEWHERE = ['model_failed', 'out_of_budget', 'silent', 'shutting_down', 'closed', 'internal'];
 
 /** @typedef {{level: string, message: string, at_ms: number}} LogLine */
 
@@ -38,6 +40,7 @@ export class LiveRun extends Run {
   /** @type {WebSocket | null} */
   #socket = null;
   #secret = '';
+  #lastError = '';
   #graceMs = 0;
   #droppedAtMs = 0;
   #debugViewAskedAtMs = 0;
@@ -117,14 +120,15 @@ export class LiveRun extends Run {
         this.#lose(messageOf(error));
       }
     };
-    socket.onclose = async ({ reason, wasClean }) => {
+    socket.onclose = async ({ reason }) => {
       // A browser hides why a socket was refused, so a plain request asks.
       const refusal = opened ? null : await request(path).catch((error) => error);
       if (socket !== this.#socket) return;
       const isFinal =
         refusal instanceof ApiError && !['unreachable', 'upgrade_required', 'http'].includes(refusal.code);
       if (isFinal) this.#lose(refusal.message);
-      else if (wasClean && reason) this.#lose(reason);
+      // The server closes with the code of its last error. Only a page that fell silent is welcome back.
+      else if (reason && reason !== 'silent') this.#lose(this.#lastError || reason);
       else if (this.connection !== 'connecting') this.#resume();
       else if (refusal?.code === 'unreachable') this.#lose(refusal.message);
       else this.#lose('The WebSocket did not open. If there is a proxy in front of jevsim, let it pass WebSockets.');
@@ -209,7 +213,8 @@ export class LiveRun extends Run {
         Object.assign(this, { result: message.result, recordId: message.record, saved: message.saved, question: null });
         break;
       case 'error':
-        notify(message.message, 'bad');
+        this.#lastError = message.message;
+        if (!SHOWN_ELSEWHERE.includes(message.code)) notify(message.message, 'bad');
         break;
     }
   }

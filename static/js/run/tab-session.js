@@ -13,8 +13,6 @@ export const tabSession = () => (current?.connection === 'lost' ? null : current
 
 /** @param {LiveRun} run */
 export function adoptSession(run) {
-  // Stopping seals the old run now, where closing alone would leave it waiting to be resumed.
-  if (current?.takesCommands && current.status !== 'idle') current.send({ type: 'stop' });
   current?.close();
   current = run;
 }
