@@ -28,7 +28,7 @@ export class Cameras {
   #vehicle = new THREE.Vector3();
   /** @type {number | null} */
   #heading = null;
-  /** Where each free camera was left, relative to its anchor. @type {Map<CameraMode, THREE.Vector3[]>} */
+  /** Where each camera was left, relative to its anchor. @type {Map<CameraMode, THREE.Vector3[]>} */
   #left = new Map();
   /** @type {{position: THREE.Vector3, target: THREE.Vector3, progress: number} | null} */
   #glide = null;
@@ -50,7 +50,9 @@ export class Cameras {
     this.#controls.addEventListener('change', () => {
       this.#left.set(
         this.#mode,
-        [this.camera.position, this.#controls.target].map((at) => at.clone().sub(this.#anchor)),
+        [this.camera.position, this.#controls.target].map((at) =>
+          at.clone().sub(this.#anchor).applyAxisAngle(this.camera.up, -this.#turn),
+        ),
       );
       this.#glide = null;
       onChange();
@@ -59,7 +61,12 @@ export class Cameras {
   }
 
   get #anchor() {
-    return this.#framing.aroundVehicleM ? this.#vehicle : this.#centre;
+    return this.#framing.aroundVehicleM || this.#mode === 'follow' ? this.#vehicle : this.#centre;
+  }
+
+  /** The follow camera turns with the vehicle, from wherever it was left. */
+  get #turn() {
+    return this.#mode === 'follow' ? (this.#heading ?? 0) : 0;
   }
 
   /** @param {CameraMode} mode */
@@ -76,7 +83,7 @@ export class Cameras {
     const turned = blendAngle(this.#heading ?? heading, heading, 1 - Math.exp(-FOLLOW_TURN_PER_S * elapsedS));
     const isTurning = this.#mode === 'follow' && Math.abs(blendAngle(turned, heading, 1) - turned) > 0.005;
     this.#heading = turned;
-    const [eye, target] = this.#mode === 'follow' ? this.#behind(turned) : this.#free();
+    const [eye, target] = this.#place();
     if (this.#glide) {
       const glide = this.#glide;
       glide.progress += reducedMotion ? 1 : elapsedS / GLIDE_S;
@@ -85,10 +92,9 @@ export class Cameras {
       target.lerp(glide.target, remaining);
       if (glide.progress >= 1) this.#glide = null;
     }
-    this.#controls.enabled = this.#mode !== 'follow';
-    this.#controls.enableRotate = this.#mode === 'orbit';
-    this.#controls.mouseButtons.LEFT = this.#mode === 'orbit' ? THREE.MOUSE.ROTATE : THREE.MOUSE.PAN;
-    this.#controls.touches.ONE = this.#mode === 'orbit' ? THREE.TOUCH.ROTATE : THREE.TOUCH.PAN;
+    this.#controls.enableRotate = this.#mode !== 'overhead';
+    this.#controls.mouseButtons.LEFT = this.#controls.enableRotate ? THREE.MOUSE.ROTATE : THREE.MOUSE.PAN;
+    this.#controls.touches.ONE = this.#controls.enableRotate ? THREE.TOUCH.ROTATE : THREE.TOUCH.PAN;
     this.#controls.target.copy(target);
     this.camera.position.copy(eye);
     this.camera.lookAt(target);
@@ -99,17 +105,15 @@ export class Cameras {
     this.#controls.dispose();
   }
 
-  /** @param {number} heading */
-  #behind(heading) {
+  #behind() {
     const { behindM, aboveM, aheadM } = this.#framing.follow;
-    const forward = new THREE.Vector3(Math.cos(heading), Math.sin(heading), 0);
-    const eye = this.#vehicle.clone().addScaledVector(forward, -behindM);
-    return [eye.setZ(eye.z + aboveM), this.#vehicle.clone().addScaledVector(forward, aheadM)];
+    return [new THREE.Vector3(-behindM, 0, aboveM), new THREE.Vector3(aheadM, 0, 0)];
   }
 
-  #free() {
-    const left = this.#left.get(this.#mode) ?? [this.#fitted(), new THREE.Vector3()];
-    return left.map((offset) => offset.clone().add(this.#anchor));
+  #place() {
+    const usual = this.#mode === 'follow' ? this.#behind() : [this.#fitted(), new THREE.Vector3()];
+    const left = this.#left.get(this.#mode) ?? usual;
+    return left.map((offset) => offset.clone().applyAxisAngle(this.camera.up, this.#turn).add(this.#anchor));
   }
 
   /** The nearest place from which the whole ground is in view. */

@@ -96,8 +96,11 @@ export class Inspector {
       ${decisionFigures(decision)}
       ${decision.reason ? html`<p class="note reason">${words(decision.reason)}</p>` : nothing}
       ${otherAnswers(decision, view.questions ?? {})}${candidateList(decision, { explain: true })}`;
+    const knowledge = () => view.knowledge?.(decision.situation, decision.choice);
+    const hasKnowledge = view.knowledge && run.fits('situation', decision.situation);
     const all = [
       { title: 'Summary', render: summary },
+      ...(hasKnowledge ? [{ title: 'Knowledge', render: knowledge }] : []),
       { title: 'Request', render: () => json(decision.request, notAsked) },
       { title: 'Reply', render: () => json(decision.reply, noReply) },
       { title: 'Situation', render: () => json(decision.situation, 'This decision has no situation.') },

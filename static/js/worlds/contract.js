@@ -33,6 +33,8 @@
  * @property {() => Gauge[]} gauges A few figures over the scene. A phone shows the first four.
  * @property {() => Action[]} [actions] Buttons beside the transport.
  * @property {{title: string, render: () => unknown}[]} [panels] Tabs of lit-html content in the side panel.
+ * @property {(situation: any, choice: string | null | undefined) => unknown} [knowledge] lit-html content for a tab of
+ *   the inspector: one decision's situation, as people read it.
  * @property {() => unknown} [overlay] lit-html content in the scene's lower right corner, such as a minimap.
  * @property {(moment: Moment<Frame>) => void} [animate] Runs before each drawing, with or without WebGL.
  * @property {(point: Point) => void} [onGroundClick] A click or tap, not a drag, on the plane z = 0.

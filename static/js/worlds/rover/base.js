@@ -24,12 +24,25 @@ export class Base extends THREE.Group {
       panel.rotation.set(0.55, 0, 0.95, 'ZYX');
       return joint([x, y, 0], strut([0, 0, 0], [0, 0, 1.72], 0.04, white), drum(0.14, 0.4, gold, [0, 0, 0.2]), panel);
     };
-    const [antenna, beacon, name] = [dish(0.46, white, [0.1, -0.12, 2.35]), glow('#ff7a5c', 1.1), label('Base', { size: 0.03 })];
+    const [antenna, beacon, name] = [
+      dish(0.46, white, [0.1, -0.12, 2.35]),
+      glow('#ff7a5c', 1.1),
+      label('Base', { size: 0.03 }),
+    ];
     antenna.rotation.set(0.8, 0.4, 0);
     beacon.position.z = name.position.z = 3.2;
     name.center.set(0.5, -0.4);
-    const legs = [0, 2.1, 4.2].map((turn) => strut([0.28 * Math.cos(turn), 0.28 * Math.sin(turn), 0], [0, 0, 2.4], 0.025, white));
-    const mast = joint([-CORNER_M, CORNER_M, 0], ...legs, strut([0, 0, 2.3], [0, 0, 3.2], 0.015, steel), antenna, beacon, name);
+    const legs = [0, 2.1, 4.2].map((turn) =>
+      strut([0.28 * Math.cos(turn), 0.28 * Math.sin(turn), 0], [0, 0, 2.4], 0.025, white),
+    );
+    const mast = joint(
+      [-CORNER_M, CORNER_M, 0],
+      ...legs,
+      strut([0, 0, 2.3], [0, 0, 3.2], 0.015, steel),
+      antenna,
+      beacon,
+      name,
+    );
     this.#shelf = Array.from({ length: SHELF_PLACES }, (_, place) =>
       drum(0.06, 0.2, sample, [place % 2 ? 0.1 : -0.1, place < 2 ? 0.1 : -0.1, 0.68]),
     );

@@ -19,7 +19,9 @@ export const [ROUGH, OBSTACLE] = ['~', '#'];
 /** Those that are not unknown, in reading order. @param {RoverGround} ground @returns {GroundCell[]} */
 export const cellsOf = ({ top_left: [left, top], rows }) =>
   rows.flatMap((symbols, down) =>
-    [...symbols].flatMap((symbol, across) => (symbol === '?' ? [] : [{ column: left + across, row: top + down, symbol }])),
+    [...symbols].flatMap((symbol, across) =>
+      symbol === '?' ? [] : [{ column: left + across, row: top + down, symbol }],
+    ),
   );
 
 /** @param {RoverCell} first @param {RoverCell} second */

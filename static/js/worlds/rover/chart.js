@@ -46,11 +46,19 @@ const squares = (ground, memory) =>
   });
 
 /** @param {RoverScenery} scenery @param {Known} known */
-export function chart({ columns, rows }, { ground, base, samples, storm, at: [x, y], sensorCells, route = [], memory }) {
+export function chart(
+  { columns, rows },
+  { ground, base, samples, storm, at: [x, y], sensorCells, route = [], memory },
+) {
   const [left, width] = span(columns, ground.top_left[0], ground.rows[0]?.length ?? 0);
   const [top, height] = span(rows, ground.top_left[1], ground.rows.length);
   const lying = samples.filter(({ status }) => status === 'on_ground');
-  return html`<svg class="rover-chart" viewBox="${left - 0.5} ${top - 0.5} ${width} ${height}" role="img" aria-label="Known ground, north up">
+  return html`<svg
+    class="rover-chart"
+    viewBox="${left - 0.5} ${top - 0.5} ${width} ${height}"
+    role="img"
+    aria-label="Known ground, north up"
+  >
     <rect class="unknown" x=${left - 0.5} y=${top - 0.5} width=${width} height=${height} />
     ${guard([ground], () => squares(ground, memory))}
     ${storm?.remaining_s ? svg`<circle class="storm" cx=${storm.center[0]} cy=${storm.center[1]} r=${storm.radius_cells} />` : nothing}

@@ -6,7 +6,11 @@ import { chance } from './relief.js';
 const HEIGHT_M = 7;
 const GRAINS = 1600;
 /** Each veil's radius at the ground and at the top, and its height, as shares of the storm's. */
-const VEILS = [[0.25, 0.5, 1.15], [0.6, 0.8, 0.95], [0.97, 1.08, 0.75]];
+const VEILS = [
+  [0.25, 0.5, 1.15],
+  [0.6, 0.8, 0.95],
+  [0.97, 1.08, 0.75],
+];
 
 const VEIL_VERTEX = `
   varying vec2 around;
@@ -61,15 +65,37 @@ export class Dust extends THREE.Group {
     for (const [foot, top, height] of VEILS) {
       const uniforms = { ...this.#uniforms, grain: { value: grain }, pace: { value: 0.035 / foot ** 0.7 } };
       const shaders = { uniforms, vertexShader: VEIL_VERTEX, fragmentShader: VEIL_FRAGMENT };
-      const shape = new THREE.CylinderGeometry(top, foot, height, 48, 1, true).rotateX(Math.PI / 2).translate(0, 0, height / 2);
+      const shape = new THREE.CylinderGeometry(top, foot, height, 48, 1, true)
+        .rotateX(Math.PI / 2)
+        .translate(0, 0, height / 2);
       this.add(new THREE.Mesh(shape, new THREE.ShaderMaterial({ ...shaders, ...airy })));
     }
-    const grains = Array.from({ length: GRAINS }, (_, index) => [Math.sqrt(chance(index, 1, 1)), index, chance(index, 2, 2)]);
+    const grains = Array.from({ length: GRAINS }, (_, index) => [
+      Math.sqrt(chance(index, 1, 1)),
+      index,
+      chance(index, 2, 2),
+    ]);
     const grit = new THREE.BufferGeometry()
-      .setAttribute('position', new THREE.Float32BufferAttribute(grains.flatMap((grain) => [...grain, ...grain]), 3))
-      .setAttribute('tail', new THREE.Float32BufferAttribute(grains.flatMap(() => [0, 1]), 1));
+      .setAttribute(
+        'position',
+        new THREE.Float32BufferAttribute(
+          grains.flatMap((grain) => [...grain, ...grain]),
+          3,
+        ),
+      )
+      .setAttribute(
+        'tail',
+        new THREE.Float32BufferAttribute(
+          grains.flatMap(() => [0, 1]),
+          1,
+        ),
+      );
     const shaders = { uniforms: this.#uniforms, vertexShader: GRIT_VERTEX, fragmentShader: GRIT_FRAGMENT };
-    this.add(Object.assign(new THREE.LineSegments(grit, new THREE.ShaderMaterial({ ...shaders, ...airy })), { frustumCulled: false }));
+    this.add(
+      Object.assign(new THREE.LineSegments(grit, new THREE.ShaderMaterial({ ...shaders, ...airy })), {
+        frustumCulled: false,
+      }),
+    );
   }
 
   /** @param {THREE.Vector3} centre @param {number} radiusM @param {number} strength From 0 to 1. @param {number} seconds */

@@ -59,11 +59,20 @@ export function createView({ scenery, run, refresh }) {
 
     actions() {
       const { objective, storm_introduced } = run.state;
-      const switchObjective = () => run.send({ type: 'set_objective', objective: objective === 'water' ? 'minerals' : 'water' });
+      const switchObjective = () =>
+        run.send({ type: 'set_objective', objective: objective === 'water' ? 'minerals' : 'water' });
       const watching = run.watchingDebugView;
       return [
-        ...(run.status === 'idle' ? [{ label: `Objective: ${objective}`, key: 'o', command: true, run: switchObjective }] : []),
-        { label: 'Add storm', key: 'd', command: true, disabled: storm_introduced, run: () => run.send({ type: 'introduce_storm' }) },
+        ...(run.status === 'idle'
+          ? [{ label: `Objective: ${objective}`, key: 'o', command: true, run: switchObjective }]
+          : []),
+        {
+          label: 'Add storm',
+          key: 'd',
+          command: true,
+          disabled: storm_introduced,
+          run: () => run.send({ type: 'introduce_storm' }),
+        },
         { label: 'Sensor', key: 'v', pressed: showsSensor, run: toggleSensor },
         { label: 'Full world', key: 'w', pressed: watching, run: () => run.watchDebugView(!watching) },
       ];

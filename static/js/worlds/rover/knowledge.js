@@ -13,9 +13,18 @@ import { countOf, sampleList, stormReport } from './mission.js';
 /** @param {RoverOption[]} options @param {string | null | undefined} choice */
 const estimates = (options, choice) =>
   html`<table class="rover-estimates">
-    <caption>Estimates, leaving at once</caption>
+    <caption>
+      Estimates, leaving at once
+    </caption>
     <thead>
-      <tr><th>Action</th><th>Cells</th><th>In storm</th><th>Seconds</th><th>Energy</th><th>Then home</th></tr>
+      <tr>
+        <th>Action</th>
+        <th>Cells</th>
+        <th>In storm</th>
+        <th>Seconds</th>
+        <th>Energy</th>
+        <th>Then home</th>
+      </tr>
     </thead>
     <tbody>
       ${options.map(

@@ -43,7 +43,9 @@ export function sampleList(samples, seenS, nowS, isOver = false) {
       <p class="note">${properties ? properties.join('; ') || 'Nothing of note' : 'Not inspected'}</p>
     </li>`;
   });
-  return html`<ul class="rover-samples" aria-label="Discoveries">${rows.reverse()}</ul>`;
+  return html`<ul class="rover-samples" aria-label="Discoveries">
+    ${rows.reverse()}
+  </ul>`;
 }
 
 /** @param {string} name @param {number} share @param {string} text @param {string} [tone] */

@@ -41,7 +41,8 @@ export function part(geometry, material, at = [0, 0, 0]) {
 }
 
 /** @param {Point} size @param {THREE.Material} material @param {Point} at */
-export const box = (size, material, at) => part(new RoundedBoxGeometry(...size, 1, Math.min(...size) / 5), material, at);
+export const box = (size, material, at) =>
+  part(new RoundedBoxGeometry(...size, 1, Math.min(...size) / 5), material, at);
 
 /** Upright. @param {number} radius @param {number} height @param {THREE.Material} material @param {Point} at */
 export const drum = (radius, height, material, at, sides = 14) =>
@@ -55,7 +56,15 @@ export function strut(from, to, radius, material) {
 
 /** A shallow bowl that faces up. @param {number} radius @param {THREE.Material} material @param {Point} at */
 export function dish(radius, material, at) {
-  const outline = [[0, -0.08], [0.5, 0], [1, 0.3], [0.5, 0.08], [0.04, 0], [0.03, 0.6], [0, 0.6]];
+  const outline = [
+    [0, -0.08],
+    [0.5, 0],
+    [1, 0.3],
+    [0.5, 0.08],
+    [0.04, 0],
+    [0.03, 0.6],
+    [0, 0.6],
+  ];
   const points = outline.map(([out, up]) => new THREE.Vector2(out * radius, up * radius));
   return part(new THREE.LatheGeometry(points, 18).rotateX(Math.PI / 2), material, at);
 }

@@ -88,7 +88,8 @@ export class Planet extends THREE.Group {
   /** Crags on obstacles, rubble on rough ground, and a pebble here and there. @param {GroundCell[]} cells @param {number[]} rover */
   setRocks(cells, [roverX, roverY]) {
     const { cellM } = this.#relief;
-    const away = (/** @type {GroundCell} */ { column, row }) => Math.hypot(column * cellM - roverX, row * cellM + roverY);
+    const away = (/** @type {GroundCell} */ { column, row }) =>
+      Math.hypot(column * cellM - roverX, row * cellM + roverY);
     const nearest = cells.toSorted((first, second) => away(first) - away(second)).slice(0, MAX_ROCKY_CELLS);
     this.#crags.count = this.#stones.count = 0;
     for (const { column, row, symbol } of nearest) {
@@ -98,7 +99,8 @@ export class Planet extends THREE.Group {
         const spread = symbol !== OBSTACLE ? 0.95 : index === 0 ? 0.1 : 0.55;
         const [x, y] = [(column + (roll(0) - 0.5) * spread) * cellM, (-row + (roll(1) - 0.5) * spread) * cellM];
         if (symbol === OBSTACLE) {
-          const [width, height] = index === 0 ? [0.92, 1.1 + roll(2) * 0.9] : [0.4 + roll(2) * 0.2, 0.4 + roll(3) * 0.8];
+          const [width, height] =
+            index === 0 ? [0.92, 1.1 + roll(2) * 0.9] : [0.4 + roll(2) * 0.2, 0.4 + roll(3) * 0.8];
           this.#put(this.#crags, x, y, width, height, '#b06a45');
         } else {
           const width = symbol === ROUGH ? 0.09 + roll(2) ** 2 * 0.2 : 0.03 + roll(2) ** 3 * 0.09;
@@ -129,7 +131,9 @@ export class Planet extends THREE.Group {
   /** @param {THREE.InstancedMesh} mesh @param {number} x @param {number} y @param {number} width @param {number} height @param {string} color */
   #put(mesh, x, y, width, height, color) {
     const roll = chance(x, y, 0);
-    const matrix = new THREE.Matrix4().makeRotationZ(roll * 40).scale(new THREE.Vector3(width, width * (0.8 + 0.2 * roll), height));
+    const matrix = new THREE.Matrix4()
+      .makeRotationZ(roll * 40)
+      .scale(new THREE.Vector3(width, width * (0.8 + 0.2 * roll), height));
     mesh.setMatrixAt(mesh.count, matrix.setPosition(x, y, this.#relief.height(x, y) + height * 0.2));
     mesh.setColorAt(mesh.count++, new THREE.Color(color).multiplyScalar(0.75 + 0.5 * chance(x, y, 1)));
   }
@@ -169,7 +173,12 @@ function land(relief, material) {
 
 /** At infinity. @param {THREE.Vector3} bearing @param {number} size In radians. @param {THREE.Texture} grain */
 function moon(bearing, size, grain) {
-  const uniforms = { bearing: { value: bearing.normalize() }, size: { value: size }, sun: { value: SUN }, grain: { value: grain } };
+  const uniforms = {
+    bearing: { value: bearing.normalize() },
+    size: { value: size },
+    sun: { value: SUN },
+    grain: { value: grain },
+  };
   const shaders = { uniforms, vertexShader: MOON_VERTEX, fragmentShader: MOON_FRAGMENT };
   const material = new THREE.ShaderMaterial({ ...shaders, transparent: true, depthWrite: false });
   return Object.assign(new THREE.Mesh(new THREE.SphereGeometry(1, 32, 20), material), { frustumCulled: false });

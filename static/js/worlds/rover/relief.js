@@ -75,7 +75,8 @@ export function grainTexture() {
     data[index * 4 + 2] = 128 + 150 * cloud + 70 * detail + 30 * tiled(u, v, 29, 14);
     data[index * 4 + 3] = 255 * chance(u, v, 1);
   });
-  const at = (/** @type {number} */ x, /** @type {number} */ y) => heights[((y + size) % size) * size + ((x + size) % size)];
+  const at = (/** @type {number} */ x, /** @type {number} */ y) =>
+    heights[((y + size) % size) * size + ((x + size) % size)];
   heights.forEach((_, index) => {
     const [x, y] = [index % size, Math.floor(index / size)];
     data[index * 4] = 128 + 170 * (at(x - 1, y) - at(x + 1, y));

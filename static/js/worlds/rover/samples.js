@@ -37,11 +37,17 @@ function crystals() {
 function build({ text, inView }, labelled) {
   const look = { color: SAMPLE_COLOR, emissive: '#7b3dff', emissiveIntensity: inView ? 0.9 : 0.3, flatShading: true };
   const light = { color: SAMPLE_COLOR, toneMapped: false, transparent: true, opacity: inView ? 0.9 : 0.45 };
-  const ring = new THREE.Mesh(new THREE.RingGeometry(0.92, 0.98, 40).translate(0, 0, 0.12), new THREE.MeshBasicMaterial(light));
+  const ring = new THREE.Mesh(
+    new THREE.RingGeometry(0.92, 0.98, 40).translate(0, 0, 0.12),
+    new THREE.MeshBasicMaterial(light),
+  );
   const group = new THREE.Group().add(part(crystals(), new THREE.MeshLambertMaterial(look)), ring);
   if (inView) group.add(glow('#8f5cff', 2.4).translateZ(0.6));
   if (!labelled) return group;
-  const tag = label(text, inView ? { color: '#160b2e', background: SAMPLE_COLOR, size: 0.03 } : { color: SAMPLE_COLOR, size: 0.03 });
+  const tag = label(
+    text,
+    inView ? { color: '#160b2e', background: SAMPLE_COLOR, size: 0.03 } : { color: SAMPLE_COLOR, size: 0.03 },
+  );
   tag.position.z = LABEL_M;
   tag.center.set(0.5, 0);
   const stem = new THREE.BufferGeometry().setFromPoints([new THREE.Vector3(), tag.position]);

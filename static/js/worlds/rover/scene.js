@@ -24,7 +24,8 @@ const SWEEPS_PER_S = 0.22;
 const REMEMBERED_DUST = 0.5;
 
 /** @param {string} name */
-const shortened = (name) => ([...name].length > MAX_LABEL_CHARS ? `${[...name].slice(0, MAX_LABEL_CHARS).join('')}…` : name);
+const shortened = (name) =>
+  [...name].length > MAX_LABEL_CHARS ? `${[...name].slice(0, MAX_LABEL_CHARS).join('')}…` : name;
 
 /** @param {RoverLayout} layout @param {RoverFrame} frame @param {Truth | null} truth @returns {Marker[]} */
 function markers({ samples }, frame, truth) {
@@ -34,7 +35,10 @@ function markers({ samples }, frame, truth) {
     return status === 'on_ground' ? [{ cell, text, inView: seenS >= frame.time_s }] : [];
   });
   const hidden = (truth?.samples ?? []).filter(({ cell }) => !samples.some((sample) => sameCell(sample.cell, cell)));
-  return [...known, ...hidden.map(({ name, cell }) => ({ cell, text: `${shortened(name)} · undiscovered`, inView: false }))];
+  return [
+    ...known,
+    ...hidden.map(({ name, cell }) => ({ cell, text: `${shortened(name)} · undiscovered`, inView: false })),
+  ];
 }
 
 /** @implements {WorldScene<RoverLayout, RoverFrame>} */
@@ -82,7 +86,11 @@ export class RoverScene {
     this.#samples.show(markers(layout, state, truth), this.#vehicle.position);
 
     const { uniforms } = this.#survey;
-    uniforms.sensor.value.set(position[0], position[1], THREE.MathUtils.lerp(from.sensor_cells, to.sensor_cells, blend) * cellM);
+    uniforms.sensor.value.set(
+      position[0],
+      position[1],
+      THREE.MathUtils.lerp(from.sensor_cells, to.sensor_cells, blend) * cellM,
+    );
     uniforms.coverage.value = Number(this.#showsSensor());
     uniforms.everything.value = Number(Boolean(truth));
     uniforms.sweep.value = seconds * SWEEPS_PER_S;

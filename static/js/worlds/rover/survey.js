@@ -123,7 +123,10 @@ export class Survey {
     const material = new THREE.MeshLambertMaterial({ flatShading: kind === 'ROCK' });
     material.onBeforeCompile = (shader) => {
       Object.assign(shader.uniforms, this.uniforms);
-      shader.vertexShader = `varying vec3 place;\n${shader.vertexShader}`.replace('#include <project_vertex>', `$&${PLACE}`);
+      shader.vertexShader = `varying vec3 place;\n${shader.vertexShader}`.replace(
+        '#include <project_vertex>',
+        `$&${PLACE}`,
+      );
       shader.fragmentShader = `${DECLARATIONS}\n${shader.fragmentShader}`
         .replace('#include <color_fragment>', `$&${SURFACE}`)
         .replace('#include <normal_fragment_maps>', `$&\n${RIPPLES}`)

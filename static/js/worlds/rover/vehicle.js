@@ -35,7 +35,10 @@ function steering(track, { position, tick, to }) {
   }
   const turned = smoothstep(drivenM, 0, TURN_M);
   const whole = blendAngle(before, to.heading, 1) - before;
-  return { heading: before + whole * turned, steer: Math.sign(whole) * Math.min(Math.abs(whole), 0.7) * Math.sin(Math.PI * turned) };
+  return {
+    heading: before + whole * turned,
+    steer: Math.sign(whole) * Math.min(Math.abs(whole), 0.7) * Math.sin(Math.PI * turned),
+  };
 }
 
 export class Vehicle extends THREE.Group {
@@ -53,7 +56,11 @@ export class Vehicle extends THREE.Group {
     super();
     const { steel, orange } = this.#made;
     this.#tool.position.x = 0.5;
-    this.#forearm.add(box([0.09, 0.1, 0.09], orange, [0, 0, 0]), box([0.14, 0.14, 0.11], steel, [0.42, 0, 0]), this.#tool);
+    this.#forearm.add(
+      box([0.09, 0.1, 0.09], orange, [0, 0, 0]),
+      box([0.14, 0.14, 0.11], steel, [0.42, 0, 0]),
+      this.#tool,
+    );
     this.add(this.#body, ...this.#sides.map(({ rocker }) => rocker));
   }
 
@@ -93,9 +100,16 @@ export class Vehicle extends THREE.Group {
     this.#arm.rotation.y = lerp(-1.15, -0.15, reach);
     this.#forearm.rotation.y = lerp(2.6, 1.45, reach);
     this.#tool.material.opacity = reach;
-    this.#head.rotation.set(0, 0.12 + 0.5 * reach, reducedMotion ? 0 : 0.6 * Math.sin(seconds * 0.5) * (1 - reach), 'ZYX');
+    this.#head.rotation.set(
+      0,
+      0.12 + 0.5 * reach,
+      reducedMotion ? 0 : 0.6 * Math.sin(seconds * 0.5) * (1 - reach),
+      'ZYX',
+    );
     this.#cargo.forEach((canister, slot) => (canister.visible = slot < cargo));
-    this.#status.color.set(to.stranded ? '#401512' : to.battery < 20 ? '#ff6a5c' : to.battery < 40 ? '#ffcd70' : '#6fe6ff');
+    this.#status.color.set(
+      to.stranded ? '#401512' : to.battery < 20 ? '#ff6a5c' : to.battery < 40 ? '#ffcd70' : '#6fe6ff',
+    );
   }
 
   #chassis() {
@@ -131,7 +145,12 @@ export class Vehicle extends THREE.Group {
   #mastHead() {
     const { white, dark, cyan } = this.#made;
     const eyes = [0.08, -0.08].map((y) => part(new THREE.SphereGeometry(0.035, 10, 8), cyan, [0.1, y, 0]));
-    return joint([0.42, 0.22, 0.84], box([0.18, 0.34, 0.15], white, [0, 0, 0]), box([0.04, 0.29, 0.1], dark, [0.085, 0, 0]), ...eyes);
+    return joint(
+      [0.42, 0.22, 0.84],
+      box([0.18, 0.34, 0.15], white, [0, 0, 0]),
+      box([0.04, 0.29, 0.1], dark, [0.085, 0, 0]),
+      ...eyes,
+    );
   }
 
   /** The rocker holds the front wheel and the bogie, which holds the other two. @param {number} side */
