@@ -1,5 +1,5 @@
 /**
- * The orbit, follow and overhead cameras.
+ * The orbit, follow, bonnet and overhead cameras.
  *
  * @import { Framing, Moment } from '../worlds/contract.js'
  */
@@ -8,17 +8,24 @@ import * as THREE from '/vendor/three.js';
 import { OrbitControls } from '/vendor/three/controls/OrbitControls.js';
 import { blendAngle } from '../run/run.js';
 
-/** @typedef {'orbit' | 'follow' | 'overhead'} CameraMode */
+/** @typedef {'orbit' | 'follow' | 'bonnet' | 'overhead'} CameraMode */
 
 const FIELD_OF_VIEW_DEG = 42;
+/** A driver must see signals overhead and cars at the side. */
+const BONNET_LENS = { fov: 62, near: 0.3 };
 const ORBIT_DIRECTION = new THREE.Vector3(-0.42, -0.8, 0.4).normalize();
 /** A hair to the south, so that north is up. */
 const OVERHEAD_DIRECTION = new THREE.Vector3(0, -0.002, 1).normalize();
 const GLIDE_S = 0.7;
 const FOLLOW_TURN_PER_S = 2.2;
 
+/** @param {Framing} framing @returns {CameraMode[]} */
+export const camerasOf = ({ bonnet }) =>
+  bonnet ? ['orbit', 'follow', 'bonnet', 'overhead'] : ['orbit', 'follow', 'overhead'];
+
 export class Cameras {
   camera;
+  #usualLens;
   #controls;
   #framing;
   #centre;
@@ -42,7 +49,8 @@ export class Cameras {
     this.#mode = mode;
     this.#size = radius ? new THREE.Vector3(radius * 2, radius * 2, 0) : box.getSize(new THREE.Vector3());
     this.#centre = box.getCenter(new THREE.Vector3()).setZ(box.min.z + this.#size.z * 0.12);
-    this.camera = new THREE.PerspectiveCamera(FIELD_OF_VIEW_DEG, 1, framing.follow.behindM / 12, across * 6 + 1500);
+    this.#usualLens = { fov: FIELD_OF_VIEW_DEG, near: framing.follow.behindM / 12 };
+    this.camera = new THREE.PerspectiveCamera(FIELD_OF_VIEW_DEG, 1, this.#usualLens.near, across * 6 + 1500);
     this.#controls = new OrbitControls(this.camera, surface);
     Object.assign(this.#controls, { screenSpacePanning: false, maxPolarAngle: Math.PI / 2 - 0.04 });
     Object.assign(this.#controls, { minDistance: framing.follow.behindM / 2, maxDistance: across * 4 });
@@ -61,12 +69,17 @@ export class Cameras {
   }
 
   get #anchor() {
-    return this.#framing.aroundVehicleM || this.#mode === 'follow' ? this.#vehicle : this.#centre;
+    return this.#framing.aroundVehicleM || this.#mount ? this.#vehicle : this.#centre;
   }
 
-  /** The follow camera turns with the vehicle, from wherever it was left. */
+  /** Where the camera sits on the vehicle, if it does. */
+  get #mount() {
+    return this.#mode === 'follow' || this.#mode === 'bonnet' ? this.#framing[this.#mode] : undefined;
+  }
+
+  /** A mounted camera turns with the vehicle, from wherever it was left. */
   get #turn() {
-    return this.#mode === 'follow' ? (this.#heading ?? 0) : 0;
+    return this.#mount ? (this.#heading ?? 0) : 0;
   }
 
   /** @param {CameraMode} mode */
@@ -82,7 +95,10 @@ export class Cameras {
     this.#vehicle.set(...position);
     const turned = blendAngle(this.#heading ?? heading, heading, 1 - Math.exp(-FOLLOW_TURN_PER_S * elapsedS));
     const isTurning = this.#mode === 'follow' && Math.abs(blendAngle(turned, heading, 1) - turned) > 0.005;
-    this.#heading = turned;
+    const isOnBonnet = this.#mode === 'bonnet';
+    this.#heading = isOnBonnet ? heading : turned;
+    this.#controls.enabled = !isOnBonnet;
+    Object.assign(this.camera, isOnBonnet ? BONNET_LENS : this.#usualLens).updateProjectionMatrix();
     const [eye, target] = this.#place();
     if (this.#glide) {
       const glide = this.#glide;
@@ -105,13 +121,13 @@ export class Cameras {
     this.#controls.dispose();
   }
 
-  #behind() {
-    const { behindM, aboveM, aheadM } = this.#framing.follow;
+  /** @param {Framing['follow']} mount */
+  #behind({ behindM, aboveM, aheadM }) {
     return [new THREE.Vector3(-behindM, 0, aboveM), new THREE.Vector3(aheadM, 0, 0)];
   }
 
   #place() {
-    const usual = this.#mode === 'follow' ? this.#behind() : [this.#fitted(), new THREE.Vector3()];
+    const usual = this.#mount ? this.#behind(this.#mount) : [this.#fitted(), new THREE.Vector3()];
     const left = this.#left.get(this.#mode) ?? usual;
     return left.map((offset) => offset.clone().applyAxisAngle(this.camera.up, this.#turn).add(this.#anchor));
   }

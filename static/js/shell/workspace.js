@@ -11,6 +11,7 @@
 
 import { html, nothing, render } from '/vendor/lit-html/lit-html.js';
 import { clock, words } from '../format.js';
+import { camerasOf } from '../scene/cameras.js';
 import { Stage } from '../scene/stage.js';
 import { decisionPanel } from './decision-panel.js';
 import { icon } from './icons.js';
@@ -33,8 +34,6 @@ import { segments, tabs } from './widgets.js';
  * @property {Shortcut[]} shortcuts
  */
 
-/** @type {CameraMode[]} */
-const CAMERAS = ['orbit', 'follow', 'overhead'];
 /** Keep it the same as in workspace.css. */
 const compact = matchMedia('(max-width: 899px), (max-height: 599px)');
 const MAX_FRAME_S = 0.5;
@@ -160,7 +159,8 @@ export class Workspace {
 
   /** @returns {Shortcut[]} */
   #shortcuts() {
-    const nextCamera = CAMERAS[(CAMERAS.indexOf(this.#camera) + 1) % CAMERAS.length];
+    const cameras = camerasOf(this.view.framing);
+    const nextCamera = cameras[(cameras.indexOf(this.#camera) + 1) % cameras.length];
     return [
       ...this.mode.shortcuts,
       ...this.#actions().flatMap(({ key, label, run, disabled }) =>
@@ -217,7 +217,7 @@ export class Workspace {
       <header>
         <h1>${run.mapTitle}</h1>
         <span class="badge status ${status.tone}" role="status">${status.text}</span>
-        ${this.#stage ? segments('Camera', CAMERAS, this.#camera, this.#setCamera, words) : nothing}
+        ${this.#stage ? segments('Camera', camerasOf(view.framing), this.#camera, this.#setCamera, words) : nothing}
       </header>
       <div class="banners">${mode.banner()}</div>
       <footer>

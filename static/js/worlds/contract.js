@@ -50,6 +50,7 @@
  * @property {Point} min One corner of all that is worth seeing.
  * @property {Point} max The opposite corner.
  * @property {{behindM: number, aboveM: number, aheadM: number}} follow Where the follow camera sits and looks.
+ * @property {{behindM: number, aboveM: number, aheadM: number}} [bonnet] Adds a wide camera fixed to the vehicle.
  * @property {number} [aroundVehicleM] For a large map: orbit and overhead show this radius, and move with the vehicle.
  * @property {'orbit' | 'follow' | 'overhead'} [camera] The first camera; orbit by default.
  */

@@ -1,0 +1,57 @@
+/**
+ * The figures of a drive as people read them.
+ *
+ * @import { Decision } from 'jevsim-protocol'
+ * @import { DriveRun } from './index.js'
+ */
+
+/** @param {number} mps */
+export const kmh = (mps) => Math.round(mps * 3.6);
+
+/** @param {number} metres */
+export function range(metres) {
+  const shown = Math.max(Math.round(metres), 0);
+  return shown < 1000 ? { value: String(shown), unit: 'm' } : { value: (shown / 1000).toFixed(2), unit: 'km' };
+}
+
+/** @param {number} metres */
+export const rangeText = (metres) => Object.values(range(metres)).join(' ');
+
+/** `2:05`. @param {number} seconds */
+export function minutes(seconds) {
+  const whole = Math.max(Math.round(seconds), 0);
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, '0')}`;
+}
+
+/** What the decisions so far took. Latencies are those of a model's answers, by nearest rank. @param {Decision[]} decisions */
+export function usageOf(decisions) {
+  const latencies = decisions.flatMap(({ source, latency_ms }) => (source === 'model' ? (latency_ms ?? []) : []));
+  latencies.sort((a, b) => a - b);
+  const sum = (/** @type {'input_tokens' | 'cost_usd'} */ field) =>
+    decisions.reduce((total, decision) => total + (decision[field] ?? 0), 0);
+  return {
+    answers: latencies.length,
+    latencyMs: (/** @type {number} */ share) => latencies[Math.ceil(share * latencies.length) - 1],
+    tokens: sum('input_tokens'),
+    costUsd: sum('cost_usd'),
+  };
+}
+
+/** Everything that counts against a drive. @param {DriveRun} run @returns {{label: string, value: string, tone: string}[]} */
+export function countersOf({ state: { counters }, decisions }) {
+  /** @param {string} label @param {number} amount @param {string} tone */
+  const counter = (label, amount, tone, value = String(amount)) => ({ label, value, tone: amount > 0 ? tone : '' });
+  const timer = (/** @type {string} */ label, /** @type {number} */ seconds) =>
+    counter(label, seconds, 'warn', seconds > 0 ? `${seconds.toFixed(1)} s` : '0');
+  const blame = counters.collisions > 0 ? ` (${counters.collisions_at_fault} at fault)` : '';
+  return [
+    counter('Collisions', counters.collisions, 'bad', counters.collisions + blame),
+    counter('Red lights', counters.red_lights, 'bad'),
+    counter('Missed stops', counters.stop_signs_missed, 'bad'),
+    timer('Speeding', counters.speeding_s),
+    timer('Off road', counters.off_road_s),
+    counter('Safety brakes', counters.safety_brakes, 'warn'),
+    counter('Lane resets', counters.lane_resets, 'warn'),
+    counter('Fallbacks', decisions.filter(({ source }) => source === 'fallback').length, 'warn'),
+  ];
+}

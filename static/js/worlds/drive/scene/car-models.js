@@ -1,0 +1,109 @@
+/**
+ * The shapes of cars. Each faces +x from its centre, and is drawn 4.5 by 1.9 m.
+ *
+ * @import { Point } from '../../contract.js'
+ */
+
+import * as THREE from '/vendor/three.js';
+import { mergeGeometries, toCreasedNormals } from '/vendor/three/utils/BufferGeometryUtils.js';
+import { Mesher, colors } from './mesher.js';
+
+export const MODEL_SIZE_M = [4.5, 1.9];
+export const WHEEL = { radiusM: 0.34, aheadM: 1.38, leftM: 0.83 };
+const [PAINT, GLASS, SKY_IN_GLASS, RUBBER, ALLOY, PLATE] = colors(
+  '#fff',
+  '#0e141c',
+  '#3c5168',
+  '#131416',
+  '#aab0b8',
+  '#e8e8e0',
+);
+
+/**
+ * @typedef {object} Style
+ * @property {number} beltM The height of the windows' lower edge.
+ * @property {number} roofM
+ * @property {number[]} cabin Where the rear window, the roof, the windscreen and the bonnet begin.
+ */
+
+/** @type {Style[]} */
+export const STYLES = [
+  { beltM: 0.95, roofM: 1.43, cabin: [-1.7, -0.95, 0.3, 1.1] },
+  { beltM: 1.0, roofM: 1.52, cabin: [-2.1, -1.68, 0.3, 1.08] },
+  { beltM: 1.08, roofM: 1.8, cabin: [-2.14, -1.98, 0.65, 1.35] },
+];
+
+/** Skins a row of cross-sections, each running from the left sill over the top. @param {Mesher} mesher @param {Point[][]} ribs */
+function skin(mesher, ribs) {
+  ribs.slice(1).forEach((front, index) => {
+    const back = ribs[index];
+    for (let at = 1; at < front.length; at++) mesher.face([back[at - 1], back[at], front[at], front[at - 1]]);
+  });
+  mesher.face(ribs[0].toReversed());
+  mesher.face(ribs[ribs.length - 1]);
+}
+
+/** @param {number} x @param {number[][]} leftHalf `[left, up]`, from the sill upwards. @returns {Point[]} */
+const rib = (x, leftHalf) => [...leftHalf, ...leftHalf.map(([y, z]) => [-y, z]).reverse()].map(([y, z]) => [x, y, z]);
+
+export function wheelGeometry() {
+  const paint = (/** @type {THREE.BufferGeometry} */ part, /** @type {THREE.Color} */ color) => {
+    const all = Array.from({ length: part.attributes.position.count }, () => color.toArray());
+    return part.setAttribute('color', new THREE.Float32BufferAttribute(all.flat(), 3)).toNonIndexed();
+  };
+  return mergeGeometries([
+    paint(new THREE.CylinderGeometry(WHEEL.radiusM, WHEEL.radiusM, 0.26, 14), RUBBER),
+    paint(new THREE.CylinderGeometry(0.2, 0.2, 0.28, 8), ALLOY),
+  ]);
+}
+
+/** `body` takes a car's own colour, and `trim` is the same on all. @param {Style} style */
+export function carGeometry({ beltM, roofM, cabin: [tail, roofBack, roofFront, cowl] }) {
+  const [body, trim] = [new Mesher(), new Mesher()];
+  // Along the car: where, half the width, the sill's height and the top's.
+  const hull = [
+    [-2.25, 0.76, 0.36, beltM - 0.07],
+    [-2.12, 0.9, 0.26, beltM],
+    [-1.4, 0.94, 0.2, beltM + 0.02],
+    [cowl, 0.94, 0.2, beltM],
+    [1.85, 0.91, 0.22, beltM - 0.1],
+    [2.15, 0.84, 0.25, beltM - 0.18],
+    [2.25, 0.7, 0.32, beltM - 0.27],
+  ];
+  const section = (/** @type {number[]} */ [x, half, sill, top]) =>
+    rib(x, [[half - 0.06, sill], [half, sill + 0.18], [half, top - 0.16], [half - 0.1, top - 0.03], [half - 0.35, top]]); // prettier-ignore
+  skin(body, hull.map(section));
+  const roof = (/** @type {number} */ x, /** @type {number} */ up) => rib(x, [[0.67, roofM - 0.06], [0.55, roofM - 0.04 + up]]); // prettier-ignore
+  skin(body, [
+    roof(roofBack - 0.06, 0),
+    roof(roofBack + 0.25, 0.04),
+    roof(roofFront - 0.25, 0.04),
+    roof(roofFront + 0.05, 0),
+  ]);
+
+  const sill = [[tail, 0.78], [tail, -0.78], [cowl, -0.82], [cowl, 0.82]]; // prettier-ignore
+  const eaves = [[roofBack, 0.66], [roofBack, -0.66], [roofFront, -0.66], [roofFront, 0.66]]; // prettier-ignore
+  const low = (/** @type {number} */ at) => /** @type {Point} */ ([...sill[at % 4], beltM - 0.04]);
+  const high = (/** @type {number} */ at) => /** @type {Point} */ ([...eaves[at % 4], roofM - 0.05]);
+  for (let at = 0; at < 4; at++) {
+    trim.face([low(at), low(at + 1), high(at + 1), high(at)], [GLASS, GLASS, SKY_IN_GLASS, SKY_IN_GLASS]);
+    pillar(body, low(at), high(at));
+  }
+  const middle = (roofBack + roofFront) / 2 + 0.1;
+  for (const side of [-1, 1]) pillar(body, [middle, side * 0.79, beltM - 0.04], [middle, side * 0.65, roofM - 0.05]);
+  for (const side of [-1, 1])
+    body.box({ position: [cowl - 0.3, side * 0.93, beltM], heading: 0 }, [0.1, 0.18, 0.11], PAINT);
+  for (const end of [-1, 1]) {
+    trim.box({ position: [end * 2.2, 0, 0.26], heading: 0 }, [0.14, 1.4, 0.18], RUBBER);
+    trim.box({ position: [end * 2.25, 0, 0.47], heading: 0 }, [0.04, 0.5, 0.12], PLATE);
+  }
+  return { body: toCreasedNormals(body.geometry(), 0.9), trim: trim.geometry() };
+}
+
+/** @param {Mesher} body @param {Point} foot @param {Point} top */
+function pillar(body, foot, top) {
+  /** @returns {Point[]} */
+  const ring = (/** @type {Point} */ [x, y, z]) =>
+    [[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]].map(([ahead, left]) => [x + ahead * 0.05, y + left * 0.03, z]); // prettier-ignore
+  body.wall(ring(foot), ring(top), PAINT);
+}
