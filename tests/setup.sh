@@ -26,14 +26,13 @@ install_mcap_reader() {
   cp tests/requirements.txt "$venv/installed.txt"
 }
 
-# Exports CHROMIUM: the one named there, one on the PATH, Debian's if we may install it, or else Playwright's own.
+# Unless there is a Chromium already: Debian's if we may install it, or else Playwright's own.
 install_chromium() {
-  local found="${CHROMIUM:-$(command -v chromium chromium-browser google-chrome | head -n 1 || true)}"
-  if [ -z "$found" ] && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+  command -v "${CHROMIUM:-chromium}" chromium-browser google-chrome >/dev/null && return
+  if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends chromium >/dev/null
-    found=$(command -v chromium)
+  else
+    tests/node_modules/.bin/playwright-core install chromium-headless-shell
   fi
-  [ -n "$found" ] || tests/node_modules/.bin/playwright-core install chromium-headless-shell
-  export CHROMIUM="$found"
 }

@@ -6,6 +6,8 @@
  */
 
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { after, before, beforeEach } from 'node:test';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
@@ -15,11 +17,15 @@ import { startServer } from './server.js';
 export const DESKTOP = { viewport: { width: 1100, height: 680 } };
 export const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
 
-const PATIENCE_MS = 90_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
+const BROWSERS = ['chromium', 'chromium-browser', 'google-chrome'];
 
+/** The one that `CHROMIUM` names, or one on the PATH, or else Playwright's own. */
 export function launchBrowser() {
+  const places = process.env.PATH.split(delimiter).flatMap((dir) => BROWSERS.map((name) => join(dir, name)));
+  const installed = places.find(existsSync);
   const args = ['--use-angle=swiftshader', '--enable-unsafe-swiftshader', '--disable-quic'];
-  return chromium.launch({ executablePath: process.env.CHROMIUM || undefined, args });
+  return chromium.launch({ executablePath: process.env.CHROMIUM || installed, args });
 }
 
 /** Runs in the page. Drawing in software is slow, so a test that is not about the picture goes without. */

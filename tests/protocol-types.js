@@ -1,0 +1,14 @@
+/** Turns the protocol's JSON Schema, on standard input, into the TypeScript types that the pages are checked against. */
+
+import { text } from 'node:stream/consumers';
+import { compile } from 'json-schema-to-typescript';
+
+/** The generator lets a `$ref`'s siblings replace what it refers to, where JSON Schema means both to hold. */
+function separateRefs(_key, value) {
+  if (!value?.$ref) return value;
+  const { $ref, ...siblings } = value;
+  return siblings.properties ? { allOf: [{ $ref }, siblings] } : { $ref };
+}
+
+const schema = JSON.parse(await text(process.stdin), separateRefs);
+process.stdout.write(await compile(schema, 'Protocol', { additionalProperties: false, format: false }));
