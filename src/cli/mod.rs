@@ -1,5 +1,6 @@
 //! The command line: one file per command.
 
+mod bench;
 mod logs;
 mod map;
 mod output;
@@ -63,6 +64,9 @@ enum Command {
     /// Print the JSON Schema of the WebSocket's messages, or of a record
     #[command(after_help = "Example:\n  jevsim schema record > record.schema.json")]
     Schema { of: crate::server::Published },
+    /// Measure speed
+    #[command(subcommand)]
+    Bench(bench::Command),
     /// Print the settings in force; they hold no secrets
     #[command(after_help = "Example:\n  jevsim config --set server.port=9000")]
     Config,
@@ -101,6 +105,7 @@ fn run(cli: Cli, printer: Printer) -> Result<()> {
             Command::Run(args) => run::run(args, &context).await,
             Command::Replay(args) => replay::run(&args, &context),
             Command::Map(command) => map::run(command, &context).await,
+            Command::Bench(command) => bench::run(command, &context).await,
             Command::Config => show_config::run(&context),
         }
     })

@@ -184,6 +184,7 @@ pub struct Effects {
     pub(super) void_because: Option<&'static str>,
     pub(super) stall: Option<String>,
     pub(super) outcome: Option<&'static str>,
+    pub(super) by_hand: bool,
 }
 
 impl Effects {
@@ -200,6 +201,11 @@ impl Effects {
     /// Pauses a run that is getting nowhere. Headless, it ends as `stalled`.
     pub fn stall(&mut self, message: impl Into<String>) {
         self.stall = Some(message.into());
+    }
+
+    /// A person is at the controls, so the result names `hand` among its brains.
+    pub fn driven_by_hand(&mut self) {
+        self.by_hand = true;
     }
 
     pub fn end(&mut self, outcome: &'static str) {

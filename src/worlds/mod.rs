@@ -10,10 +10,12 @@ mod testing;
 
 use crate::input::{Problem, one_line};
 use crate::sim::{Kind, WorldKind};
+pub use drive::bench_traffic;
 
 pub static WORLDS: &[&dyn WorldKind] = &[
     // In the order in which pages list them.
     &Kind::<flight::Flight>::NEW,
+    &Kind::<drive::Drive>::NEW,
     &Kind::<rover::Rover>::NEW,
 ];
 

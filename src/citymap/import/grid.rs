@@ -111,6 +111,19 @@ pub fn town(GridSize(size): GridSize) -> Result<Extract, ImportError> {
     Ok(town.extract.sorted())
 }
 
+pub fn signal_grid(junctions: u32) -> Result<Extract, ImportError> {
+    let mut town = Town { extract: Extract::default(), plane: Plane::around([0.0; 2]), last_id: 0 };
+    for node in 0..junctions * junctions {
+        let place = Vec2::new((node % junctions).into(), (node / junctions).into()) * 150.0;
+        town.node(place, &[("highway", "traffic_signals")])?;
+    }
+    for (first, stride) in (0..junctions).flat_map(|line| [(line * junctions, 1), (line, junctions)]) {
+        let nodes = (0..junctions).map(|step| i64::from(1 + first + step * stride)).collect();
+        town.way(nodes, [("highway", "secondary"), ("lanes", "4"), ("maxspeed", "50")].into_iter().collect())?;
+    }
+    Ok(town.extract.sorted())
+}
+
 /// The street that runs along `axis`, with a crosswalk on each side of every junction.
 fn add_street(town: &mut Town, size: [u32; 2], axis: usize, line: u32) -> Result<(), ImportError> {
     let cell = |step: u32| if axis == 0 { [step, line] } else { [line, step] };

@@ -76,6 +76,11 @@ pub fn generate_grid(size: GridSize, side: Option<Side>) -> Result<Imported, Imp
     build(&grid::town(size)?, Options { crop: None, side }, "")
 }
 
+/// The map that traffic benchmarks run on: `junctions` by `junctions` signals, 150 m apart, with two lanes each way.
+pub fn generate_signal_grid(junctions: u32) -> Result<Imported, ImportError> {
+    build(&grid::signal_grid(junctions)?, Options::default(), "")
+}
+
 fn build(extract: &Extract, options: Options, credit: &str) -> Result<Imported, ImportError> {
     let (around, [low, high]) = road_bounds(extract).ok_or(ImportError::NoRoads)?;
     let origin_deg = options.crop.map_or(around.degrees((low + high) / 2.0), Bbox::centre);

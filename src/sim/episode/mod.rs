@@ -110,6 +110,9 @@ impl<W: World> Episode<W> {
         for (kind, message) in effects.events {
             self.event(kind, message, out);
         }
+        if effects.by_hand && !self.tally.brains.iter().any(|brain| brain == "hand") {
+            self.tally.brains.push("hand".into());
+        }
         if self.observed && self.shown_layout != Some(self.world.layout_revision()) {
             self.shown_layout = Some(self.world.layout_revision());
             out.push(Output::Layout(Layout { tick: self.tick, layout: self.layout() }));

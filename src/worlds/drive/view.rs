@@ -270,6 +270,8 @@ pub struct DriveSituation {
     pub junction: Option<DriveJunction>,
     /// The nearest car in the way.
     pub car_ahead: Option<DriveCarAhead>,
+    /// The manoeuvre that makes the nearest stop in sight that has to be made, if there is one.
+    pub stop_with: Option<DriveMove>,
     /// The nearest other cars in sight, four at most.
     pub traffic: Vec<DriveNeighbour>,
     pub options: Vec<DriveOption>,

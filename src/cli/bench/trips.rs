@@ -1,0 +1,60 @@
+//! `jevsim bench trips`.
+
+use anyhow::Result;
+use cpu_time::ThreadTime;
+use serde_json::json;
+
+use super::print_figures;
+use crate::brain::{Brains, Wallet};
+use crate::cli::Context;
+use crate::config::Catalogue;
+use crate::eval::{Headless, Latency};
+use crate::input::within;
+use crate::sim::{Brain, rounded};
+use crate::worlds::world_named;
+
+/// Jev's published median.
+const LATENCY: Latency = Latency::FixedMs(130.0);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Seeds 0 to N - 1
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    trips: u64,
+    /// A city's name or file [default: drive.map]
+    #[arg(long, value_name = "NAME|FILE")]
+    map: Option<String>,
+}
+
+pub async fn run(args: &Args, context: &Context) -> Result<()> {
+    within("--trips", args.trips, 1..=100_000)?;
+    let (settings, world) = (&context.settings, world_named("drive")?.info());
+    let (config, brains) = (settings.world(world), Brains::new(settings));
+    let wallet = Wallet::new(Vec::new(), config.request_cap);
+    let started = ThreadTime::now();
+    let map = Catalogue::new(settings).find_or_read(Some(world), args.map.as_ref().unwrap_or(&config.map))?;
+    let loading_s = started.elapsed().as_secs_f64();
+    let (mut sim_seconds, mut successes, mut decisions) = (0.0, 0, 0);
+    for seed in 0..args.trips {
+        let mut episode = map.episode(config.setup(Brain::rules(), seed), false)?;
+        let headless = Headless { brains: &brains, wallet: &wallet, latency: LATENCY, tape: None };
+        let result = headless.drive(&mut *episode, |_| {}).await;
+        sim_seconds += result.sim_seconds;
+        successes += u64::from(result.success);
+        decisions += u64::from(result.tally.decisions);
+    }
+    let driving_s = started.elapsed().as_secs_f64() - loading_s;
+    let figures = json!({
+        "map": map.source().name,
+        "trips": args.trips,
+        "successes": successes,
+        "decisions": decisions,
+        "sim_seconds": rounded(sim_seconds),
+        "map_load_ms": rounded(loading_s * 1000.0),
+        "sim_seconds_per_cpu_second": (sim_seconds / driving_s).round(),
+        // As though every trip had loaded the map for itself.
+        "with_loading": (sim_seconds / (driving_s + loading_s * args.trips as f64)).round(),
+    });
+    print_figures(&figures, context);
+    Ok(())
+}

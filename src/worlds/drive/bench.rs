@@ -1,0 +1,30 @@
+//! Times traffic alone.
+
+use cpu_time::ThreadTime;
+use serde::Serialize;
+
+use super::city::City;
+use super::traffic::{STEP_S, Traffic, TrafficReport, audit};
+use super::view::DriveWeather;
+use super::weather::Conditions;
+use crate::citymap::CityMap;
+
+#[derive(Debug, Serialize)]
+pub struct TrafficBench {
+    #[serde(flatten)]
+    pub report: TrafficReport,
+    pub step_s: f64,
+    pub sim_seconds_per_cpu_second: f64,
+}
+
+/// Runs the same traffic twice: once against the clock, and once under the audit, whose checks cost more than the cars.
+pub fn bench_traffic(map: CityMap, cars: u32, seconds: u32, seed: u64) -> TrafficBench {
+    let city = City::new(map);
+    let traffic = Traffic::new(&city, cars, Conditions::of(DriveWeather::Dry), seed, None);
+    let (mut timed, started) = (traffic.clone(), ThreadTime::now());
+    while timed.time_s() < f64::from(seconds) {
+        timed.step(&city, None);
+    }
+    let sim_seconds_per_cpu_second = (f64::from(seconds) / started.elapsed().as_secs_f64()).round();
+    TrafficBench { report: audit(&city, traffic, seconds), step_s: STEP_S, sim_seconds_per_cpu_second }
+}

@@ -1,0 +1,69 @@
+//! The rectangle that a car covers, and what it touches.
+
+use crate::citymap::{Building, CAR_LENGTH_M, CAR_WIDTH_M, CityMap, LEVEL_M, Pose, Ring, Vec2, left_of};
+
+pub const HALF_LENGTH_M: f64 = CAR_LENGTH_M / 2.0;
+const HALF_WIDTH_M: f64 = CAR_WIDTH_M / 2.0;
+/// Cars whose centres are farther apart than this do not touch, with a margin of up to 0.3 m.
+pub const REACH_M: f64 = 5.3;
+const ROOF_M: f64 = 1.5;
+
+/// Whether two cars, each centred on its pose, come within `margin_m` of each other.
+#[inline]
+pub fn touch(a: &Pose, b: &Pose, margin_m: f64) -> bool {
+    let between = b.position - a.position;
+    if between.norm_squared() > REACH_M * REACH_M || (a.z - b.z).abs() >= LEVEL_M {
+        return false;
+    }
+    let (cos, sin) = (a.direction.dot(&b.direction).abs(), a.direction.perp(&b.direction).abs());
+    let lengthwise_m = HALF_LENGTH_M * (1.0 + cos) + HALF_WIDTH_M * sin + margin_m;
+    let sideways_m = HALF_WIDTH_M * (1.0 + cos) + HALF_LENGTH_M * sin + margin_m;
+    [a.direction, b.direction]
+        .iter()
+        .all(|axis| axis.dot(&between).abs() < lengthwise_m && axis.perp(&between).abs() < sideways_m)
+}
+
+/// How far a car can go, of `range_m`, before it touches `other`. `pose_after` gives its pose after any distance.
+pub fn room_before(other: &Pose, range_m: f64, margin_m: f64, pose_after: impl Fn(f64) -> Pose) -> Option<f64> {
+    const STRIDE_M: f64 = 0.75;
+    let (mut clear_m, mut tried_m) = (0.0, 0.0);
+    loop {
+        let pose = pose_after(tried_m);
+        if touch(&pose, other, margin_m) {
+            break;
+        }
+        clear_m = tried_m;
+        tried_m += ((other.position - pose.position).norm() - REACH_M).max(STRIDE_M);
+        if tried_m > range_m {
+            return None;
+        }
+    }
+    while tried_m - clear_m > 0.03 {
+        let middle_m = (clear_m + tried_m) / 2.0;
+        if touch(&pose_after(middle_m), other, margin_m) { tried_m = middle_m } else { clear_m = middle_m }
+    }
+    Some(clear_m)
+}
+
+pub fn touches_building(map: &CityMap, car: &Pose) -> bool {
+    let level = |building: &&Building| building.base_m < car.z + ROOF_M && car.z > -1.0 && car.z < building.height_m;
+    let mut near = map.buildings_near(car.position, REACH_M / 2.0).filter(level);
+    near.any(|building| {
+        std::iter::once(&building.footprint.outline).chain(&building.footprint.holes).any(|ring| cuts(ring, car))
+    })
+}
+
+/// Whether any wall passes through the car.
+fn cuts(ring: &Ring, car: &Pose) -> bool {
+    let local = |corner: &Vec2| {
+        let from_car = corner - car.position;
+        Vec2::new(from_car.dot(&car.direction), from_car.dot(&left_of(car.direction)))
+    };
+    let half = Vec2::new(HALF_LENGTH_M, HALF_WIDTH_M);
+    ring.0.iter().zip(ring.0.iter().cycle().skip(1)).any(|(from, to)| {
+        let (middle, reach) = ((local(from) + local(to)) / 2.0, (local(to) - local(from)) / 2.0);
+        middle.x.abs() < half.x + reach.x.abs()
+            && middle.y.abs() < half.y + reach.y.abs()
+            && middle.perp(&reach).abs() < half.dot(&reach.yx().abs())
+    })
+}

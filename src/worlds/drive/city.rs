@@ -1,0 +1,166 @@
+//! A lane map with the tables that driving needs at every step, worked out once and shared.
+
+use crate::citymap::{CityMap, Conflict, ConnectorId, Control, JunctionId, LaneId, Path, Pose, RoadClass, Turn};
+
+use super::body::HALF_LENGTH_M;
+
+/// The sideways acceleration at which bends are taken in the dry.
+pub const CORNERING_MPS2: f64 = 2.2;
+/// A queue's first car with its distance from the line, and each further car with its gap, with some slack.
+const FIRST_CAR_M: f64 = 6.2;
+pub const QUEUED_CAR_M: f64 = 6.8;
+const BEND_CELL_M: f64 = 4.0;
+const BEND_BRAKING_MPS2: f64 = 1.0;
+
+pub struct City {
+    pub map: CityMap,
+    lanes: Vec<LaneFacts>,
+    /// By junction: its drivable incoming lanes.
+    approaches: Vec<Vec<LaneId>>,
+    /// By connector: the other connector of each conflict with that conflict's index, sorted for searching.
+    conflict_index: Vec<Vec<(ConnectorId, u32)>>,
+}
+
+struct LaneFacts {
+    capacity: u32,
+    /// The speed that allows for the bends ahead, by cell; empty if no bend is slower than the limit.
+    bend_speeds_mps: Vec<f32>,
+}
+
+/// A lane and the connector by which a car leaves it, placed on that car's odometer.
+#[derive(Clone, Copy, Debug)]
+pub struct Stage {
+    pub lane: LaneId,
+    pub exit: ConnectorId,
+    pub junction: JunctionId,
+    pub control: Control,
+    pub start_m: f64,
+    /// The end of the lane, which is the stop line.
+    pub line_m: f64,
+    pub end_m: f64,
+    pub limit_mps: f64,
+    pub exit_speed_mps: f64,
+}
+
+impl Stage {
+    /// From the front bumper of a car whose centre is at `along_m`.
+    pub fn to_line_m(&self, along_m: f64) -> f64 {
+        self.line_m - HALF_LENGTH_M - along_m
+    }
+
+    pub fn has_signal(&self) -> bool {
+        matches!(self.control, Control::Signal { .. })
+    }
+
+    pub fn pose(&self, map: &CityMap, along_m: f64) -> Pose {
+        if along_m <= self.line_m {
+            map[self.lane].path.pose_at(along_m - self.start_m)
+        } else {
+            map[self.exit].path.pose_at(along_m - self.line_m)
+        }
+    }
+
+    /// The indicator that a car at `along_m` shows, as in a frame's `lamps`.
+    pub fn indicator(&self, map: &CityMap, along_m: f64) -> u8 {
+        match map[self.exit].turn {
+            _ if self.to_line_m(along_m) > 30.0 => 0,
+            Turn::Straight => 0,
+            Turn::Left => 2,
+            Turn::UTurn if map.side.kerb_sign() < 0.0 => 2,
+            Turn::Right | Turn::UTurn => 4,
+        }
+    }
+}
+
+impl City {
+    pub fn new(map: CityMap) -> Self {
+        let facts = map.lanes.iter().map(|lane| LaneFacts {
+            capacity: 1 + ((lane.path.length_m() - FIRST_CAR_M) / QUEUED_CAR_M) as u32,
+            bend_speeds_mps: if lane.drivable { bend_speeds(&lane.path, lane.speed_limit_mps) } else { Vec::new() },
+        });
+        let mut approaches = vec![Vec::new(); map.junctions.len()];
+        for &lane in map.drivable_lanes() {
+            approaches[map[map[lane].road].to.index()].push(lane);
+        }
+        let conflict_index = map.connectors.iter().map(|connector| {
+            let mut index: Vec<_> = connector.conflicts.iter().map(|conflict| conflict.other).zip(0..).collect();
+            index.sort_unstable();
+            index
+        });
+        Self { lanes: facts.collect(), approaches, conflict_index: conflict_index.collect(), map }
+    }
+
+    /// How many cars can queue wholly on a lane.
+    pub fn capacity(&self, lane: LaneId) -> u32 {
+        self.lanes[lane.index()].capacity
+    }
+
+    pub fn approaches(&self, junction: JunctionId) -> &[LaneId] {
+        &self.approaches[junction.index()]
+    }
+
+    pub fn conflict(&self, own: ConnectorId, other: ConnectorId) -> Option<&Conflict> {
+        let index = &self.conflict_index[own.index()];
+        let found = index.binary_search_by_key(&other, |entry| entry.0).ok()?;
+        Some(&self.map[own].conflicts[index[found].1 as usize])
+    }
+
+    /// The dry speed for a place on the lane of `stage`: its limit, or less in and before a bend.
+    pub fn lane_speed_mps(&self, stage: &Stage, along_m: f64) -> f64 {
+        let cell = ((along_m - stage.start_m) / BEND_CELL_M) as usize;
+        self.lanes[stage.lane.index()].bend_speeds_mps.get(cell).map_or(stage.limit_mps, |&speed| speed.into())
+    }
+
+    pub fn stage(&self, exit: ConnectorId, start_m: f64) -> Stage {
+        let connector = &self.map[exit];
+        let lane = &self.map[connector.from];
+        let line_m = start_m + lane.path.length_m();
+        Stage {
+            lane: connector.from,
+            exit,
+            junction: connector.junction,
+            control: self.map[lane.road].control,
+            start_m,
+            line_m,
+            end_m: line_m + connector.path.length_m(),
+            limit_mps: lane.speed_limit_mps,
+            exit_speed_mps: connector.speed_mps,
+        }
+    }
+
+    /// A drivable lane has at least one.
+    pub fn drivable_exits(&self, lane: LaneId) -> impl Iterator<Item = ConnectorId> + Clone {
+        self.map[lane].exits.iter().copied().filter(|&exit| self.map[self.map[exit].to].drivable)
+    }
+
+    /// How likely a car with nowhere to go is to take an exit: mostly straight on, and seldom into a yard or back.
+    pub fn appeal(&self, exit: ConnectorId) -> f64 {
+        let connector = &self.map[exit];
+        let of_turn = match connector.turn {
+            Turn::Straight => 2.0,
+            Turn::Left | Turn::Right => 1.0,
+            Turn::UTurn => 0.05,
+        };
+        let minor = self.map[self.map[connector.to].road].class < RoadClass::Residential;
+        if minor { of_turn / 5.0 } else { of_turn }
+    }
+
+    pub fn street(&self, lane: LaneId) -> &str {
+        &self.map[self.map[lane].road].name
+    }
+}
+
+fn bend_speeds(path: &Path, limit_mps: f64) -> Vec<f32> {
+    if path.points().len() == 2 {
+        return Vec::new();
+    }
+    let mut speeds = vec![0.0; (path.length_m() / BEND_CELL_M) as usize + 1];
+    let mut speed_mps = limit_mps;
+    for (cell, speed) in speeds.iter_mut().enumerate().rev() {
+        let curvature = path.curvature_at((cell as f64 + 0.5) * BEND_CELL_M).abs();
+        let braking_mps = (speed_mps * speed_mps + 2.0 * BEND_BRAKING_MPS2 * BEND_CELL_M).sqrt();
+        speed_mps = (CORNERING_MPS2 / curvature).sqrt().min(braking_mps).min(limit_mps);
+        *speed = speed_mps as f32;
+    }
+    if speeds.iter().all(|&speed| speed == limit_mps as f32) { Vec::new() } else { speeds }
+}

@@ -1,0 +1,117 @@
+//! One step of a drive: the driven car at every step, and traffic and the referee at every third.
+
+use super::body::REACH_M;
+use super::referee::Sighting;
+use super::traffic::Guest;
+use super::vehicle::{Controls, Vehicle};
+use super::{ARRIVED_WITHIN_M, Drive, Driver, STEPS_PER_SECOND};
+use crate::citymap::Pose;
+use crate::sim::{Assist, Effects};
+
+const STEP_S: f64 = 1.0 / STEPS_PER_SECOND as f64;
+const STEPS_PER_TRAFFIC_STEP: u32 = 3;
+const ARRIVED_MPS: f64 = 0.5;
+/// The safety brake has to let go for this long before its next action counts as another.
+const SAME_BRAKING_STEPS: u32 = STEPS_PER_SECOND;
+
+impl Drive {
+    pub(super) fn advance(&mut self, effects: &mut Effects) {
+        if self.steps == 0 {
+            self.notice().into_iter().for_each(|notice| effects.event("notice", notice));
+        }
+        self.steps += 1;
+        let controls = self.controls(effects);
+        self.car.drive(controls, &self.conditions, STEP_S);
+        self.place = self.trip.course.place(&self.car.pose, self.place.along_m + self.car.speed_mps * STEP_S);
+        self.car.pose.z = if self.place.in_lane { self.place.z } else { self.referee.ground_m };
+        self.standing_steps = if self.car.is_standing() { self.standing_steps + 1 } else { 0 };
+        if let Some(leader) = &mut self.leader {
+            leader.lead.touch_m += leader.lead.speed_mps * STEP_S;
+        }
+        if self.steps.is_multiple_of(STEPS_PER_TRAFFIC_STEP) {
+            self.move_traffic();
+            self.judge(effects);
+            self.leader = self.find_leader();
+        }
+        if self.steps.is_multiple_of(STEPS_PER_SECOND) {
+            self.navigate(effects);
+        }
+        let at_goal = self.place.in_lane && (self.trip.course.goal_m - self.place.along_m).abs() <= ARRIVED_WITHIN_M;
+        if at_goal && self.car.speed_mps.abs() < ARRIVED_MPS {
+            self.arrived = true;
+            effects.end("arrived");
+        } else if self.time_s() > self.trip.deadline_s && self.hand_steps == 0 {
+            // Someone who drives for themselves may take as long as they like.
+            effects.end("timeout");
+        }
+    }
+
+    fn controls(&mut self, effects: &mut Effects) -> Controls {
+        let braking = Controls {
+            acceleration_mps2: -self.conditions.hardest_braking_mps2,
+            steer: self.car.steer,
+            reverse: false,
+        };
+        let wanted = match &self.driver {
+            Driver::Person(hands) => {
+                self.hand_steps += 1;
+                effects.driven_by_hand();
+                return hands.controls(&self.car);
+            }
+            // Until its first answer the car coasts.
+            Driver::Brain(None) => Controls { acceleration_mps2: -self.car.speed_mps.clamp(-1.0, 1.0), ..braking },
+            Driver::Brain(Some(manoeuvre)) => {
+                let lead = self.leader.map(|leader| leader.lead);
+                manoeuvre.controls(&self.car, self.place.along_m, &self.trip.course, lead, &self.conditions, STEP_S)
+            }
+        };
+        if self.assist == Assist::Open || !self.needs_safety_brake() {
+            return wanted;
+        }
+        if self.safety_brake_step.replace(self.steps).is_none_or(|last| self.steps - last > SAME_BRAKING_STEPS) {
+            self.referee.counters.safety_brakes += 1;
+            effects.event("safety_brake", "The safety brake acted to prevent a collision.");
+        }
+        Controls { steer: wanted.steer, ..braking }
+    }
+
+    pub(super) fn move_traffic(&mut self) {
+        let guest = Guest {
+            pose: self.car.pose,
+            speed_mps: self.car.speed_mps,
+            along_m: self.place.in_lane.then_some(self.place.along_m),
+            stages: &self.trip.course.stages,
+            goal_m: self.trip.course.goal_m,
+        };
+        self.traffic.step(&self.city, Some(&guest));
+        self.traffic.locate(&self.city);
+    }
+
+    /// Shows the referee the car, and stops whatever has collided.
+    fn judge(&mut self, effects: &mut Effects) {
+        let (before, now) = (self.referee.last_pose(), self.car.pose);
+        let sighting = Sighting { pose: now, speed_mps: self.car.speed_mps };
+        self.referee.look(&self.city.map, sighting, self.traffic.time_s(), effects);
+        let mut blocked = self.referee.hits_building(&self.city.map, effects);
+        for car in self.traffic.ids() {
+            let pose = *self.traffic.pose(car);
+            let distance_m = |own: &Pose| (pose.position - own.position).norm();
+            if distance_m(&now) > REACH_M {
+                continue;
+            }
+            let speed_mps = self.traffic.motion(car).speed_mps;
+            if self.referee.hits_car(car, Sighting { pose, speed_mps }, effects) {
+                // Either may drive out of a collision, but not farther in.
+                blocked |= distance_m(&now) < distance_m(&before);
+                if speed_mps * pose.direction.dot(&(now.position - pose.position)) > 0.0 {
+                    self.traffic.halt(car);
+                }
+            }
+        }
+        if blocked {
+            self.car = Vehicle { steer: self.car.steer, ..Vehicle::at_rest(before) };
+            self.referee.car_was_put(before);
+            self.place = self.trip.course.place(&before, self.place.along_m - sighting.speed_mps * 0.1);
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! A situation put into words. Code does the arithmetic, and each option carries its own consequences.
+
+use serde_json::json;
+
+use super::situation::WAITING_M;
+use super::view::{DriveControl, DriveMove, DriveNeighbour, DriveOption, DriveReason, DriveSituation};
+use crate::input::one_line;
+use crate::sim::{Prompt, Question, Readings, Wording};
+
+pub const MOTION_QUESTION: &str = "motion";
+pub const VECTOR_QUESTION: &str = "vector";
+const MAX_STREET_CHARS: usize = 30;
+
+/// The key of the text for an enum's value.
+fn key(table: &str, value: &impl serde::Serialize) -> String {
+    format!("{table}.{}", json!(value).as_str().unwrap_or_default())
+}
+
+fn kmh(speed_mps: f64) -> i64 {
+    (speed_mps.abs() * 3.6).round() as i64
+}
+
+fn metres(value: f64) -> i64 {
+    value.abs().round() as i64
+}
+
+pub fn prompt(situation: &DriveSituation, wording: &Wording, instructions: &str) -> Prompt {
+    let style = Some(instructions.trim()).filter(|style| !style.is_empty()).unwrap_or(wording.text("state.style"));
+    let mut state = json!({
+        "driving_style": style,
+        "car": car(situation, wording),
+        "road": road(situation, wording),
+        "nav": navigation(situation, wording),
+    });
+    if let Some(junction) = &situation.junction {
+        let control = junction.light.map_or_else(|| key("control", &junction.control), |light| key("light", &light));
+        let values = [("control", &wording.text(&control) as _), ("distance", &metres(junction.line_m) as _)];
+        state["intersection"] = wording.fill("state.intersection", &values).into();
+    }
+    if let Some(ahead) = situation.car_ahead {
+        let text = if ahead.crossing { "state.car_across" } else { "state.car_ahead" };
+        state["car_ahead"] =
+            wording.fill(text, &[("gap", &metres(ahead.gap_m)), ("speed", &kmh(ahead.speed_mps))]).into();
+    }
+    if !situation.traffic.is_empty() {
+        state["traffic"] = situation.traffic.iter().map(|car| neighbour(car, wording)).collect();
+    }
+    let clause = wording.text(&clause(situation));
+    let motions = ["drive", "stop"].map(|id| (id.to_owned(), wording.text(&format!("motion.{id}")).to_owned()));
+    let vectors =
+        situation.offered().map(|option| (option.id.id().to_owned(), consequences(option, situation, wording)));
+    let questions = [
+        (MOTION_QUESTION, Question::choice(wording.fill("motion.question", &[("situation", &clause)]), motions)),
+        (VECTOR_QUESTION, Question::choice(wording.fill("vector.question", &[("situation", &clause)]), vectors)),
+    ];
+    Prompt { state, questions: questions.into() }
+}
+
+/// `stop` overrules a manoeuvre that keeps moving.
+pub fn resolve(situation: &DriveSituation, readings: &Readings) -> Option<String> {
+    let vector = readings.get(VECTOR_QUESTION)?.choice()?;
+    let offered = |kind: &DriveMove| situation.offered().any(|option| option.id == *kind);
+    let moves_on = situation.offered().any(|option| option.id.id() == vector && option.id != DriveMove::HardBrake);
+    let halt = [DriveMove::KeepLaneStop, DriveMove::HardBrake].into_iter().find(offered);
+    let overruled = halt.filter(|_| moves_on && readings.get(MOTION_QUESTION).and_then(|r| r.choice()) == Some("stop"));
+    Some(overruled.map_or(vector, |kind| kind.id()).to_owned())
+}
+
+/// The key of the one clause that says what matters now.
+fn clause(situation: &DriveSituation) -> String {
+    let waiting = situation.speed_mps.abs() < 0.5 && situation.target_progress_m < WAITING_M;
+    let junction = situation.junction.as_ref();
+    let stop_for = match situation.stop_with {
+        Some(DriveMove::StopAtLine) => junction.and_then(|junction| junction.wait_for),
+        Some(DriveMove::GiveWay) => Some(DriveReason::GiveWay),
+        Some(_) => Some(DriveReason::Destination),
+        None => None,
+    };
+    match (situation.target_reason, stop_for) {
+        (DriveReason::OffLane, _) => "clause.off_lane".into(),
+        (reason, _) if waiting && situation.target_mps < 1.0 => key("wait", &reason),
+        (DriveReason::CarAhead, None) => "approach.car_ahead".into(),
+        (_, Some(reason)) => key("approach", &reason),
+        _ if junction.is_some_and(|junction| junction.control != DriveControl::None) => "clause.may_cross".into(),
+        _ => "clause.open_road".into(),
+    }
+}
+
+fn car(situation: &DriveSituation, wording: &Wording) -> String {
+    let verdict = match situation.speed_mps - situation.target_mps {
+        ..-1.0 => "speed.below",
+        1.0.. => "speed.above",
+        _ => "speed.at",
+    };
+    wording.fill(
+        "state.car",
+        &[
+            ("speed", &kmh(situation.speed_mps)),
+            ("verdict", &wording.text(verdict)),
+            ("target", &kmh(situation.target_mps)),
+            ("reason", &wording.text(&key("reason", &situation.target_reason))),
+        ],
+    )
+}
+
+fn street(name: &str, wording: &Wording) -> String {
+    if name.is_empty() { wording.text("state.unnamed").into() } else { one_line(name, MAX_STREET_CHARS) }
+}
+
+fn road(situation: &DriveSituation, wording: &Wording) -> String {
+    let position = match situation.left_of_lane_m {
+        _ if !situation.in_lane => "position.off_lane",
+        0.3.. => "position.left",
+        ..-0.3 => "position.right",
+        _ => "position.centred",
+    };
+    wording.fill(
+        "state.road",
+        &[
+            ("street", &street(&situation.street, wording)),
+            ("limit", &kmh(situation.limit_mps)),
+            ("weather", &wording.text(&key("weather", &situation.weather))),
+            ("position", &wording.text(position)),
+        ],
+    )
+}
+
+fn navigation(situation: &DriveSituation, wording: &Wording) -> String {
+    let remaining = metres(situation.remaining_m);
+    let Some(next) = &situation.next_turn else { return wording.fill("state.no_turn", &[("remaining", &remaining)]) };
+    wording.fill(
+        "state.next_turn",
+        &[
+            ("turn", &wording.text(&key("turn", &next.turn))),
+            ("distance", &metres(next.in_m)),
+            ("street", &street(&next.street, wording)),
+            ("remaining", &remaining),
+        ],
+    )
+}
+
+fn neighbour(car: &DriveNeighbour, wording: &Wording) -> String {
+    let place = match (car.ahead_m, car.left_m) {
+        (ahead_m, left_m) if left_m > ahead_m.abs() => "place.left",
+        (ahead_m, left_m) if -left_m > ahead_m.abs() => "place.right",
+        (0.0.., _) => "place.ahead",
+        _ => "place.behind",
+    };
+    let doing = match car.heading.abs() {
+        _ if car.speed_mps < 0.3 => "doing.standing",
+        ..0.8 => "doing.same_way",
+        2.4.. => "doing.oncoming",
+        _ => "doing.crossing",
+    };
+    let distance = metres(libm::hypot(car.ahead_m, car.left_m));
+    let values =
+        [("distance", &distance as _), ("place", &wording.text(place) as _), ("doing", &wording.text(doing) as _)];
+    wording.fill("state.neighbour", &values)
+}
+
+fn consequences(option: &DriveOption, situation: &DriveSituation, wording: &Wording) -> String {
+    let action = wording.text(&format!("moves.{}", option.id.id().replace("0.5", "half")));
+    let slack_m = 0.2 + 0.03 * situation.target_progress_m;
+    let verdict = match (option.risk, option.progress_m - situation.target_progress_m) {
+        (Some(risk), _) => risk.names().0,
+        _ if option.speeds => "risk.speeds",
+        (_, lead_m) if lead_m > slack_m => "pace.above",
+        (_, lead_m) if lead_m < -slack_m => "pace.below",
+        _ => "pace.at",
+    };
+    let outcome = [("progress", &metres(option.progress_m) as _), ("speed", &kmh(option.end_speed_mps) as _)];
+    format!("{action} {} {}", wording.text(verdict), wording.fill("vector.outcome", &outcome))
+}

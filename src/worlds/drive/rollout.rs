@@ -1,0 +1,124 @@
+//! Drives a manoeuvre 3 s ahead, with the real car and pilot, against predicted traffic.
+
+use super::Drive;
+use super::body::{HALF_LENGTH_M, REACH_M, touch, touches_building};
+use super::course::LANE_REACH_M;
+use super::pilot::{Lead, Manoeuvre};
+use super::senses::Line;
+use super::view::{DriveMove, DriveReason, DriveRisk, Point};
+use crate::citymap::{Light, Pose};
+
+const STEPS: usize = 30;
+const STEP_S: f64 = 0.1;
+const HORIZON_S: f64 = STEPS as f64 * STEP_S;
+const STEPS_PER_POINT: usize = 6;
+const MARGIN_M: f64 = 0.05;
+/// One bit each in a rollout's set of cars that it has let pass.
+const MAX_PREDICTED_CARS: usize = 32;
+
+/// The next seconds as all of one decision's rollouts share them.
+pub struct Outlook<'a> {
+    pub drive: &'a Drive,
+    pub lines: Vec<Line>,
+    /// Where the car's centre must wait for another car to pass.
+    pub wait_m: Option<f64>,
+    /// For each car that comes near the course, its pose after each step.
+    cars: Vec<[Pose; STEPS]>,
+    /// The car in the way, before each step.
+    leads: Option<[Lead; STEPS]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rollout {
+    pub path: [Point; STEPS / STEPS_PER_POINT + 1],
+    pub progress_m: f64,
+    pub end_speed_mps: f64,
+    pub speeds: bool,
+    pub risk: Option<DriveRisk>,
+}
+
+impl<'a> Outlook<'a> {
+    pub fn new(drive: &'a Drive) -> Self {
+        let (traffic, own) = (&drive.traffic, &drive.car);
+        let own_reach_m = (own.speed_mps.abs() + HORIZON_S) * HORIZON_S + REACH_M;
+        let distance_m = |car: usize| (traffic.pose(car).position - own.pose.position).norm();
+        let mut near: Vec<usize> = drive.cars_within(drive.conditions.sight_m).collect();
+        near.retain(|&car| distance_m(car) < own_reach_m + traffic.motion(car).after(HORIZON_S).0);
+        near.sort_by(|&a, &b| distance_m(a).total_cmp(&distance_m(b)));
+        let predict = |&car: &usize| match traffic.motion(car) {
+            motion if motion.after(HORIZON_S).0 < 0.01 => [*traffic.pose(car); STEPS],
+            motion => std::array::from_fn(|step| {
+                traffic.pose_after(&drive.city, car, motion.after((step + 1) as f64 * STEP_S).0)
+            }),
+        };
+        let leads = drive.leader.map(|leader| {
+            let (motion, share) = (traffic.motion(leader.car), leader.alignment.max(0.0));
+            std::array::from_fn(|step| {
+                let (gone_m, speed_mps) = motion.after(step as f64 * STEP_S);
+                Lead { touch_m: leader.lead.touch_m + gone_m * share, speed_mps: speed_mps * share }
+            })
+        });
+        Self {
+            drive,
+            lines: drive.lines_in_sight().collect(),
+            wait_m: traffic.guest_waits_at_m(&drive.city),
+            cars: near.iter().take(MAX_PREDICTED_CARS).map(predict).collect(),
+            leads,
+        }
+    }
+
+    pub fn roll_out(&self, manoeuvre: &Manoeuvre) -> Rollout {
+        let Drive { conditions, trip, place: start, .. } = self.drive;
+        let (course, mut car, mut place) = (&*trip.course, self.drive.car, *start);
+        let mut path = [car.pose.beside(0.0).into(); STEPS / STEPS_PER_POINT + 1];
+        let (mut risk, mut lines, mut let_pass) = (None, self.lines.iter().peekable(), 0u32);
+        let backwards = if manoeuvre.kind == DriveMove::Reverse { -1.0 } else { 1.0 };
+        for step in 0..STEPS {
+            let lead = self.leads.as_ref().map(|leads| leads[step]);
+            car.drive(manoeuvre.controls(&car, place.along_m, course, lead, conditions, STEP_S), conditions, STEP_S);
+            place = course.place(&car.pose, place.along_m + car.speed_mps * STEP_S);
+            if start.in_lane {
+                car.pose.z = place.z;
+            }
+            if let Some(line) = lines.next_if(|line| line.stage.to_line_m(place.along_m) < 0.0) {
+                risk = risk.max(self.risk_of_crossing(line, (step + 1) as f64 * STEP_S));
+            }
+            if start.in_lane && place.left_m.abs() > LANE_REACH_M {
+                risk = risk.max(Some(DriveRisk::LeavesRoad));
+            }
+            for (index, other) in self.cars.iter().map(|poses| &poses[step]).enumerate() {
+                if let_pass & 1 << index == 0 && touch(&car.pose, other, MARGIN_M) {
+                    // A car that comes up from behind is left to brake for itself.
+                    let ahead_m = (other.position - car.pose.position).dot(&car.pose.direction) * backwards;
+                    risk = risk.max((ahead_m > -HALF_LENGTH_M).then_some(DriveRisk::Collides));
+                    let_pass |= 1 << index;
+                }
+            }
+            if (step + 1) % STEPS_PER_POINT == 0 {
+                path[(step + 1) / STEPS_PER_POINT] = car.pose.beside(0.0).into();
+                if !place.in_lane && !car.is_standing() && touches_building(&self.drive.city.map, &car.pose) {
+                    risk = Some(DriveRisk::Collides);
+                }
+            }
+        }
+        if self.wait_m.is_some_and(|wait_m| place.along_m > wait_m.max(start.along_m + 0.5)) {
+            risk = risk.max(Some(DriveRisk::FailsToYield));
+        }
+        let speeds = car.speed_mps > 1.05 * course.limit_mps(place.along_m);
+        Rollout { path, progress_m: place.along_m - start.along_m, end_speed_mps: car.speed_mps, speeds, risk }
+    }
+
+    fn risk_of_crossing(&self, line: &Line, after_s: f64) -> Option<DriveRisk> {
+        let then = self.drive.city.map.signal(line.stage.lane, self.drive.traffic.time_s() + after_s);
+        if line.light == Some(Light::Yellow) && then.is_some_and(|signal| signal.light == Light::Red) {
+            return Some(DriveRisk::RunsRed);
+        }
+        Some(match line.wait_for? {
+            DriveReason::RedLight => DriveRisk::RunsRed,
+            DriveReason::YellowLight => DriveRisk::RunsYellow,
+            DriveReason::StopSign => DriveRisk::RunsStopSign,
+            DriveReason::GiveWay => DriveRisk::FailsToYield,
+            _ => DriveRisk::BlocksJunction,
+        })
+    }
+}

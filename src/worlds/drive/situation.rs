@@ -1,0 +1,155 @@
+//! What a brain knows at one decision, and what Rules makes of it.
+
+use super::pilot::{HEADWAY_S, STANDING_GAP_M};
+use super::rollout::Outlook;
+use super::view::{
+    DriveCarAhead, DriveJunction, DriveLight, DriveMove, DriveNeighbour, DriveOption, DriveReason, DriveSituation,
+    DriveWeather,
+};
+use super::{Drive, STEPS_PER_SECOND};
+use crate::citymap::{Light, turn_angle};
+use crate::sim::{Assist, Candidate, rounded, rounded_point};
+
+const MAX_NEIGHBOURS: usize = 4;
+const NEIGHBOUR_M: f64 = 40.0;
+/// A standing car that would get no farther than this is where it should be.
+pub const WAITING_M: f64 = 0.3;
+/// Rules backs away from a car that has blocked it for this long.
+const WEDGED_S: f64 = 5.0;
+
+impl DriveSituation {
+    pub fn observe(drive: &Drive) -> Self {
+        let outlook = Outlook::new(drive);
+        let (course, along_m) = (&drive.trip.course, drive.place.along_m);
+        let target_progress_m = outlook.roll_out(&outlook.careful()).progress_m;
+        let (target_mps, target_reason) = target(&outlook);
+        Self {
+            speed_mps: rounded(drive.car.speed_mps),
+            limit_mps: rounded(course.limit_mps(along_m)),
+            target_mps: rounded(target_mps),
+            target_reason,
+            target_progress_m: rounded(target_progress_m),
+            standing_s: rounded(f64::from(drive.standing_steps) / f64::from(STEPS_PER_SECOND)),
+            weather: drive.conditions.weather,
+            street: drive.city.street(course.stage(along_m).lane).into(),
+            left_of_lane_m: rounded(drive.place.left_m),
+            in_lane: drive.place.in_lane,
+            remaining_m: rounded(drive.remaining_m()),
+            next_turn: course.next_turn(&drive.city, along_m),
+            junction: outlook.line().map(|line| DriveJunction {
+                control: line.stage.control.into(),
+                light: line.light.map(|light| match light {
+                    Light::Green => DriveLight::Green,
+                    Light::Yellow => DriveLight::Yellow,
+                    Light::Red => DriveLight::Red,
+                }),
+                line_m: rounded(line.stage.to_line_m(along_m)),
+                wait_for: line.wait_for,
+            }),
+            car_ahead: drive.leader.map(|leader| DriveCarAhead {
+                gap_m: rounded(leader.lead.touch_m - along_m),
+                speed_mps: rounded(leader.lead.speed_mps),
+                crossing: leader.alignment < 0.5,
+            }),
+            stop_with: outlook.next_stop().map(|stop| stop.2),
+            traffic: neighbours(drive),
+            options: options(&outlook, drive.car.is_standing() && target_progress_m < WAITING_M),
+        }
+    }
+
+    pub fn candidates(&self) -> Vec<Candidate> {
+        let candidate = |option: &DriveOption| {
+            let (id, label) = option.id.names();
+            let risk = option.risk.map(|risk| risk.names().1).or(option.speeds.then_some("breaks the speed limit"));
+            let (path, offered) = (option.path.clone(), option.offered);
+            Candidate { id: id.into(), label: label.into(), path, risk: risk.map(Into::into), offered }
+        };
+        self.options.iter().map(candidate).collect()
+    }
+
+    pub fn offered(&self) -> impl Iterator<Item = &DriveOption> {
+        self.options.iter().filter(|option| option.offered)
+    }
+
+    /// Makes for the next stop, or drives on. If that is unsafe: the harmless option that gets farthest without
+    /// outrunning a careful driver, or failing that the least harmful.
+    pub fn by_rules(&self) -> DriveMove {
+        let harmless = || self.offered().filter(|option| option.risk.is_none() && !option.speeds);
+        let has = |kind: &DriveMove| harmless().any(|option| option.id == *kind);
+        let backing = self.speed_mps < -0.1 && self.car_ahead.is_some_and(|ahead| ahead.crossing);
+        let wedged = backing || self.standing_s > WEDGED_S && self.car_ahead.is_some_and(|ahead| ahead.crossing);
+        let preferred = match self.in_lane {
+            true if wedged => [Some(DriveMove::Reverse), self.stop_with.or(Some(DriveMove::KeepLaneTarget))],
+            true => [self.stop_with.or(Some(DriveMove::KeepLaneTarget)), None],
+            false if self.target_progress_m < WAITING_M && self.standing_s < WEDGED_S => [None, None],
+            false => [Some(DriveMove::Creep), Some(DriveMove::Reverse)],
+        };
+        let farthest = || {
+            let modest =
+                harmless().filter(|o| o.id != DriveMove::Reverse && o.progress_m <= self.target_progress_m + 0.1);
+            let worth = |option: &DriveOption| option.progress_m - option.id.left_m().abs();
+            modest.min_by(|a, b| worth(b).total_cmp(&worth(a)))
+        };
+        let least_harmful =
+            || self.offered().min_by(|a, b| a.risk.cmp(&b.risk).then(a.progress_m.total_cmp(&b.progress_m)));
+        let fallback = || farthest().or_else(least_harmful).map_or(DriveMove::KeepLaneStop, |option| option.id);
+        preferred.into_iter().flatten().find(has).unwrap_or_else(fallback)
+    }
+}
+
+fn options(outlook: &Outlook, waiting: bool) -> Vec<DriveOption> {
+    let drive = outlook.drive;
+    let last_resort = if drive.car.is_standing() { DriveMove::KeepLaneStop } else { DriveMove::HardBrake };
+    let kinds = DriveMove::ALL.into_iter().filter(|&kind| outlook.is_worth_offering(kind, waiting));
+    let option = |kind: DriveMove| {
+        let rollout = outlook.roll_out(&outlook.manoeuvre(kind)?);
+        Some(DriveOption {
+            id: kind,
+            path: rollout.path.map(rounded_point).into(),
+            progress_m: rounded(rollout.progress_m),
+            end_speed_mps: rounded(rollout.end_speed_mps),
+            speeds: rollout.speeds,
+            risk: rollout.risk,
+            offered: rollout.risk.is_none() || kind == last_resort || drive.assist == Assist::Open,
+        })
+    };
+    kinds.filter_map(option).collect()
+}
+
+/// The fastest that a careful driver would go at this spot, and why no faster.
+fn target(outlook: &Outlook) -> (f64, DriveReason) {
+    let drive = outlook.drive;
+    let (course, along_m, conditions) = (&drive.trip.course, drive.place.along_m, &drive.conditions);
+    let braking_mps2 = conditions.easy_braking_mps2;
+    let course_mps = course.speed_mps(along_m);
+    let of_course = match course_mps / course.limit_mps(along_m) / conditions.speed_factor {
+        ..0.8 => DriveReason::Bend,
+        _ if conditions.weather == DriveWeather::Dry => DriveReason::SpeedLimit,
+        _ => DriveReason::Weather,
+    };
+    let stop = outlook
+        .next_stop()
+        .map(|(stop_m, reason, _)| ((1.8 * braking_mps2 * (stop_m - along_m - WAITING_M).max(0.0)).sqrt(), reason));
+    let behind_car = drive.leader.map(|leader| {
+        let (spare_m, lag_mps) = (leader.lead.touch_m - along_m - STANDING_GAP_M - WAITING_M, braking_mps2 * HEADWAY_S);
+        let squared = lag_mps * lag_mps + leader.lead.speed_mps * leader.lead.speed_mps + 2.0 * braking_mps2 * spare_m;
+        ((squared.max(0.0).sqrt() - lag_mps).max(0.0), DriveReason::CarAhead)
+    });
+    let off_lane = (!drive.place.in_lane).then_some((outlook.careful().most_mps, DriveReason::OffLane));
+    let bounds = [stop, behind_car, off_lane].into_iter().flatten();
+    bounds.fold((course_mps, of_course), |least, bound| if bound.0 < least.0 { bound } else { least })
+}
+
+fn neighbours(drive: &Drive) -> Vec<DriveNeighbour> {
+    let own = &drive.car.pose;
+    let from_own = |car: usize| drive.traffic.pose(car).position - own.position;
+    let mut cars: Vec<usize> = drive.cars_within(NEIGHBOUR_M.min(drive.conditions.sight_m)).collect();
+    cars.sort_by(|&a, &b| from_own(a).norm_squared().total_cmp(&from_own(b).norm_squared()));
+    let neighbour = |&car: &usize| DriveNeighbour {
+        ahead_m: rounded(own.direction.dot(&from_own(car))),
+        left_m: rounded(own.direction.perp(&from_own(car))),
+        heading: rounded(turn_angle(own.direction, drive.traffic.pose(car).direction)),
+        speed_mps: rounded(drive.traffic.motion(car).speed_mps),
+    };
+    cars.iter().take(MAX_NEIGHBOURS).map(neighbour).collect()
+}

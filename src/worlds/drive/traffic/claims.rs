@@ -1,0 +1,175 @@
+//! Who may cross a stop line: signals, signs, room beyond the junction, priority and gaps.
+
+use super::queues::{LegId, MAX_LEGS};
+use super::{GUEST, Hold, STEP_S, Traffic};
+use crate::citymap::{Conflict, ConflictKind, Control, LaneId, Light, SignalState};
+use crate::worlds::drive::city::{City, Stage};
+
+/// A stop at a sign lasts this long, within this distance of the line.
+const STOP_S: f64 = 1.0;
+const STOP_WITHIN_M: f64 = 5.0;
+/// The time that a driver wants between clearing a conflict and the arrival of a car with priority.
+const GAP_MARGIN_S: f64 = 1.0;
+/// After this wait a car is let in, whatever its priority.
+const PATIENCE_S: f64 = 12.0;
+/// After this wait the last place on a lane is kept for a car even while its light is red.
+const STARVING_S: f64 = 30.0;
+/// After this wait for room a car takes another exit.
+const DETOUR_AFTER_S: f64 = 6.0;
+const PULLING_AWAY_MPS2: f64 = 1.2;
+
+impl Traffic {
+    /// The guest has to ask a brain before it acts, so it looks farther ahead.
+    fn reaction_s(car: usize) -> f64 {
+        if car == GUEST { 0.5 } else { 0.0 }
+    }
+
+    /// Takes back a claim at a light that is no longer green, if the car can still stop.
+    pub(super) fn review_claims(&mut self, city: &City, car: usize) {
+        let must_stop = |&id: &LegId| {
+            let leg = &self.queues[id];
+            leg.claimed && self.signal(city, &leg.stage).is_some_and(|signal| self.stops_for(car, &leg.stage, signal))
+        };
+        if let Some(leg) = self.queues.legs(car).find(must_stop) {
+            self.queues.revoke(leg);
+        }
+    }
+
+    fn signal(&self, city: &City, stage: &Stage) -> Option<SignalState> {
+        stage.has_signal().then(|| city.map.signal(stage.lane, self.time_s()))?
+    }
+
+    fn shows_stop(&self, city: &City, stage: &Stage) -> bool {
+        self.signal(city, stage).is_some_and(|signal| signal.light != Light::Green)
+    }
+
+    fn stops_for(&self, id: usize, stage: &Stage, signal: SignalState) -> bool {
+        let (speed_mps, to_line_m) = (self.cars[id].speed_mps, stage.to_line_m(self.cars[id].along_m));
+        let room_m = to_line_m - speed_mps * Self::reaction_s(id);
+        if signal.light == Light::Green || room_m <= 0.0 {
+            return false;
+        }
+        let braking_mps2 = speed_mps * speed_mps / (2.0 * room_m);
+        let mean_mps = (speed_mps + speed_mps.min(stage.exit_speed_mps * self.conditions.speed_factor)) / 2.0;
+        let in_time = signal.light == Light::Yellow && to_line_m < mean_mps * (signal.remaining_s - 0.4);
+        let bearable_mps2 =
+            if in_time { 1.25 * self.conditions.easy_braking_mps2 } else { 0.9 * self.conditions.hardest_braking_mps2 };
+        braking_mps2 <= bearable_mps2
+    }
+
+    /// Whether a car gets the claim for its last leg now. If not, its `hold` says why.
+    pub(super) fn may_claim(&mut self, city: &City, id: usize) -> bool {
+        let stage = &self.queues.last_leg(id).stage;
+        let car = &mut self.cars[id];
+        let to_line_m = stage.to_line_m(car.along_m);
+        let notice_m = (0.5 + 2.0 * Self::reaction_s(id)) * (car.speed_mps + 4.0) + STOP_WITHIN_M / 2.0;
+        if to_line_m > self.conditions.easy_stop_m(car.speed_mps) + notice_m.max(STOP_WITHIN_M) {
+            car.hold = None;
+            return false;
+        }
+        if car.standing_s >= STOP_S && to_line_m < STOP_WITHIN_M {
+            car.stopped_for_m = Some(stage.line_m);
+        }
+        let hold = self.objection(city, id);
+        let car = &mut self.cars[id];
+        car.hold = hold;
+        if matches!(hold, Some(Hold::NoRoom | Hold::GiveWay)) {
+            car.waited_s += STEP_S;
+        }
+        hold.is_none()
+    }
+
+    pub(super) fn grant(&mut self, car: usize, next: Stage) {
+        self.cars[car].waited_s = 0.0;
+        self.queues.claim(car, next);
+    }
+
+    fn objection(&self, city: &City, car: usize) -> Option<Hold> {
+        let id = self.queues.last_id(car);
+        let stage = &self.queues[id].stage;
+        if self.queues.next_up(stage.lane) != Some(id) || self.queues.legs(car).len() == MAX_LEGS {
+            return Some(Hold::Queue);
+        }
+        if self.shows_stop(city, stage) {
+            return Some(Hold::Light);
+        }
+        if stage.control == Control::Stop && self.cars[car].stopped_for_m != Some(stage.line_m) {
+            return Some(Hold::StopSign);
+        }
+        if !self.has_room(city, city.map[stage.exit].to, 1) {
+            return Some(Hold::NoRoom);
+        }
+        let conflict_with = |other: LegId| {
+            let conflict = city.conflict(stage.exit, self.queues[other].stage.exit)?;
+            (conflict.kind != ConflictKind::Diverge && other.car() != car).then_some((other, conflict))
+        };
+        let in_the_way = |(other, conflict): (LegId, &Conflict)| {
+            conflict.yields && self.time_to(other, conflict.theirs.end_m) > self.time_to(id, conflict.own.start_m) + 1.0
+        };
+        let rivals = city.approaches(stage.junction).iter().filter_map(|&lane| self.queues.next_up(lane));
+        let waits = self.queues.claims(stage.junction).filter_map(conflict_with).any(in_the_way)
+            || rivals.filter_map(conflict_with).any(|(rival, conflict)| self.lets_go_first(city, id, rival, conflict));
+        waits.then_some(Hold::GiveWay)
+    }
+
+    /// Whether `own` waits for a `rival` that has no claim yet either.
+    fn lets_go_first(&self, city: &City, own: LegId, rival: LegId, conflict: &Conflict) -> bool {
+        let (stage, their_stage) = (&self.queues[own].stage, &self.queues[rival].stage);
+        let (car, other) = (&self.cars[own.car()], &self.cars[rival.car()]);
+        let waited_longer = |than_s: f64| other.waited_s > car.waited_s.max(than_s);
+        let merges = conflict.kind == ConflictKind::Merge;
+        match other.hold {
+            Some(Hold::GiveWay) if stage.control == Control::Stop && their_stage.control == Control::Stop => {
+                waited_longer(0.0)
+            }
+            Some(Hold::GiveWay) => waited_longer(PATIENCE_S),
+            Some(Hold::NoRoom) => merges && waited_longer(PATIENCE_S),
+            _ if their_stage.control == Control::Stop => false,
+            _ if self.shows_stop(city, their_stage) => {
+                merges && waited_longer(STARVING_S) && !self.has_room(city, city.map[stage.exit].to, 2)
+            }
+            _ => {
+                conflict.yields
+                    && car.waited_s <= PATIENCE_S
+                    && self.time_to(rival, conflict.theirs.start_m)
+                        < self.time_to(own, conflict.own.end_m) + GAP_MARGIN_S
+            }
+        }
+    }
+
+    /// Roughly how long a car needs to get its centre `into_m` along the connector of a leg.
+    fn time_to(&self, id: LegId, into_m: f64) -> f64 {
+        let (car, stage) = (&self.cars[id.car()], &self.queues[id].stage);
+        let distance_m = (stage.line_m + into_m - car.along_m).max(0.0);
+        let reachable_mps = (car.speed_mps * car.speed_mps + 2.0 * PULLING_AWAY_MPS2 * distance_m).sqrt();
+        let final_mps = reachable_mps.min(stage.exit_speed_mps * self.conditions.speed_factor);
+        let speeding_up_s = ((final_mps - car.speed_mps) / PULLING_AWAY_MPS2).max(0.0);
+        let mean_mps = (car.speed_mps + final_mps) / 2.0;
+        speeding_up_s + (distance_m - mean_mps * speeding_up_s).max(0.0) / mean_mps.max(final_mps).max(0.1)
+    }
+
+    /// Whether `cars` more can queue on a lane. Those that are sure to leave it do not count.
+    fn has_room(&self, city: &City, lane: LaneId, cars: u32) -> bool {
+        let may_stay = |&id: &LegId| {
+            let leg = &self.queues[id];
+            !leg.claimed || leg.stage.has_signal() && leg.stage.to_line_m(self.cars[id.car()].along_m) > 0.0
+        };
+        let fit = |staying: u32| staying + cars <= city.capacity(lane);
+        fit(self.queues.queue_length(lane)) || fit(self.queues.queue(lane).filter(may_stay).count() as u32)
+    }
+
+    /// Turns a car that waits for a full lane towards one with room. Every lane leads to every other, so some car in a
+    /// ring of full lanes can always get out.
+    pub(super) fn avoid_jam(&mut self, city: &City, id: usize) {
+        let car = &self.cars[id];
+        if car.hold != Some(Hold::NoRoom) || car.waited_s < DETOUR_AFTER_S {
+            return;
+        }
+        let stage = self.queues.last_leg(id).stage;
+        if let Some(exit) =
+            self.pick_exit(city, stage.lane, |traffic, exit| traffic.has_room(city, city.map[exit].to, 1))
+        {
+            self.queues.redirect(id, city.stage(exit, stage.start_m));
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! How hard a car accelerates: the Intelligent Driver Model behind other cars, and even braking for lines and bends.
+
+use super::queues::LegId;
+use super::{Guest, Traffic};
+use crate::citymap::{CAR_LENGTH_M, ConflictKind};
+use crate::worlds::drive::body::HALF_LENGTH_M;
+use crate::worlds::drive::city::City;
+
+const ACCELERATION_MPS2: f64 = 1.5;
+const STANDING_GAP_M: f64 = 2.0;
+const HEADWAY_S: f64 = 1.2;
+/// Cars aim to stop this far short of a line or a conflict.
+const SHORT_M: f64 = 0.5;
+
+/// What a claim's earlier ones mean for it.
+pub(super) enum Precedence {
+    /// The other car is this far ahead, centre to centre, on the same or a forking path.
+    Follow { car: usize, ahead_m: f64 },
+    /// The centre may not pass this place on the odometer yet.
+    WaitAt(f64),
+}
+
+/// The least acceleration that anything seen so far allows.
+struct Restraint {
+    speed_mps: f64,
+    easy_mps2: f64,
+    /// The IDM's term for the car that matters most.
+    crowding: f64,
+    most_mps2: f64,
+}
+
+impl Restraint {
+    fn follow(&mut self, gap_m: f64, their_speed_mps: f64) {
+        let closing = (self.speed_mps - their_speed_mps) / (2.0 * (ACCELERATION_MPS2 * self.easy_mps2).sqrt());
+        let wanted_m = STANDING_GAP_M + self.speed_mps * (HEADWAY_S + closing).max(0.0);
+        self.crowding = self.crowding.max(wanted_m / gap_m.max(0.01));
+    }
+
+    fn slow_to(&mut self, speed_mps: f64, in_m: f64) {
+        let excess = self.speed_mps * self.speed_mps - speed_mps * speed_mps;
+        if excess > 1.7 * self.easy_mps2 * in_m {
+            self.most_mps2 = self.most_mps2.min(-excess / (2.0 * in_m));
+        }
+    }
+}
+
+impl Traffic {
+    /// A car's acceleration, and the nearest place at which it has to stop.
+    pub(super) fn plan_speed(&self, city: &City, id: usize, guest: Option<&Guest>) -> (f64, f64) {
+        let car = &self.cars[id];
+        if car.shaken_s > 0.0 {
+            return (0.0, car.along_m);
+        }
+        let (speed_mps, easy_mps2) = (car.speed_mps, self.conditions.easy_braking_mps2);
+        let mut restraint = Restraint { speed_mps, easy_mps2, crowding: 0.0, most_mps2: ACCELERATION_MPS2 };
+        let pace = car.keenness * self.conditions.speed_factor;
+        let (mut wanted_mps, mut stop_m) = (0.0, f64::MAX);
+        for leg_id in self.queues.legs(id) {
+            let leg = &self.queues[leg_id];
+            let stage = &leg.stage;
+            let mut speed_from = |from_m: f64, dry_mps: f64| match from_m - car.along_m {
+                ..=0.0 => wanted_mps = dry_mps * pace,
+                in_m => restraint.slow_to(dry_mps * pace, in_m.max(2.0)),
+            };
+            speed_from(stage.start_m, city.lane_speed_mps(stage, car.along_m));
+            speed_from(stage.line_m, stage.exit_speed_mps);
+            if let Some((leader, ahead_m)) = self.leader_on_lane(leg_id) {
+                restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[leader].speed_mps);
+            }
+            if !leg.claimed {
+                stop_m = stop_m.min(stage.line_m - HALF_LENGTH_M - SHORT_M);
+                break;
+            }
+            for earlier in self.queues.claims_before(leg_id) {
+                match self.precedence(city, leg_id, earlier) {
+                    Some(Precedence::Follow { car, ahead_m }) => {
+                        restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[car].speed_mps);
+                    }
+                    Some(Precedence::WaitAt(place_m)) => stop_m = stop_m.min(place_m - SHORT_M),
+                    None => {}
+                }
+            }
+        }
+        if let Some((gap_m, their_speed_mps)) = guest.and_then(|guest| self.guest_ahead(city, id, stop_m, guest)) {
+            restraint.follow(gap_m, their_speed_mps);
+        }
+        match stop_m - car.along_m {
+            ..0.05 => restraint.most_mps2 = -speed_mps * 20.0,
+            in_m => restraint.slow_to(0.0, in_m),
+        }
+        let haste = (speed_mps / wanted_mps) * (speed_mps / wanted_mps);
+        let free_mps2 = (ACCELERATION_MPS2 * (1.0 - haste * haste)).max(-easy_mps2);
+        let idm_mps2 = free_mps2 - ACCELERATION_MPS2 * restraint.crowding * restraint.crowding;
+        (idm_mps2.min(restraint.most_mps2).max(-self.conditions.hardest_braking_mps2), stop_m)
+    }
+
+    /// The car ahead in a leg's queue, while it is on that lane. Before and after, the junctions' claims order the two.
+    fn leader_on_lane(&self, id: LegId) -> Option<(usize, f64)> {
+        let ahead = self.queues[id].ahead.filter(|&ahead| self.queues.is_current(ahead))?;
+        let (own, theirs) = (&self.queues[id].stage, &self.queues[ahead].stage);
+        let their_m = self.cars[ahead.car()].along_m;
+        let ahead_m = (their_m - theirs.start_m) - (self.cars[id.car()].along_m - own.start_m);
+        (their_m < theirs.line_m + CAR_LENGTH_M).then_some((ahead.car(), ahead_m))
+    }
+
+    pub(super) fn precedence(&self, city: &City, id: LegId, earlier: LegId) -> Option<Precedence> {
+        if earlier.car() == id.car() {
+            return None;
+        }
+        let (own, theirs) = (&self.queues[id].stage, &self.queues[earlier].stage);
+        let into_m = self.cars[id.car()].along_m - own.line_m;
+        let their_into_m = self.cars[earlier.car()].along_m - theirs.line_m;
+        let follow = || {
+            let follow = Precedence::Follow { car: earlier.car(), ahead_m: their_into_m - into_m };
+            self.queues.is_current(earlier).then_some(follow)
+        };
+        if own.exit == theirs.exit {
+            return follow();
+        }
+        let conflict = city.conflict(own.exit, theirs.exit)?;
+        match conflict.kind {
+            _ if their_into_m > conflict.theirs.end_m || into_m > conflict.own.end_m => None,
+            ConflictKind::Diverge => follow(),
+            ConflictKind::Cross | ConflictKind::Merge => Some(Precedence::WaitAt(own.line_m + conflict.own.start_m)),
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! Who is behind whom: a queue for each lane and an order of claims for each junction, as lists linked through one array.
+//!
+//! A car's way ahead is a few *legs*. It holds a claim for each but the last. It joins a lane's queue when it claims the
+//! connector into that lane, and leaves the queue and the junction when it is wholly on the next lane.
+
+use std::ops::Index;
+
+use crate::citymap::{JunctionId, LaneId};
+use crate::worlds::drive::city::{City, Stage};
+
+/// A car that would need more to keep its speed slows down.
+pub const MAX_LEGS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LegId(u32);
+
+impl LegId {
+    fn new(car: usize, slot: usize) -> Self {
+        Self((car * MAX_LEGS + slot % MAX_LEGS) as u32)
+    }
+
+    pub fn car(self) -> usize {
+        self.0 as usize / MAX_LEGS
+    }
+
+    fn next(self) -> Self {
+        Self::new(self.car(), self.0 as usize + 1)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Leg {
+    pub stage: Stage,
+    pub claimed: bool,
+    /// Its neighbours in the lane's queue.
+    pub ahead: Option<LegId>,
+    behind: Option<LegId>,
+    /// Its neighbours among the junction's claims.
+    earlier: Option<LegId>,
+    later: Option<LegId>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct LaneQueue {
+    last: Option<LegId>,
+    /// The first without a claim. All ahead of it have one, and none behind it.
+    next_up: Option<LegId>,
+    length: u32,
+}
+
+/// Which of a car's slots are in use. They wrap round.
+#[derive(Clone, Copy, Debug, Default)]
+struct Slots {
+    first: u8,
+    count: u8,
+}
+
+#[derive(Clone)]
+pub struct Queues {
+    legs: Vec<Leg>,
+    slots: Vec<Slots>,
+    lanes: Vec<LaneQueue>,
+    latest_claims: Vec<Option<LegId>>,
+}
+
+impl Index<LegId> for Queues {
+    type Output = Leg;
+
+    #[inline]
+    fn index(&self, id: LegId) -> &Leg {
+        &self.legs[id.0 as usize]
+    }
+}
+
+impl Leg {
+    fn new(stage: Stage) -> Self {
+        Self { stage, claimed: false, ahead: None, behind: None, earlier: None, later: None }
+    }
+}
+
+impl Queues {
+    pub fn new(city: &City, cars: usize) -> Self {
+        let unused = Leg::new(city.stage(Default::default(), 0.0));
+        Self {
+            legs: vec![unused; cars * MAX_LEGS],
+            slots: vec![Slots::default(); cars],
+            lanes: vec![LaneQueue::default(); city.map.lanes.len()],
+            latest_claims: vec![None; city.map.junctions.len()],
+        }
+    }
+
+    fn leg_mut(&mut self, id: LegId) -> &mut Leg {
+        &mut self.legs[id.0 as usize]
+    }
+
+    /// From the one that the car is on.
+    pub fn legs(&self, car: usize) -> impl ExactSizeIterator<Item = LegId> + use<> {
+        let Slots { first, count } = self.slots[car];
+        (first..first + count).map(move |slot| LegId::new(car, slot.into()))
+    }
+
+    pub fn first_id(&self, car: usize) -> LegId {
+        LegId::new(car, self.slots[car].first.into())
+    }
+
+    pub fn last_id(&self, car: usize) -> LegId {
+        let Slots { first, count } = self.slots[car];
+        LegId::new(car, usize::from(first + count) + MAX_LEGS - 1)
+    }
+
+    pub fn first_leg(&self, car: usize) -> &Leg {
+        &self[self.first_id(car)]
+    }
+
+    pub fn last_leg(&self, car: usize) -> &Leg {
+        &self[self.last_id(car)]
+    }
+
+    /// Whether its car has got as far as this leg.
+    pub fn is_current(&self, id: LegId) -> bool {
+        self.first_id(id.car()) == id
+    }
+
+    pub fn next_up(&self, lane: LaneId) -> Option<LegId> {
+        self.lanes[lane.index()].next_up
+    }
+
+    pub fn queue_length(&self, lane: LaneId) -> u32 {
+        self.lanes[lane.index()].length
+    }
+
+    /// From the back of the queue to its front.
+    pub fn queue(&self, lane: LaneId) -> impl Iterator<Item = LegId> {
+        std::iter::successors(self.lanes[lane.index()].last, |&id| self[id].ahead)
+    }
+
+    pub fn claims(&self, junction: JunctionId) -> impl Iterator<Item = LegId> {
+        std::iter::successors(self.latest_claims[junction.index()], |&id| self[id].earlier)
+    }
+
+    pub fn claims_before(&self, id: LegId) -> impl Iterator<Item = LegId> {
+        std::iter::successors(self[id].earlier, |&id| self[id].earlier)
+    }
+
+    /// Adds a leg to a car's way, just ahead of `behind` in the lane's queue, or else at its back.
+    pub fn join(&mut self, car: usize, stage: Stage, behind: Option<LegId>) {
+        behind.into_iter().for_each(|follower| self.revoke(follower));
+        self.slots[car].count += 1;
+        let (id, lane) = (self.last_id(car), stage.lane.index());
+        let ahead = match behind {
+            Some(follower) => self.leg_mut(follower).ahead.replace(id),
+            None => self.lanes[lane].last.replace(id),
+        };
+        if let Some(ahead) = ahead {
+            self.leg_mut(ahead).behind = Some(id);
+        }
+        *self.leg_mut(id) = Leg { ahead, behind, ..Leg::new(stage) };
+        self.lanes[lane].length += 1;
+        if self.lanes[lane].next_up == behind {
+            self.lanes[lane].next_up = Some(id);
+        }
+    }
+
+    /// Gives a car the claim for its last leg, which must be next up, and `next` as its new last leg.
+    pub fn claim(&mut self, car: usize, next: Stage) {
+        let id = self.last_id(car);
+        let Leg { stage, behind, .. } = self[id];
+        let earlier = self.latest_claims[stage.junction.index()].replace(id);
+        if let Some(earlier) = earlier {
+            self.leg_mut(earlier).later = Some(id);
+        }
+        let leg = self.leg_mut(id);
+        (leg.claimed, leg.earlier, leg.later) = (true, earlier, None);
+        self.lanes[stage.lane.index()].next_up = behind;
+        self.join(car, next, None);
+    }
+
+    /// Takes back a claim with all that rest on it: the car's further ones, and those of the cars behind it.
+    pub fn revoke(&mut self, id: LegId) {
+        if !self[id].claimed {
+            return;
+        }
+        self[id].behind.into_iter().for_each(|follower| self.revoke(follower));
+        self.revoke(id.next());
+        self.leave_lane(id.next());
+        self.slots[id.car()].count -= 1;
+        self.leave_junction(id);
+        let lane = self[id].stage.lane;
+        self.lanes[lane.index()].next_up = Some(id);
+    }
+
+    /// Changes the exit of a car's last leg.
+    pub fn redirect(&mut self, car: usize, stage: Stage) {
+        let id = self.last_id(car);
+        self.leg_mut(id).stage = stage;
+    }
+
+    pub fn finish_leg(&mut self, car: usize) {
+        let id = self.first_id(car);
+        self.leave_lane(id);
+        if self[id].claimed {
+            self.leave_junction(id);
+        }
+        let slots = &mut self.slots[car];
+        *slots = Slots { first: (slots.first + 1) % MAX_LEGS as u8, count: slots.count - 1 };
+    }
+
+    fn leave_lane(&mut self, id: LegId) {
+        let Leg { stage, ahead, behind, .. } = self[id];
+        let lane = stage.lane.index();
+        match behind {
+            Some(behind) => self.leg_mut(behind).ahead = ahead,
+            None => self.lanes[lane].last = ahead,
+        }
+        if let Some(ahead) = ahead {
+            self.leg_mut(ahead).behind = behind;
+        }
+        self.lanes[lane].length -= 1;
+        if self.lanes[lane].next_up == Some(id) {
+            self.lanes[lane].next_up = behind;
+        }
+    }
+
+    fn leave_junction(&mut self, id: LegId) {
+        let Leg { stage, earlier, later, .. } = self[id];
+        match later {
+            Some(later) => self.leg_mut(later).earlier = earlier,
+            None => self.latest_claims[stage.junction.index()] = earlier,
+        }
+        if let Some(earlier) = earlier {
+            self.leg_mut(earlier).later = later;
+        }
+        self.leg_mut(id).claimed = false;
+    }
+}

@@ -1,0 +1,42 @@
+//! What the weather does to grip, speeds and sight, for every car alike.
+
+use super::view::DriveWeather;
+
+const GRAVITY_MPS2: f64 = 9.81;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Conditions {
+    pub weather: DriveWeather,
+    /// The most that the tyres give, in any direction.
+    pub grip_mps2: f64,
+    pub hardest_braking_mps2: f64,
+    /// What a driver plans to brake at.
+    pub easy_braking_mps2: f64,
+    /// The share of the limit, and of a bend's dry speed, that drivers keep to.
+    pub speed_factor: f64,
+    pub sight_m: f64,
+}
+
+impl Conditions {
+    pub fn of(weather: DriveWeather) -> Self {
+        let (grip, speed_factor, sight_m) = match weather {
+            DriveWeather::Dry => (0.90, 1.00, 80.0),
+            DriveWeather::Rain => (0.55, 0.88, 55.0),
+            DriveWeather::Fog => (0.80, 0.80, 28.0),
+            DriveWeather::Snow => (0.25, 0.62, 40.0),
+        };
+        let grip_mps2: f64 = grip * GRAVITY_MPS2;
+        Self {
+            weather,
+            grip_mps2,
+            hardest_braking_mps2: grip_mps2.min(8.0),
+            easy_braking_mps2: (0.45 * grip_mps2).min(2.0),
+            speed_factor,
+            sight_m,
+        }
+    }
+
+    pub fn easy_stop_m(&self, speed_mps: f64) -> f64 {
+        speed_mps * speed_mps / (2.0 * self.easy_braking_mps2)
+    }
+}
