@@ -1,14 +1,21 @@
 //! A lane map with the tables that driving needs at every step, worked out once and shared.
 
-use crate::citymap::{CityMap, Conflict, ConnectorId, Control, JunctionId, LaneId, Path, Pose, RoadClass, Turn};
+use crate::citymap::{
+    CityMap, Conflict, ConflictKind, ConnectorId, Control, JunctionId, LaneId, Path, Pose, RoadClass, Turn,
+};
 
-use super::body::HALF_LENGTH_M;
+use super::body::{HALF_LENGTH_M, room_before};
 
 /// The sideways acceleration at which bends are taken in the dry.
 pub const CORNERING_MPS2: f64 = 2.2;
 /// A queue's first car with its distance from the line, and each further car with its gap, with some slack.
 const FIRST_CAR_M: f64 = 6.2;
 pub const QUEUED_CAR_M: f64 = 6.8;
+/// Centre to centre, cars that queue on one path keep at least this far apart, which is enough in the tightest bend.
+pub const FOLLOWING_M: f64 = 6.0;
+/// Only conflicts between these lengths are measured for their lag.
+const SHARED_STRETCH_M: f64 = 16.0;
+const LONGEST_STRETCH_M: f64 = 300.0;
 const BEND_CELL_M: f64 = 4.0;
 const BEND_BRAKING_MPS2: f64 = 1.0;
 
@@ -17,8 +24,17 @@ pub struct City {
     lanes: Vec<LaneFacts>,
     /// By junction: its drivable incoming lanes.
     approaches: Vec<Vec<LaneId>>,
-    /// By connector: the other connector of each conflict with that conflict's index, sorted for searching.
-    conflict_index: Vec<Vec<(ConnectorId, u32)>>,
+    /// By connector: its conflicts, sorted by the other connector.
+    meetings: Vec<Vec<Meeting>>,
+}
+
+/// A conflict, and how closely one car may trail another through it.
+#[derive(Clone, Copy, Debug)]
+pub struct Meeting {
+    pub conflict: Conflict,
+    /// A car cannot touch the other while it is at least this much less far into its connector than that is into its
+    /// own. It lets cars share a long stretch, such as a roundabout, where waiting for all of it to clear would jam.
+    pub lag_m: f64,
 }
 
 struct LaneFacts {
@@ -82,12 +98,18 @@ impl City {
         for &lane in map.drivable_lanes() {
             approaches[map[map[lane].road].to.index()].push(lane);
         }
-        let conflict_index = map.connectors.iter().map(|connector| {
-            let mut index: Vec<_> = connector.conflicts.iter().map(|conflict| conflict.other).zip(0..).collect();
-            index.sort_unstable();
-            index
+        let meetings = map.connectors.iter().map(|connector| {
+            let conflicts =
+                connector.conflicts.iter().filter(|conflict| connector.drivable && map[conflict.other].drivable);
+            let meeting = |&conflict: &Conflict| Meeting {
+                conflict,
+                lag_m: lag_m(&connector.path, &map[conflict.other].path, &conflict),
+            };
+            let mut meetings: Vec<Meeting> = conflicts.map(meeting).collect();
+            meetings.sort_unstable_by_key(|meeting| meeting.conflict.other);
+            meetings
         });
-        Self { lanes: facts.collect(), approaches, conflict_index: conflict_index.collect(), map }
+        Self { lanes: facts.collect(), approaches, meetings: meetings.collect(), map }
     }
 
     /// How many cars can queue wholly on a lane.
@@ -99,10 +121,9 @@ impl City {
         &self.approaches[junction.index()]
     }
 
-    pub fn conflict(&self, own: ConnectorId, other: ConnectorId) -> Option<&Conflict> {
-        let index = &self.conflict_index[own.index()];
-        let found = index.binary_search_by_key(&other, |entry| entry.0).ok()?;
-        Some(&self.map[own].conflicts[index[found].1 as usize])
+    pub fn meeting(&self, own: ConnectorId, other: ConnectorId) -> Option<&Meeting> {
+        let meetings = &self.meetings[own.index()];
+        Some(&meetings[meetings.binary_search_by_key(&other, |meeting| meeting.conflict.other).ok()?])
     }
 
     /// The dry speed for a place on the lane of `stage`: its limit, or less in and before a bend.
@@ -148,6 +169,24 @@ impl City {
     pub fn street(&self, lane: LaneId) -> &str {
         &self.map[self.map[lane].road].name
     }
+}
+
+fn lag_m(own: &Path, theirs: &Path, conflict: &Conflict) -> f64 {
+    let (from_m, range_m) = (conflict.own.start_m, conflict.own.end_m - conflict.own.start_m);
+    let their_range_m = conflict.theirs.end_m - conflict.theirs.start_m;
+    let whole_m = conflict.theirs.end_m - from_m;
+    match conflict.kind {
+        ConflictKind::Diverge if range_m.max(their_range_m) < SHARED_STRETCH_M => return FOLLOWING_M,
+        _ if !(SHARED_STRETCH_M..LONGEST_STRETCH_M).contains(&range_m.max(their_range_m)) => return whole_m,
+        _ => {}
+    }
+    let lags_m = (0..=their_range_m as u32).filter_map(|metre| {
+        let their_m = conflict.theirs.start_m + f64::from(metre);
+        let room_m = room_before(&theirs.pose_at(their_m), range_m, 0.3, |ahead_m| own.pose_at(from_m + ahead_m))?;
+        // The other car may be up to a metre past this sample.
+        Some(their_m + 1.0 - (from_m + room_m))
+    });
+    lags_m.max_by(f64::total_cmp).map_or(whole_m, |lag_m| lag_m.min(whole_m))
 }
 
 fn bend_speeds(path: &Path, limit_mps: f64) -> Vec<f32> {

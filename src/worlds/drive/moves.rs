@@ -129,7 +129,9 @@ impl Outlook<'_> {
             DriveMove::Creep => Manoeuvre { most_mps: CREEP_MPS, ..heedless },
             DriveMove::KeepLaneStop => Manoeuvre { most_mps: 0.0, ..careful },
             DriveMove::HardBrake | DriveMove::Reverse => heedless,
-            DriveMove::LeftHalf | DriveMove::RightHalf | DriveMove::LeftOne | DriveMove::RightOne => careful,
+            DriveMove::LeftHalf | DriveMove::RightHalf | DriveMove::LeftOne | DriveMove::RightOne => {
+                Manoeuvre { most_mps: speed_mps.max(CREEP_MPS), ..heedless }
+            }
         })
     }
 

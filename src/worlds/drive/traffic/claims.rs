@@ -73,7 +73,7 @@ impl Traffic {
         let hold = self.objection(city, id);
         let car = &mut self.cars[id];
         car.hold = hold;
-        if matches!(hold, Some(Hold::NoRoom | Hold::GiveWay)) {
+        if matches!(hold, Some(Hold::NoRoom | Hold::GiveWay)) || car.waited_s > 0.0 {
             car.waited_s += STEP_S;
         }
         hold.is_none()
@@ -100,7 +100,7 @@ impl Traffic {
             return Some(Hold::NoRoom);
         }
         let conflict_with = |other: LegId| {
-            let conflict = city.conflict(stage.exit, self.queues[other].stage.exit)?;
+            let conflict = &city.meeting(stage.exit, self.queues[other].stage.exit)?.conflict;
             (conflict.kind != ConflictKind::Diverge && other.car() != car).then_some((other, conflict))
         };
         let in_the_way = |(other, conflict): (LegId, &Conflict)| {

@@ -4,7 +4,7 @@ use super::queues::LegId;
 use super::{Guest, Traffic};
 use crate::citymap::{CAR_LENGTH_M, ConflictKind};
 use crate::worlds::drive::body::HALF_LENGTH_M;
-use crate::worlds::drive::city::City;
+use crate::worlds::drive::city::{City, FOLLOWING_M, Meeting};
 
 const ACCELERATION_MPS2: f64 = 1.5;
 const STANDING_GAP_M: f64 = 2.0;
@@ -110,18 +110,18 @@ impl Traffic {
         let (own, theirs) = (&self.queues[id].stage, &self.queues[earlier].stage);
         let into_m = self.cars[id.car()].along_m - own.line_m;
         let their_into_m = self.cars[earlier.car()].along_m - theirs.line_m;
-        let follow = || {
-            let follow = Precedence::Follow { car: earlier.car(), ahead_m: their_into_m - into_m };
+        let follow = |extra_m: f64| {
+            let follow = Precedence::Follow { car: earlier.car(), ahead_m: their_into_m - into_m - extra_m };
             self.queues.is_current(earlier).then_some(follow)
         };
         if own.exit == theirs.exit {
-            return follow();
+            return follow(0.0);
         }
-        let conflict = city.conflict(own.exit, theirs.exit)?;
+        let Meeting { conflict, lag_m } = city.meeting(own.exit, theirs.exit)?;
         match conflict.kind {
             _ if their_into_m > conflict.theirs.end_m || into_m > conflict.own.end_m => None,
-            ConflictKind::Diverge => follow(),
-            ConflictKind::Cross | ConflictKind::Merge => Some(Precedence::WaitAt(own.line_m + conflict.own.start_m)),
+            ConflictKind::Diverge if *lag_m <= FOLLOWING_M + 1.0 => follow((lag_m - FOLLOWING_M).max(0.0)),
+            _ => Some(Precedence::WaitAt(own.line_m + conflict.own.start_m.max(their_into_m - lag_m))),
         }
     }
 }

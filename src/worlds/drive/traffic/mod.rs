@@ -55,7 +55,7 @@ struct Car {
     /// The nearest place at which it has to stop, as things stand.
     stop_m: f64,
     hold: Option<Hold>,
-    /// How long others have kept it from its next claim.
+    /// The time since other cars first kept it from its next claim.
     waited_s: f64,
     standing_s: f64,
     /// The line of the last stop sign that it has stopped at.
@@ -167,7 +167,8 @@ impl Traffic {
                 let from_home_m = |lane| (end_of(lane) - centre).norm();
                 from_home_m(city.map[exit].to) > radius_m.max(from_home_m(lane))
             });
-            city.appeal(exit) * if strays { 0.1 } else { 1.0 }
+            let jammed = self.queues.queue_length(city.map[exit].to) > city.capacity(city.map[exit].to) / 2 + 1;
+            city.appeal(exit) * if strays || jammed { 0.1 } else { 1.0 }
         };
         let exits = city.drivable_exits(lane).filter(|&exit| open(self, exit));
         let mut left = draw * exits.clone().map(weight).sum::<f64>();

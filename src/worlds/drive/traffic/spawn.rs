@@ -13,7 +13,7 @@ use crate::worlds::drive::weather::Conditions;
 
 const TRAFFIC_STREAM: u64 = 1;
 /// A map takes one car for this many places in its queues.
-const PLACES_PER_CAR: u32 = 8;
+const PLACES_PER_CAR: u32 = 12;
 /// On a large map the cars share about this much lane each, round the trip.
 const LANE_PER_CAR_M: f64 = 200.0;
 const CLEAR_OF_GUEST_M: f64 = 12.0;
