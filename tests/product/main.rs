@@ -1,0 +1,9 @@
+//! The binary, used as people and programs use it: its commands, sockets, routes and database.
+
+mod durability;
+mod headless;
+mod models;
+mod records;
+mod sessions;
+mod settings;
+mod support;

@@ -1,0 +1,37 @@
+mod model;
+mod sandbox;
+mod server;
+mod tab;
+
+use std::time::{Duration, Instant};
+
+pub use model::{Model, Reply, Request, answer, by_words};
+pub use sandbox::Sandbox;
+pub use server::Server;
+pub use tab::Tab;
+
+/// Only a failing test waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// A flight of about three seconds.
+pub const HOP: &str = "world = 'flight'\nsize_m = [30, 30, 10]\nstart = [-4, 0, 2]\ncheckpoints = [[5, 0, 2]]\n";
+
+#[track_caller]
+pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(began.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[track_caller]
+pub fn assert_says(text: impl ToString, parts: &[&str]) {
+    let text = text.to_string();
+    for part in parts {
+        assert!(text.contains(part), "expected {part:?} in: {text}");
+    }
+}
