@@ -1,8 +1,9 @@
 //! The one way in which jevsim calls other servers.
 
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use awc::http::header::HeaderMap;
 use awc::{Client, Connector};
 use rustls::{ClientConfig, RootCertStore};
 
@@ -29,4 +30,13 @@ pub fn http_client() -> Client {
             .finish();
     }
     CLIENT.with(Client::clone)
+}
+
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
+    let seconds = |text: &str, unit_s: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit_s).ok();
+    let date =
+        |text: &str| Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
+    let precise = header("retry-after-ms").and_then(|text| seconds(text, 0.001));
+    precise.or_else(|| header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| date(text))))
 }

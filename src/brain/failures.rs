@@ -1,12 +1,13 @@
 //! What each way of failing means, and the fix. The words are ours: a provider's may echo the request or the key.
 
 use std::io::ErrorKind;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use awc::error::{ConnectError, SendRequestError};
 use awc::http::StatusCode;
 use awc::http::header::HeaderMap;
 
+use crate::http_client::retry_after;
 use crate::sim::{FailureKind, RetryOn};
 
 /// One attempt that gave no usable answer.
@@ -112,13 +113,4 @@ impl Asked<'_> {
         };
         format!("The request is over {}'s token limit. {fix}.", self.name)
     }
-}
-
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
-    let seconds = |text: &str, unit_s: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit_s).ok();
-    let date =
-        |text: &str| Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
-    let precise = header("retry-after-ms").and_then(|text| seconds(text, 0.001));
-    precise.or_else(|| header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| date(text))))
 }

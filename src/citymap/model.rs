@@ -241,6 +241,7 @@ pub enum JunctionKind {
 /// One real junction, which may be many OpenStreetMap nodes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Junction {
+    /// Its busiest node, or 0 if it is only where a road was cut.
     pub osm_node: i64,
     pub kind: JunctionKind,
     /// Present exactly if the kind is [`JunctionKind::Signals`].

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output::table;
-use super::{Context, Failed};
+use super::{Context, Failed, map_import};
 use crate::config::Catalogue;
 
 #[derive(clap::Subcommand)]
@@ -17,11 +17,14 @@ pub enum Command {
         #[arg(value_name = "NAME|FILE")]
         map: String,
     },
+    /// Make a city map from OpenStreetMap data, or generate one
+    Import(map_import::Args),
 }
 
 pub async fn run(command: Command, context: &Context) -> Result<()> {
     match command {
         Command::List => list(context),
+        Command::Import(args) => return map_import::run(args, context).await,
         Command::Check { map } => return check(&map, context),
     }
     Ok(())

@@ -3,6 +3,7 @@
 mod bench;
 mod logs;
 mod map;
+mod map_import;
 mod output;
 mod records;
 mod remote;

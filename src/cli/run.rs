@@ -66,7 +66,9 @@ pub fn purse(max_usd: Option<f64>, context: &Context) -> Result<Arc<Purse>> {
 pub async fn run(args: Args, context: &Context) -> Result<()> {
     let (settings, world) = (&context.settings, world_named(&args.world)?.info());
     let (config, brains) = (settings.world(world), Brains::new(settings));
-    let map = Catalogue::new(settings).find_or_read(Some(world), args.map.as_ref().unwrap_or(&config.map))?;
+    let map_name = args.map.as_ref().unwrap_or(&config.map);
+    super::map_import::download_if_missing(settings, world, map_name).await?;
+    let map = Catalogue::new(settings).find_or_read(Some(world), map_name)?;
     let wallet = Wallet::new(vec![purse(args.max_usd, context)?], config.request_cap);
     let mut setup = config.setup(usable_brain(&brains, &args.brain)?, args.seed);
     setup.assist = args.assist.unwrap_or(setup.assist);

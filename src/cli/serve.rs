@@ -24,6 +24,9 @@ pub async fn run(Context { mut settings, printer, .. }: Context) -> Result<()> {
         settings.server.max_sessions = room;
     }
     let failed = |error: anyhow::Error| Failed::because(format!("{error:#}"));
+    for kind in WORLDS {
+        super::map_import::download_or_fall_back(&mut settings, kind.info()).await;
+    }
     let listener = server::listen(address).map_err(failed)?;
     let services = Arc::new(Services::open(settings).map_err(failed)?);
     for world in WORLDS.iter().map(|kind| kind.info()) {

@@ -3,11 +3,13 @@
 mod catalogue;
 mod layers;
 mod models;
+mod osm;
 mod settings;
 mod world_config;
 
 pub use catalogue::{Catalogue, MapListing};
 pub use layers::Overrides;
 pub use models::{ConfidenceSource, ModelSettings};
+pub use osm::OsmSettings;
 pub use settings::{LogFormat, LogSettings, Settings, StorageSettings};
 pub use world_config::{WorldConfig, read_wording};

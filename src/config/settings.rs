@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::layers::{Layers, Overrides};
-use super::{ModelSettings, WorldConfig};
+use super::{ModelSettings, OsmSettings, WorldConfig};
 use crate::input::{Problem, typed, within, word};
 use crate::sim::WorldInfo;
 use crate::worlds::WORLDS;
@@ -18,6 +18,7 @@ pub struct Settings {
     pub server: ServerSettings,
     pub storage: StorageSettings,
     pub maps: MapSettings,
+    pub osm: OsmSettings,
     pub budget: BudgetSettings,
     pub log: LogSettings,
     pub models: BTreeMap<String, ModelSettings>,
@@ -92,6 +93,12 @@ impl Settings {
         &self.worlds[world.name]
     }
 
+    pub fn replace_default_map(&mut self, world: &WorldInfo, map: &str, notice: String) {
+        if let Some(config) = self.worlds.get_mut(world.name) {
+            (config.map, config.map_notice) = (map.into(), Some(notice));
+        }
+    }
+
     fn from_tree(in_force: Map<String, Value>) -> Result<Self, Problem> {
         let (mut rest, mut worlds) = (in_force.clone(), BTreeMap::new());
         for kind in WORLDS {
@@ -115,6 +122,7 @@ impl Settings {
         within("server.resume_grace_s", self.server.resume_grace_s, 0.0..=86_400.0)?;
         within("storage.max_age_days", self.storage.max_age_days, 0.0..=36_500.0)?;
         within("storage.max_size_mb", self.storage.max_size_mb, 0.0..=1e9)?;
+        self.osm.validate().map_err(|problem| problem.under("osm"))?;
         within("budget.daily_usd", self.budget.daily_usd, 0.0..=1e6)?;
         if !["off", "error", "warn", "info", "debug"].contains(&self.log.level.as_str()) {
             return Err(Problem::at("log.level", "use off, error, warn, info or debug"));

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::citymap::PACK_EXTENSION;
+use crate::citymap::download::Neighbourhood;
 use crate::input::{Problem, read_limited, typed, word};
 use crate::sim::{Assist, Brain, RequestCap, Setup, Wording, WorldKind, check_instructions};
 
@@ -16,6 +18,10 @@ const MAX_WORDING_BYTES: u64 = 256 << 10;
 pub struct WorldConfig {
     /// A name from the catalogue, or a file.
     pub map: String,
+    /// From `bbox`: the place to download. `map` is then its name.
+    pub area: Option<Neighbourhood>,
+    /// Why `map` is not the one that the settings asked for.
+    pub map_notice: Option<String>,
     pub assist: Assist,
     pub instructions: String,
     pub wording: Arc<Wording>,
@@ -37,7 +43,14 @@ struct SharedKeys {
 impl WorldConfig {
     pub(super) fn read(kind: &dyn WorldKind, mut table: Value) -> Result<Self, Problem> {
         let shared: SharedKeys = typed(&table)?;
+        let mut area = None;
         if let Some(own) = table.as_object_mut() {
+            if kind.info().pack_extension == Some(PACK_EXTENSION)
+                && let Some(bbox) = own.remove("bbox")
+            {
+                area = read_area(&bbox).map_err(|problem| problem.under("bbox"))?;
+            }
+
             own.retain(|key, _| !SHARED_KEYS.contains(&key.as_str()));
         }
         let (settings, request_cap) = kind.read_settings(&table).map_err(|mut problem| {
@@ -52,7 +65,9 @@ impl WorldConfig {
             path => read_wording(kind, Path::new(path)).map_err(|problem| problem.under("wording"))?,
         };
         Ok(Self {
-            map: shared.map.trim().to_owned(),
+            map: area.map_or(shared.map.trim().to_owned(), Neighbourhood::name),
+            area,
+            map_notice: None,
             assist: shared.assist,
             instructions: shared.instructions,
             wording: wording.into(),
@@ -72,6 +87,14 @@ impl WorldConfig {
             epoch: 0,
             shuffle_seed: None,
         }
+    }
+}
+
+/// Four numbers, as a list or as text. An empty one takes back what an earlier layer set.
+fn read_area(bbox: &Value) -> Result<Option<Neighbourhood>, Problem> {
+    match bbox.as_str().map_or_else(|| bbox.to_string(), str::to_owned).trim() {
+        "" | "[]" => Ok(None),
+        text => Neighbourhood::new(text.parse().map_err(Problem::new)?).map(Some),
     }
 }
 

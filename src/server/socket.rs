@@ -99,7 +99,8 @@ fn begin(services: &Services, world: &WorldInfo, wanted: &Wanted, brain: Brain) 
     let bad_map = |problem| ApiError::bad_request("bad_map", format!("Cannot begin: {problem}."));
     let map = map.map_err(bad_map)?;
     let run = map.episode(setup.clone(), true).map_err(bad_map)?;
-    Ok(Opening { map, setup, run, history: Vec::new(), parent: None, owner: None, notices: Vec::new() })
+    let notices = config.map_notice.iter().filter(|_| map.source().name == config.map).cloned().collect();
+    Ok(Opening { map, setup, run, history: Vec::new(), parent: None, owner: None, notices })
 }
 
 fn fork(services: &Services, world: &WorldInfo, record: &Record, seq: u32, brain: Brain) -> ApiResult<Opening> {

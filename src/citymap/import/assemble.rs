@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::layout::{Layout, Movement, Role};
-use super::network::{BACKWARD, FORWARD, Flow};
+use super::network::{BACKWARD, FORWARD, Flow, MADE_UP_NODES};
 use super::{Element, Notes, control, scenery};
 use crate::citymap::validate::MAX_BANNED_RUN_ROADS;
 use crate::citymap::*;
@@ -60,7 +60,8 @@ pub fn roads_and_junctions(layout: &Layout, map: &mut MapData, notes: &mut Notes
     for id in junctions.keys() {
         let shape = &layout.junctions[id];
         let rules = control::rules(layout, shape);
-        let node = shape.nodes.iter().copied().max_by_key(|&node| layout.degree(node)).unwrap_or_default();
+        let mapped = shape.nodes.iter().copied().filter(|node| !MADE_UP_NODES.contains(node));
+        let node = mapped.max_by_key(|&node| layout.degree(node)).unwrap_or_default();
         note_guesses(layout, &shape.nodes, node, &rules, notes);
         for (entry, &control) in &rules.controls {
             map.roads[roads[entry].index()].control = control;
@@ -101,7 +102,8 @@ pub fn roads_and_junctions(layout: &Layout, map: &mut MapData, notes: &mut Notes
 }
 
 fn note_guesses(layout: &Layout, nodes: &[i64], node: i64, rules: &control::Rules, notes: &mut Notes) {
-    let element = Element::Node(node);
+    let way = layout.network.links[layout.network.arms[&nodes[0]][0].link].way;
+    let element = if node == 0 { Element::Way(way) } else { Element::Node(node) };
     if nodes.iter().flat_map(|&node| layout.arms(node)).any(|arm| layout.streets[arm.link].role == Role::Inner) {
         notes.guessed(element, "junctions merged from close nodes");
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::layout::{ConnectorShape, JunctionShape, Layout, Role};
+use super::layout::{Body, ConnectorShape, JunctionShape, Layout, Role};
 use super::network::{Flow, Sign};
 use crate::citymap::{Control, JunctionKind, Phase, SignalPlan, Span, Turn};
 
@@ -40,7 +40,7 @@ impl Crossroads<'_> {
         let mut conflicts = Vec::new();
         for (b, second) in connectors.iter().enumerate() {
             for (a, first) in connectors[..b].iter().enumerate() {
-                conflicts.extend(first.sweep.touch(&second.sweep).map(|spans| ([a, b], spans)));
+                conflicts.extend(first.sweep.touch(&second.sweep, Body::WITH_MARGIN).map(|spans| ([a, b], spans)));
             }
         }
         let any_node =

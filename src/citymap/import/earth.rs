@@ -4,7 +4,6 @@ use std::fmt;
 use std::str::FromStr;
 
 use country_boundaries::{BOUNDARIES_ODBL_60X30, CountryBoundaries, LatLon};
-use serde::{Deserialize, Serialize};
 
 use crate::citymap::{Side, Vec2};
 
@@ -23,8 +22,7 @@ pub fn driving_side([longitude, latitude]: [f64; 2]) -> Side {
 }
 
 /// West, south, east and north, in degrees.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "[f64; 4]", into = "[f64; 4]")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bbox([f64; 4]);
 
 impl Bbox {
@@ -42,12 +40,6 @@ impl Bbox {
     pub fn size_m(self) -> Vec2 {
         let [west, south, east, north] = self.0;
         Plane::around(self.centre()).metres_per_degree.component_mul(&Vec2::new(east - west, north - south))
-    }
-}
-
-impl From<Bbox> for [f64; 4] {
-    fn from(bbox: Bbox) -> Self {
-        bbox.0
     }
 }
 

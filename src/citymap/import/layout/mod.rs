@@ -18,7 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use movements::Movement;
 use petgraph::unionfind::UnionFind;
 use repairs::Repair;
-pub use sweep::Sweep;
+pub use sweep::{Body, Sweep};
 
 use super::network::{BACKWARD, FORWARD, Flow, Network};
 use super::{Element, Notes};
@@ -104,8 +104,8 @@ impl<'a> Layout<'a> {
             given_up: BTreeSet::new(),
             stale_nodes: network.arms.keys().copied().collect(),
         };
-        layout.pair_cut_carriageways(notes);
         layout.set_back();
+        layout.join_turning_places();
         layout.merge_signalled_neighbours();
         // Every repair uses up a retreat, a link or a connector, so this ends.
         loop {

@@ -6,7 +6,7 @@ use rstar::RTree;
 use rstar::primitives::{GeomWithData, Rectangle};
 
 use super::curves::{self, DESIGN_RADIUS_M, SWING, WIGGLE};
-use super::{ConnectorShape, LaneShape, Layout, Movement, Role, Sweep};
+use super::{Body, ConnectorShape, LaneShape, Layout, Movement, Role, Sweep};
 use crate::citymap::import::network::{BACKWARD, FORWARD, Flow};
 use crate::citymap::import::{Element, Notes};
 use crate::citymap::{MIN_LANE_M, MIN_RADIUS_M, Path, Span};
@@ -117,7 +117,7 @@ impl Layout<'_> {
                 let (other, other_is_new) = tracks[found.data];
                 if (!other_is_new || found.data > index)
                     && !may_touch(track, other)
-                    && let Some(spans) = track.sweep().touch(other.sweep())
+                    && let Some(spans) = touch(track, other)
                 {
                     repairs.extend(self.separate([track, other], spans));
                 }
@@ -204,14 +204,6 @@ impl Layout<'_> {
         let mut retreats = BTreeMap::<Flow, f64>::new();
         let mut absorbed = BTreeSet::new();
         for repair in repairs {
-            if std::env::var_os("CITY_DEBUG").is_some() {
-                let l = match repair {
-                    Repair::Retreat { arm, .. } => arm.link,
-                    Repair::Absorb { link } | Repair::Drop { link, .. } => link,
-                    Repair::GiveUp(l) => l[0].0.link,
-                };
-                eprintln!("{repair:?} way {} at {:?}", self.network.links[l].way, self.network.links[l].end(1).1);
-            }
             match repair {
                 Repair::Retreat { arm, by_m } => {
                     let most_m = retreats.entry(arm).or_default();
@@ -248,6 +240,16 @@ impl Layout<'_> {
                 }
             }
         }
+    }
+}
+
+fn touch(a: Track, b: Track) -> Option<[Span; 2]> {
+    match (a, b) {
+        // A street's lanes are drawn a lane apart, so they can meet only if it folds back on itself.
+        (Track::Lane(own, _, lane), Track::Lane(other, ..)) if own.link == other.link => {
+            lane.sweep.turns_back().then(|| a.sweep().touch(b.sweep(), Body::EXACT))?
+        }
+        _ => a.sweep().touch(b.sweep(), Body::WITH_MARGIN),
     }
 }
 

@@ -1,11 +1,7 @@
 //! A first guess at how far each junction reaches, and which nodes are one junction.
 
-use rstar::RTree;
-use rstar::primitives::GeomWithData;
-
 use super::{Layout, Role, curves};
 use crate::citymap::import::network::Flow;
-use crate::citymap::import::{Element, Notes};
 use crate::citymap::{Path, turn_angle};
 
 /// From the edge of a crossing street to the stop line: room for a turn round the kerb, and for a crosswalk.
@@ -15,40 +11,16 @@ const FARTHEST_M: f64 = 70.0;
 /// Signals with less room than this between them cannot hold a queue, so they share a controller.
 const SIGNAL_QUEUE_M: f64 = 16.0;
 const MAX_SIGNAL_SPREAD_M: f64 = 60.0;
-const MAX_MEDIAN_M: f64 = 40.0;
 
 impl Layout<'_> {
-    /// Where the map's edge cuts a dual carriageway, lets the half that leaves turn into the half that comes back.
-    pub(super) fn pair_cut_carriageways(&mut self, notes: &mut Notes) {
-        let network = self.network;
-        let loose_ends = network.arms.values().filter(|arms| arms.len() == 1).map(|arms| arms[0]);
-        let with_pose = |arm: Flow| Some((arm, self.centre_pose(arm, 0.0)?));
-        let (starts, ends): (Vec<_>, Vec<_>) = loose_ends
-            .filter(|&arm| network.lanes(arm) == 0 || network.lanes(arm.reversed()) == 0)
-            .filter_map(with_pose)
-            .partition(|&(arm, _)| network.lanes(arm) > 0);
-        let points = starts.iter().map(|start| GeomWithData::<[f64; 2], _>::new(start.1.position.into(), start));
-        let tree = RTree::bulk_load(points.collect());
-        let mut pairs = Vec::new();
-        for (end, at_end) in ends {
-            for found in tree.locate_within_distance(at_end.position.into(), MAX_MEDIAN_M * MAX_MEDIAN_M) {
-                let &(start, at_start) = found.data;
-                let alike =
-                    network.profile(end).name == network.profile(start).name && (at_end.z - at_start.z).abs() < 1.0;
-                if alike && end.link != start.link && at_end.direction.dot(&at_start.direction) > 0.8 {
-                    pairs.push((((at_end.position - at_start.position).norm() * 100.0) as u32, end, start));
-                }
-            }
-        }
-        pairs.sort_unstable();
-        let mut taken = std::collections::BTreeSet::new();
-        for (_, end, start) in pairs {
-            if !taken.contains(&end) && !taken.contains(&start) {
-                taken.extend([end, start]);
-                self.return_flows.insert(end.reversed(), start);
-                let [a, b] = [end, start].map(|arm| self.node_numbers[&network.source(arm)]);
-                self.clusters.union(a, b);
-                notes.guessed(Element::Way(network.links[end.link].way), "U-turns where a dual carriageway is cut off");
+    /// Makes one junction of the two loose ends of a dual carriageway.
+    pub(super) fn join_turning_places(&mut self) {
+        for nodes in &self.network.turning_places {
+            let [leaving, returning] = nodes.map(|node| self.network.arms[&node][0]);
+            self.return_flows.insert(leaving.reversed(), returning);
+            self.clusters.union(self.node_numbers[&nodes[0]], self.node_numbers[&nodes[1]]);
+            for arm in [leaving, returning] {
+                self.streets[arm.link].setback_m[arm.direction] = 1.0;
             }
         }
     }

@@ -12,8 +12,8 @@ use crate::citymap::{RoadClass, Vec2};
 const SHORTEST_STRETCH_M: f64 = 35.0;
 /// A service road that joins a street nearer than this to another junction would only clog that junction.
 const SERVICE_CLEARANCE_M: f64 = 28.0;
-/// Stands for the point where a way leaves the box.
-const FIRST_EDGE_NODE: i64 = i64::MIN;
+/// Ids for the points where ways leave the box or stop at a barrier.
+pub const MADE_UP_NODES: std::ops::Range<i64> = i64::MIN..i64::MIN / 2;
 
 /// From one node of a link to the next.
 #[derive(Clone, Copy, Debug)]
@@ -88,7 +88,7 @@ impl Link {
 /// Every way that cars may use, in pieces that end wherever another one touches them.
 pub fn cut_ways(site: &Site, notes: &mut Notes) -> Vec<Link> {
     let mut runs = Vec::new();
-    let mut spare_ids = FIRST_EDGE_NODE..;
+    let mut spare_ids = MADE_UP_NODES;
     let mut taken = HashSet::new();
     for way in &site.extract.ways {
         let Some(class) = profile::class(&way.tags) else { continue };

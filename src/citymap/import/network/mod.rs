@@ -1,5 +1,6 @@
 //! The street graph that the tags describe, before it has any lane geometry.
 
+mod edges;
 mod links;
 pub mod profile;
 mod restrictions;
@@ -7,7 +8,7 @@ mod signs;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use links::{Link, Step};
+pub use links::{Link, MADE_UP_NODES};
 pub use profile::{BACKWARD, FORWARD, Profile};
 pub use signs::{Sign, Signs};
 
@@ -37,6 +38,8 @@ pub struct Network {
     /// For each node that ends a link, the flows away from it, whether or not they have lanes.
     pub arms: BTreeMap<i64, Vec<Flow>>,
     pub signs: Signs,
+    /// Where a dual carriageway is cut off: the node where traffic would leave, and the node where it comes back.
+    pub turning_places: Vec<[i64; 2]>,
     /// Flows that may not be driven in a row.
     pub bans: BTreeSet<Vec<Flow>>,
     /// How many relations the bans come from.
@@ -57,12 +60,14 @@ impl Network {
             return Err(ImportError::damaged(format!("more than {MAX_STREETS_AT_A_NODE} streets meet at node {node}")));
         }
         let banned_walks = restrictions::read(site.extract, &pieces, notes);
-        let links = links::simplify(pieces, &restrictions::banned_turns(&banned_walks), notes);
+        let mut links = links::simplify(pieces, &restrictions::banned_turns(&banned_walks), notes);
+        edges::drop_stubs(&mut links, notes);
+        let turning_places = edges::pair_carriageways(&mut links, notes);
         let links = signs::split_at_pedestrian_lights(site, links);
         let arms = arms_of(&links);
         let signs = signs::read(site, &links, &arms, notes);
         let (bans, restrictions) = restrictions::on_links(&banned_walks, &links, notes);
-        Ok(Self { links, arms, signs, bans, restrictions })
+        Ok(Self { links, arms, signs, turning_places, bans, restrictions })
     }
 
     pub fn profile(&self, flow: Flow) -> &Profile {

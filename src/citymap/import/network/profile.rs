@@ -100,6 +100,8 @@ pub fn exclusion(tags: &Tags) -> Option<&'static str> {
         && matches!(tags.get("service"), Some("driveway" | "parking_aisle" | "drive-through"))
     {
         Some("driveways and parking aisles")
+    } else if tags.is("highway", "service") && tags.get("layer").is_some_and(|layer| layer.starts_with('-')) {
+        Some("underground service roads")
     } else {
         None
     }

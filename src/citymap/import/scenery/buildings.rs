@@ -9,7 +9,7 @@ use super::surfaces::ribbon;
 use crate::citymap::import::network::profile::TagReader;
 use crate::citymap::import::osm::Tags;
 use crate::citymap::import::{Notes, Site, units};
-use crate::citymap::{Building, LEVEL_M, MapData, Vec2};
+use crate::citymap::{Building, LEVEL_M, MapData, Path};
 
 const STOREY_M: f64 = 3.0;
 const TALLEST_M: f64 = 900.0;
@@ -20,14 +20,13 @@ const WIDEST_M: f64 = 3000.0;
 
 pub fn all(site: &Site, frame: Rect, map: &MapData, notes: &mut Notes) -> Vec<Building> {
     let paths = map.lanes.iter().map(|lane| &lane.path).chain(map.connectors.iter().map(|connector| &connector.path));
-    let segments = paths.flat_map(|path| path.points().windows(2)).filter(|pair| pair[0].z.max(pair[1].z) > -LEVEL_M);
-    let segments = segments.enumerate().map(|(order, pair)| {
-        GeomWithData::new(
-            Line::<[f64; 2]>::new(pair[0].xy().into(), pair[1].xy().into()),
-            (order, pair[0].z, pair[1].z),
-        )
-    });
-    let roads = RTree::bulk_load(segments.collect());
+    let paths: Vec<&Path> = paths.collect();
+    let mut segments = Vec::new();
+    for (path, points) in paths.iter().map(|path| path.points()).enumerate() {
+        let lines = points.windows(2).map(|pair| Line::<[f64; 2]>::new(pair[0].xy().into(), pair[1].xy().into()));
+        segments.extend(lines.enumerate().map(|(index, line)| GeomWithData::new(line, (path, index))));
+    }
+    let roads = RTree::bulk_load(segments);
 
     let above_ground = |tags: &Tags| tags.has("building") && !tags.is("location", "underground");
     let mut buildings = Vec::new();
@@ -38,13 +37,15 @@ pub fn all(site: &Site, frame: Rect, map: &MapData, notes: &mut Notes) -> Vec<Bu
         let (base_m, height_m) = heights_m(&outline, notes);
         let [low, high] =
             [(bounds.min(), -CLEARANCE_M), (bounds.max(), CLEARANCE_M)].map(|(c, by)| [c.x + by, c.y + by]);
-        let mut near: Vec<_> = roads.locate_in_envelope_intersecting(AABB::from_corners(low, high)).collect();
-        near.retain(|segment| {
-            let (_, from_z, to_z) = segment.data;
-            from_z.min(to_z) < height_m && from_z.max(to_z) + LEVEL_M > base_m
+        let mut near: Vec<_> =
+            roads.locate_in_envelope_intersecting(AABB::from_corners(low, high)).map(|s| s.data).collect();
+        near.retain(|&(path, index)| {
+            let [from, to] = [index, index + 1].map(|at| paths[path].points()[at].z);
+            from.min(to) < height_m && from.max(to) + LEVEL_M > base_m
         });
-        near.sort_by_key(|segment| segment.data.0);
-        let strips = near.iter().filter_map(|segment| strip(segment.geom().from.into(), segment.geom().to.into()));
+        near.sort_unstable();
+        let runs = near.chunk_by(|a, b| (a.0, a.1 + 1) == *b);
+        let strips = runs.map(|run| strip(paths[run[0].0], run[0].1, run[run.len() - 1].1 + 1));
         let in_the_way: Vec<Polygon> = strips.filter(|strip| outline.shape.intersects(strip)).collect();
         let mut shape = outline.shape;
         if !in_the_way.is_empty() {
@@ -60,10 +61,16 @@ pub fn all(site: &Site, frame: Rect, map: &MapData, notes: &mut Notes) -> Vec<Bu
     buildings
 }
 
-/// Longer than its segment, so that strips overlap round a bend.
-fn strip(from: Vec2, to: Vec2) -> Option<Polygon> {
-    let direction = (to - from).try_normalize(1e-9)?;
-    Some(ribbon(&[(from - direction * 0.5, direction), (to + direction * 0.5, direction)], CLEARANCE_M))
+/// The room that cars need between two of a path's points.
+fn strip(path: &Path, first: usize, last: usize) -> Polygon {
+    let poses = path.distances_m()[first..=last].iter().map(|&along_m| path.pose_at(along_m));
+    let mut line: Vec<_> = poses.map(|pose| (pose.position, pose.direction)).collect();
+    // Overlapping its neighbours leaves no sliver of wall between a lane and its connector.
+    for (end, by_m) in [(0, -0.3), (last - first, 0.3)] {
+        let (position, direction) = &mut line[end];
+        *position += *direction * by_m;
+    }
+    ribbon(&line, CLEARANCE_M)
 }
 
 /// The underside and the roof.

@@ -1,0 +1,213 @@
+//! Fetches a box from Overpass mirrors or, failing those, the OSM API: one request at a time, and with a cache.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use actix::clock::{sleep, timeout};
+use awc::http::StatusCode;
+use futures_util::StreamExt;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use url::Url;
+
+use super::import::{Bbox, Extract, MAX_EXPANDED_BYTES};
+use crate::config::OsmSettings;
+use crate::http_client::{http_client, retry_after};
+use crate::input::{Problem, one_line, read_limited};
+
+pub const PRESETS: [(&str, [f64; 4]); 2] =
+    [("kitsilano", [-123.17, 49.26, -123.15, 49.27]), ("mount_pleasant", [-123.112, 49.257, -123.094, 49.268])];
+/// The servers are run by volunteers, and a neighbourhood is 1 to 4 km².
+const MAX_AREA_KM2: f64 = 50.0;
+const MAX_SIDE_KM: f64 = 20.0;
+/// What Overpass asks of a client that it has told to slow down.
+const DEFAULT_WAIT: Duration = Duration::from_secs(30);
+
+pub fn preset(name: &str) -> Option<Bbox> {
+    PRESETS.iter().find(|preset| preset.0.eq_ignore_ascii_case(name.trim()))?.1.try_into().ok()
+}
+
+/// A box that is small enough to ask for.
+#[derive(Clone, Copy, Debug)]
+pub struct Neighbourhood(Bbox);
+
+impl Neighbourhood {
+    pub fn new(bbox: Bbox) -> Result<Self, Problem> {
+        let size_km = bbox.size_m() / 1000.0;
+        if size_km.product() <= MAX_AREA_KM2 && size_km.max() <= MAX_SIDE_KM {
+            return Ok(Self(bbox));
+        }
+        Err(Problem::new(format!(
+            "the box is too large to download: it is {:.1} by {:.1} km, and the limit is {MAX_AREA_KM2} km² and \
+             {MAX_SIDE_KM} km a side; choose a smaller one, 1 to 2 km across, or import a file",
+            size_km.x, size_km.y
+        )))
+    }
+
+    pub fn bbox(self) -> Bbox {
+        self.0
+    }
+
+    /// A plain name that is the same for the same box.
+    pub fn name(self) -> String {
+        format!("area-{:012x}", xxhash_rust::xxh3::xxh3_64(self.0.to_string().as_bytes()) >> 16)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot download the map: {0}. Try again later, or export the area from openstreetmap.org and import the file")]
+pub struct DownloadError(String);
+
+pub struct Download {
+    pub extract: Extract,
+    /// The answer and its place in the cache, unless it came from there.
+    fresh: Option<(Vec<u8>, PathBuf)>,
+}
+
+impl Download {
+    /// Caches the answer. Call it once the import has worked, so that a failed one leaves nothing behind.
+    pub fn keep(self) {
+        let Some((body, path)) = self.fresh else { return };
+        let write = || -> std::io::Result<()> {
+            let folder = path.parent().unwrap_or(&path);
+            std::fs::create_dir_all(folder)?;
+            let draft = tempfile::NamedTempFile::new_in(folder)?;
+            let mut packer = flate2::write::GzEncoder::new(draft, flate2::Compression::fast());
+            packer.write_all(&body)?;
+            packer.finish()?.persist(&path).map(drop).map_err(|failure| failure.error)
+        };
+        if let Err(error) = write() {
+            tracing::warn!("cannot cache the download as {}: {error}", path.display());
+        }
+    }
+}
+
+enum Server {
+    Overpass(Url),
+    Api(Url),
+}
+
+struct Failure {
+    cause: String,
+    /// How long to leave the server alone, if it only asked for patience.
+    wait: Option<Duration>,
+}
+
+impl<E: ToString> From<E> for Failure {
+    fn from(cause: E) -> Self {
+        Self { cause: one_line(&cause.to_string(), 300), wait: None }
+    }
+}
+
+pub async fn download(area: Neighbourhood, settings: &OsmSettings, cache: &Path) -> Result<Download, DownloadError> {
+    let path = cache.join(format!("{}.gz", area.name()));
+    if let Some(extract) = cached(&path, settings.cache_days) {
+        tracing::info!("using the download cached in {}", path.display());
+        return Ok(Download { extract, fresh: None });
+    }
+    let mirrors = settings.overpass_urls.iter().filter_map(|url| url.parse().ok()).map(Server::Overpass);
+    let servers: Vec<Server> = mirrors.chain(settings.api_url.parse().map(Server::Api)).collect();
+    let mut causes = vec![String::new(); servers.len()];
+    // Every server once, then once more for those that asked for a wait.
+    let mut turns: std::collections::VecDeque<(usize, Option<Instant>)> =
+        (0..servers.len()).map(|n| (n, None)).collect();
+    while let Some((index, not_before)) = turns.pop_front() {
+        let server = &servers[index];
+        if let Some(wait) = not_before.map(|then| then.saturating_duration_since(Instant::now())) {
+            tracing::info!("waiting {:.0} s, as {} asked", wait.as_secs_f64(), server.host());
+            sleep(wait).await;
+        }
+        tracing::info!("downloading {} from {}", area.0, server.host());
+        let answer =
+            timeout(Duration::from_secs_f64(settings.timeout_s), server.fetch(area.0, settings.timeout_s)).await;
+        let late = |_| Err(format!("no full answer in {} s (`osm.timeout_s`)", settings.timeout_s).into());
+        match answer.unwrap_or_else(late).and_then(|body| Ok((Extract::read(&body)?, body))) {
+            Ok((extract, body)) => return Ok(Download { extract, fresh: Some((body, path)) }),
+            Err(Failure { cause, wait }) => {
+                causes[index] = format!("{}: {cause}", server.host());
+                tracing::warn!("{}", causes[index]);
+                let wait = wait.filter(|wait| not_before.is_none() && wait.as_secs_f64() <= settings.max_wait_s);
+                turns.extend(wait.map(|wait| (index, Some(Instant::now() + wait))));
+            }
+        }
+    }
+    let none = "`osm.overpass_urls` and `osm.api_url` name no server";
+    Err(DownloadError(if causes.is_empty() { none.into() } else { causes.join("; ") }))
+}
+
+fn cached(path: &Path, max_age_days: f64) -> Option<Extract> {
+    let age = path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
+    (age.as_secs_f64() < max_age_days * 86_400.0).then_some(())?;
+    Extract::read(&read_limited(path, MAX_EXPANDED_BYTES as u64).ok()?).ok()
+}
+
+impl Server {
+    /// Without the rest of the address, where private mirrors put their keys.
+    fn host(&self) -> &str {
+        let (Server::Overpass(url) | Server::Api(url)) = self;
+        &url[url::Position::BeforeHost..url::Position::AfterPort]
+    }
+
+    async fn fetch(&self, bbox: Bbox, timeout_s: f64) -> Result<Vec<u8>, Failure> {
+        let style = ProgressStyle::with_template("{spinner} {bytes} in {elapsed}").expect("the template is valid");
+        let progress = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+        progress.enable_steady_tick(Duration::from_millis(100));
+        let sent = match self {
+            Server::Overpass(url) => {
+                http_client().post(url.as_str()).send_form(&[("data", overpass_query(bbox, timeout_s))])
+            }
+            Server::Api(url) => {
+                http_client().get(format!("{}/map?bbox={bbox}", url.as_str().trim_end_matches('/'))).send()
+            }
+        };
+        let mut response = sent.await?;
+        if response.status() != StatusCode::OK {
+            let status = response.status().as_u16();
+            let wait = matches!(status, 429 | 509).then(|| retry_after(response.headers()).unwrap_or(DEFAULT_WAIT));
+            let meaning = match (status, self) {
+                (429 | 509, _) => "too many downloads from this address".into(),
+                (502..=504, _) => "the server is too busy".into(),
+                (403 | 406, _) => "the server refuses this client".into(),
+                (300..400, _) => "the server has moved, so correct its address under [osm]".into(),
+                (400, Server::Api(_)) => {
+                    let reason = response.body().limit(4096).await.unwrap_or_default();
+                    format!("choose a smaller box ({})", one_line(String::from_utf8_lossy(&reason).trim(), 200))
+                }
+                _ => "the server refused the request".into(),
+            };
+            return Err(Failure { cause: format!("status {status}, {meaning}"), wait });
+        }
+        // The length is known only for an answer that is neither streamed nor compressed.
+        let header = |name: &str| response.headers().get(name)?.to_str().ok();
+        if let Some(length) = header("content-length").filter(|_| header("content-encoding").is_none()) {
+            let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}");
+            progress.set_style(style.expect("the template is valid"));
+            progress.set_length(length.parse().unwrap_or(0));
+        }
+        let mut body = Vec::new();
+        while let Some(chunk) = response.next().await {
+            body.extend_from_slice(&chunk?);
+            progress.set_position(body.len() as u64);
+            if body.len() > MAX_EXPANDED_BYTES {
+                return Err(
+                    format!("the answer is over {} MiB, so choose a smaller box", MAX_EXPANDED_BYTES >> 20).into()
+                );
+            }
+        }
+        Ok(body)
+    }
+}
+
+/// Everything that the importer reads. Members come with their tags, which hold the signs and signals.
+fn overpass_query(bbox: Bbox, timeout_s: f64) -> String {
+    let [[west, south], [east, north]] = bbox.corners();
+    format!(
+        "[out:xml][timeout:{timeout_s}][bbox:{south},{west},{north},{east}];\
+         (way[highway~\"^(motorway|trunk|primary|secondary|tertiary|unclassified|residential|living_street|service|road)\"];\
+         wr[building];relation[type~\"^restriction\"];wr[natural~\"^(water|wood|scrub|grassland)$\"];wr[waterway=riverbank];\
+         wr[leisure~\"^(park|garden|pitch|playground|golf_course|common)$\"];\
+         wr[landuse~\"^(forest|grass|meadow|village_green|recreation_ground|cemetery|reservoir|basin)$\"];);\
+         (._;>;);out body qt;",
+        timeout_s = timeout_s.ceil()
+    )
+}
