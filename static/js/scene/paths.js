@@ -112,7 +112,7 @@ export class CandidatePaths extends THREE.Group {
   /**
    * @param {{line: Line2, end: THREE.Sprite}} slot
    * @param {Candidate} candidate
-   * @param {keyof END_MARKS} role
+   * @param {keyof typeof END_MARKS} role
    * @param {number | undefined} probability
    */
   #draw({ line, end }, { path }, role, probability) {
@@ -122,9 +122,9 @@ export class CandidatePaths extends THREE.Group {
     line.geometry = new LineGeometry().setPositions([...path.flat(), last[0] + 1e-3, last[1], last[2]]);
     line.computeLineDistances();
     line.renderOrder = role === 'chosen' ? 11 : 10;
+    line.material.color.set(COLORS[role]);
     const dashM = this.#lengthOf(line) / 14;
-    line.material.setValues({
-      color: COLORS[role],
+    Object.assign(line.material, {
       linewidth: this.#widthPx * (0.45 + 1.5 * weight),
       opacity: role === 'offered' ? 0.5 + 0.5 * Math.sqrt(weight) : 0.95,
       dashSize: dashM,

@@ -22,6 +22,6 @@ const PATHS = {
   arrow: 'M3 8h10M9 4l4 4-4 4',
 };
 
-/** @param {keyof PATHS} name */
+/** @param {keyof typeof PATHS} name */
 export const icon = (name) =>
   html`<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;

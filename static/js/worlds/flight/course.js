@@ -46,7 +46,7 @@ class Gate extends THREE.Group {
     this.add(ring, this.#dial, this.#halo, stem, foot, this.#tags.waiting, this.#tags.reached);
   }
 
-  /** @param {keyof GATE_COLORS} state @param {number} seconds */
+  /** @param {keyof typeof GATE_COLORS} state @param {number} seconds */
   pose(state, seconds) {
     this.#material.color.set(GATE_COLORS[state]);
     this.#material.opacity = state === 'reached' ? 0.45 : 1;
