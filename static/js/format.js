@@ -22,6 +22,15 @@ export function percent(share) {
 /** `model_failed` as `Model failed`. @param {string} id */
 export const words = (id) => id.charAt(0).toUpperCase() + id.slice(1).replaceAll('_', ' ');
 
+/** @type {Record<string, string>} */
+const UNITS = { m: 'm', s: 's', ms: 'ms', mps: 'm/s', mps2: 'm/s²', mps3: 'm/s³', km: 'km', usd: 'USD' };
+
+/** `distance_m` as `Distance (m)`. @param {string} id */
+export function measureName(id) {
+  const [, name, unit] = id.match(/^(.+)_([a-z0-9]+)$/) ?? [];
+  return Object.hasOwn(UNITS, unit) ? `${words(name)} (${UNITS[unit]})` : words(id);
+}
+
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 

@@ -69,6 +69,7 @@ test('a failed model pauses the flight until the user retries or hands over', as
   app.model.status = 401;
   await button(page, 'Start').click();
   await page.getByRole('heading', { name: 'The model failed' }).waitFor();
+  assert.match(await page.locator('.decision .reason').innerText(), /models\.scripted\.key_env/);
   await untilStatus(page, 'paused');
   assert.equal(await page.locator('.decision .chosen').count(), 0);
 
@@ -162,4 +163,22 @@ test("a session's log shows in its page and on the sessions page", async (t) => 
   await page.getByRole('link', { name: 'Back to the live run' }).click();
   await button(page, 'Resume').click();
   await watcher.getByText('decision seq=5 brain=rules').waitFor();
+
+  await page.goto('about:blank');
+  await watcher.getByText('closed: abandoned').waitFor();
+  assert.equal(await watcher.getByText('the connection dropped').count(), 0);
+  await button(watcher, 'Closed').click();
+  await watcher.locator('tr.selected', { hasText: 'Closed' }).waitFor();
+});
+
+test('an unsaved run says so, and can still be exported', async (t) => {
+  const page = await app.open(t, '/');
+  await page.routeWebSocket(/\/ws\//, (socket) => {
+    socket.connectToServer().onMessage((text) => socket.send(text.replace('"saved":true', '"saved":false')));
+  });
+  await page.goto('/flight');
+  await button(page, 'Start').click();
+  await button(page, 'Stop').click();
+  await page.getByText('This run is unsaved').waitFor();
+  assert.equal((await recordOf(page)).result.outcome, 'stopped');
 });

@@ -37,6 +37,22 @@ test('the library filters, exports and deletes', async (t) => {
   assert.equal((await app.server.getJson(`/api/records/${kept.id}`)).id, kept.id);
 });
 
+test('the library turns pages, and keeps a selection across them', async (t) => {
+  const older = await app.server.save('flight', '--seed', '1');
+  const newer = await app.server.save('flight', '--seed', '2');
+  const page = await app.open(t, '/');
+  await page.route('**/api/records?*', (route) =>
+    route.continue({ url: route.request().url().replace('limit=50', 'limit=1') }),
+  );
+  await page.getByRole('link', { name: 'Records' }).click();
+  await rowOf(page, newer).getByRole('checkbox').check();
+  await button(page, 'Older').click();
+  await rowOf(page, older).getByRole('checkbox').check();
+  await button(page, 'Newer').click();
+  assert.ok(await rowOf(page, newer).getByRole('checkbox').isChecked());
+  assert.ok(await button(page, 'Compare').isEnabled());
+});
+
 test('an import opens its replay, a second keeps one copy, and a cut file is refused', async (t) => {
   const record = await app.server.record('flight', '--seed', '3');
   const page = await app.open(t, '/records');

@@ -11,7 +11,7 @@ import { html, nothing, render } from '/vendor/lit-html/lit-html.js';
 import { getJson, messageOf, withQuery } from '../api.js';
 import { dateTime, dollars, shortId, words } from '../format.js';
 import { tabSession } from '../run/tab-session.js';
-import { logLines } from '../shell/widgets.js';
+import { logLines, segments } from '../shell/widgets.js';
 
 const POLL_EVERY_MS = 1000;
 const PAGE_SIZE = 50;
@@ -70,10 +70,14 @@ export async function show({ root, query, signal }) {
   const chosen = query.get('session');
   let log = chosen ? new Log(chosen) : null;
   let problem = '';
+  let closed = false;
 
   async function update() {
     try {
-      page = await getJson(withQuery('/api/sessions', { limit: PAGE_SIZE, after: cursors.at(-1) }), signal);
+      page = await getJson(
+        withQuery('/api/sessions', { closed: String(closed), limit: PAGE_SIZE, after: cursors.at(-1) }),
+        signal,
+      );
       await log?.catchUp(signal);
       problem = '';
     } catch (error) {
@@ -89,6 +93,13 @@ export async function show({ root, query, signal }) {
     update();
   }
 
+  /** @param {boolean} wantsClosed */
+  function list(wantsClosed) {
+    closed = wantsClosed;
+    cursors.length = 0;
+    update();
+  }
+
   /** @param {Session} session */
   const row = ({ id, world, map, brain, status, started_at_ms, connected, cost_usd }) =>
     html`<tr class=${id === log?.session ? 'selected' : ''} data-id=${id}>
@@ -99,8 +110,8 @@ export async function show({ root, query, signal }) {
       </th>
       <td class="brain">${brain}</td>
       <td>
-        <span class="badge ${status === 'running' ? 'good' : ''}">${words(status)}</span>
-        ${connected || status === 'closed' ? nothing : html`<small>Not connected</small>`}
+        <span class="badge ${status === 'running' && !closed ? 'good' : ''}">${closed ? 'Closed' : words(status)}</span>
+        ${connected || closed ? nothing : html`<small>Not connected</small>`}
       </td>
       <td class="number minor">${dollars(cost_usd)}</td>
       <td class="tools">
@@ -141,13 +152,16 @@ export async function show({ root, query, signal }) {
 
   const view = () =>
     html`<div class="library">
-      <header><h1>Sessions</h1></header>
+      <header>
+        <h1>Sessions</h1>
+        ${segments('Sessions', [false, true], closed, list, (value) => (value ? 'Closed' : 'Open'))}
+      </header>
       <p class="note ${problem ? 'reason' : ''}" role="status">
         ${problem || 'Each tab on a world is a session, with a log of its own.'}
       </p>
       <div class="split">
         <div class="sheet">
-          ${page.items.length ? table() : html`<p class="empty">There are no sessions. Open a world to begin one.</p>`}
+          ${page.items.length ? table() : html`<p class="empty">There are no ${closed ? 'closed' : 'open'} sessions.</p>`}
         </div>
         <section class="sheet padded" aria-label="Log" tabindex="0">
           ${log ? logSheet(log) : html`<p class="empty">Choose a session to follow its log.</p>`}

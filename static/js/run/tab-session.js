@@ -22,4 +22,7 @@ export function sessionUrl({ world, map, brain, seed, assist }, changes = {}) {
   return withQuery(`/${world}`, { map, brain, seed, assist, ...changes });
 }
 
+// A browser may keep a page that was left, and cut its socket unannounced. The server would then wait for a resume.
+addEventListener('pagehide', () => current?.close());
+addEventListener('pageshow', ({ persisted }) => persisted && location.reload());
 document.addEventListener('visibilitychange', () => document.hidden && current?.pauseIfMoving());

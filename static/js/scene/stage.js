@@ -20,10 +20,11 @@ THREE.Object3D.DEFAULT_UP.set(0, 0, 1);
 const MAX_PIXEL_RATIO = 2;
 const CLICK_SLOP_PX = 6;
 
-/** @param {string} text @param {string} color */
-function pin(text, color) {
+/** @param {string} text @param {string} color @param {-1 | 0 | 1} side Keeps two pins in one place apart. */
+function pin(text, color, side) {
   const tag = label(text, { color: '#0b111a', background: color });
-  tag.center.set(0.5, -0.6);
+  tag.center.set(0.5 - side * 0.55, -0.4);
+  tag.renderOrder += 3;
   const dot = label('', { background: color, size: 0.014 });
   return new THREE.Group().add(tag, dot);
 }
@@ -58,11 +59,13 @@ export class Stage {
     const { widthPx = 3, liftM = 0 } = view.paths ?? {};
     this.#trail = new Trail(COLORS.trail, widthPx);
     this.#candidates = new CandidatePaths(widthPx);
-    this.#pin = pin(other ? 'A' : 'Vehicle', COLORS.trail);
+    this.#pin = other ? pin('A', COLORS.trail, -1) : pin('Vehicle', COLORS.trail, 0);
     const lines = new THREE.Group().add(this.#trail, this.#candidates, this.#pin);
     if (other?.header.world === run.world) {
-      const trail = new Trail(COLORS.other, widthPx);
-      this.#rival = { playback: other, track: trackOf(other.frames), trail, pin: pin('B', COLORS.other) };
+      // Where the two paths are one, the wider line shows on both sides of the other.
+      const trail = new Trail(COLORS.other, widthPx * 1.8);
+      trail.material.setValues({ polygonOffset: true, polygonOffsetFactor: 2, polygonOffsetUnits: 8 });
+      this.#rival = { playback: other, track: trackOf(other.frames), trail, pin: pin('B', COLORS.other, 1) };
       lines.add(trail, this.#rival.pin);
     }
     lines.position.z = liftM;

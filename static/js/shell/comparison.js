@@ -6,7 +6,7 @@
  */
 
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
-import { clock, counted, percent, shortId, words } from '../format.js';
+import { clock, counted, measureName, percent, shortId } from '../format.js';
 import { replayUrl } from '../router.js';
 import { deciderOf, labelOf } from './decision-panel.js';
 import { outcomeBadge } from './widgets.js';
@@ -17,7 +17,7 @@ const SIDES = ['A', 'B'];
 function table(caption, rows, remark) {
   const row = (/** @type {Row} */ { name, values, same }) =>
     html`<tr class=${same ? 'same' : 'differs'}>
-      <th scope="row">${words(name)}${same ? nothing : html` <span role="img" aria-label="differs">≠</span>`}</th>
+      <th scope="row">${measureName(name)}${same ? nothing : html` <span role="img" aria-label="differs">≠</span>`}</th>
       ${values.map((value) => html`<td>${value}</td>`)}
     </tr>`;
   return html`<table class="versus">

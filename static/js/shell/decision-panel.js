@@ -20,6 +20,8 @@ const NOT_A_MODEL = {
   hand: 'A person picked this move.',
 };
 
+const ROWS_THAT_FIT = 10;
+
 export const STATUS_TONES = { applied: 'good', held: 'warn', stale: '', failed: 'bad' };
 
 /** @param {Decision} decision @param {string | null | undefined} [id] */
@@ -67,6 +69,13 @@ export function candidateList({ candidates, choice, probabilities, rules_choice 
   </ul>`;
 }
 
+/** The chosen first and the withheld last, so that what matters is never scrolled away. @param {Decision} decision */
+function ranked(decision) {
+  const rank = (/** @type {Candidate} */ { id, offered }) =>
+    id === decision.choice ? 2 : offered ? (decision.probabilities?.[id] ?? 0) : -1;
+  return { ...decision, candidates: decision.candidates.toSorted((first, second) => rank(second) - rank(first)) };
+}
+
 /** The answers to the world's other questions. @param {Decision} decision @param {Record<string, string>} labels */
 export function otherAnswers({ answers, truths }, labels) {
   return Object.entries(labels).flatMap(([id, label]) => {
@@ -94,8 +103,8 @@ export function decisionFigures({ source, confidence, latency_ms, input_tokens, 
   ])}`;
 }
 
-/** @param {Workspace} workspace */
-export function decisionPanel({ run, view, mode, inspector }) {
+/** @param {Workspace} workspace @param {boolean} isCramped */
+export function decisionPanel({ run, view, mode, inspector }, isCramped) {
   const { decision, question } = run;
   const isOpen = question && (run.status !== 'running' || !decision);
   const isHeldUp = run.status === 'paused' && run.takesCommands;
@@ -108,14 +117,15 @@ export function decisionPanel({ run, view, mode, inspector }) {
       ${candidateList(question, { pick: run.takesCommands ? mode.pick : undefined })}`;
   } else if (decision) {
     const canPick = isHeldUp && decision.status === 'failed';
+    const mayScroll = isCramped || decision.candidates.length > ROWS_THAT_FIT;
     body = html`<header>
         <h2>Decision ${decision.seq}</h2>
         <span class="badge ${STATUS_TONES[decision.status]}">${words(decision.status)}</span>
         <span class="decider">${deciderOf(decision)}</span>
         <button title="Inspect (I)" @click=${() => inspector.open(decision)}>${icon('inspect')}Inspect</button>
       </header>
-      ${candidateList(decision, { pick: canPick ? mode.pick : undefined })}
-      ${decision.reason ? html`<p class="note reason">${words(decision.reason)}</p>` : nothing}
+      ${candidateList(mayScroll ? ranked(decision) : decision, { pick: canPick ? mode.pick : undefined })}
+      ${decision.reason ? html`<p class="note reason">${decision.reason}</p>` : nothing}
       ${otherAnswers(decision, view.questions ?? {})}${decisionFigures(decision)}`;
   } else {
     body = html`<header><h2>Decision</h2></header>

@@ -93,8 +93,7 @@ export class Inspector {
         ['Instructions', `Version ${decision.instructions_version}`],
         ['Requests', decision.requests ?? 0],
       ])}
-      ${decisionFigures(decision)}
-      ${decision.reason ? html`<p class="note reason">${words(decision.reason)}</p>` : nothing}
+      ${decisionFigures(decision)} ${decision.reason ? html`<p class="note reason">${decision.reason}</p>` : nothing}
       ${otherAnswers(decision, view.questions ?? {})}${candidateList(decision, { explain: true })}`;
     const knowledge = () => view.knowledge?.(decision.situation, decision.choice);
     const hasKnowledge = view.knowledge && run.fits('situation', decision.situation);

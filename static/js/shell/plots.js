@@ -5,14 +5,14 @@
  */
 
 import uPlot from '/vendor/uplot.js';
-import { words } from '../format.js';
+import { measureName } from '../format.js';
 import { COLORS } from '../scene/paths.js';
 
 const HEIGHT_PX = 120;
 const AXIS = { stroke: '#9aa8bb', font: '11px Inter', grid: { stroke: '#ffffff12', width: 1 }, ticks: { show: false } };
 
 /** Each figure's `[seconds, values]`, by title. @param {Playback} record */
-function seriesOf({ seconds, decisions, header }) {
+function seriesOf({ seconds, decisions, header, result }) {
   /** @type {Map<string, Map<number, number>>} */
   const series = new Map();
   /** @param {number} tick @param {Record<string, unknown>} figures */
@@ -22,7 +22,8 @@ function seriesOf({ seconds, decisions, header }) {
       series.set(name, (series.get(name) ?? new Map()).set(tick / header.steps_per_second, value));
     }
   };
-  for (const { tick, score, metrics, tally } of seconds) {
+  const end = { ...result, tick: Math.round(result.sim_seconds * header.steps_per_second), tally: result };
+  for (const { tick, score, metrics, tally } of [...seconds, end]) {
     add(tick, { score, .../** @type {object} */ (metrics), decisions: tally.decisions, cost_usd: tally.cost_usd });
   }
   for (const { tick, confidence, latency_ms } of decisions) add(tick, { confidence, latency_ms });
@@ -68,7 +69,7 @@ export class Plots {
       .map((name) => {
         const tables = all.map((series) => series.get(name) ?? new Map());
         const options = {
-          title: words(name),
+          title: measureName(name),
           width,
           height: HEIGHT_PX,
           scales: { x: { time: false } },

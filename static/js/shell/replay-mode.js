@@ -10,7 +10,7 @@ import { guard } from '/vendor/lit-html/directives/guard.js';
 import { live } from '/vendor/lit-html/directives/live.js';
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { withQuery } from '../api.js';
-import { clock, dateTime, dollars, figure, shortId, words } from '../format.js';
+import { clock, dateTime, dollars, figure, measureName, shortId, words } from '../format.js';
 import { navigate, replayUrl } from '../router.js';
 import { comparisonPanel } from './comparison.js';
 import { icon } from './icons.js';
@@ -35,7 +35,7 @@ function resultPanel({ playback: { result, header }, world, parent }) {
       ['Decisions', result.decisions],
       ...metrics.map(
         ([name, value]) =>
-          /** @type {[string, unknown]} */ ([words(name), typeof value === 'number' ? figure(value) : value]),
+          /** @type {[string, unknown]} */ ([measureName(name), typeof value === 'number' ? figure(value) : value]),
       ),
     ])}
     ${facts([

@@ -98,8 +98,8 @@ export class Workspace {
 
   /** @param {string} selector */
   openDialog(selector) {
+    this.#render();
     /** @type {HTMLDialogElement} */ (this.#root.querySelector(selector)).showModal();
-    this.refresh();
   }
 
   /** @param {Playback | null} other */
@@ -174,7 +174,7 @@ export class Workspace {
 
   #render() {
     const { mode, view, run } = this;
-    const decision = { title: 'Decision', render: () => decisionPanel(this) };
+    const decision = { title: 'Decision', render: () => decisionPanel(this, compact.matches) };
     const isDecisionATab = compact.matches || mode.wide;
     const [first, ...rest] = mode.tabs();
     const all = [

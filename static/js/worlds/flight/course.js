@@ -19,7 +19,7 @@ class Gate extends THREE.Group {
   #faint = new THREE.MeshBasicMaterial({ toneMapped: false, transparent: true, opacity: 0.4, depthWrite: false });
   #dial;
   #halo;
-  #tags;
+  #tag;
 
   /** @param {number} number @param {number[]} at @param {number[]} from @param {number} radiusM */
   constructor(number, [x, y, z], from, radiusM) {
@@ -38,12 +38,10 @@ class Gate extends THREE.Group {
     const stem = new THREE.Mesh(new THREE.BoxGeometry(0.04, 0.04, stemM).translate(0, 0, stemM / 2 - z), this.#faint);
     const foot = new THREE.Mesh(new THREE.RingGeometry(radiusM - 0.1, radiusM, 40), this.#faint);
     foot.position.z = PAINT_LIFT_M - z;
-    this.#tags = { waiting: label(String(number)), reached: label(`${number} ✓`, { color: GATE_COLORS.reached }) };
-    for (const tag of Object.values(this.#tags)) {
-      tag.position.z = radiusM + 0.3;
-      tag.center.set(0.5, -0.2);
-    }
-    this.add(ring, this.#dial, this.#halo, stem, foot, this.#tags.waiting, this.#tags.reached);
+    this.#tag = label(String(number));
+    this.#tag.position.z = radiusM + 0.3;
+    this.#tag.center.set(0.5, -0.2);
+    this.add(ring, this.#dial, this.#halo, stem, foot, this.#tag);
   }
 
   /** @param {keyof typeof GATE_COLORS} state @param {number} seconds */
@@ -53,8 +51,7 @@ class Gate extends THREE.Group {
     this.#faint.color.set(GATE_COLORS[state]);
     this.#dial.visible = this.#halo.visible = state === 'next';
     this.#dial.rotation.x = seconds * 0.9;
-    this.#tags.reached.visible = state === 'reached';
-    this.#tags.waiting.visible = state !== 'reached';
+    this.#tag.visible = state !== 'reached';
   }
 }
 
