@@ -221,7 +221,7 @@ impl Planner<'_> {
         let (risk, home_steps) = (self.risk(target, charges), self.home_steps[&target]);
         let option = RoverOption {
             id: if detour { format!("detour_{id}") } else { id },
-            label: if detour { format!("{label}, round the storm") } else { label },
+            label: if detour { format!("{label} by detour") } else { label },
             action,
             target,
             sample,

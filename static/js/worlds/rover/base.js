@@ -48,8 +48,8 @@ export class Base extends THREE.Group {
     );
     const locker = [box([0.5, 0.5, 0.55], white, [0, 0, 0.3]), box([0.52, 0.52, 0.1], orange, [0, 0, 0.42])];
     this.add(
-      drum(PAD.radiusM + 0.12, 0.4, steel, [0, 0, PAD.heightM - 0.23], 8).rotateZ(Math.PI / 8),
-      drum(PAD.radiusM, 0.4, dark, [0, 0, PAD.heightM - 0.2], 8).rotateZ(Math.PI / 8),
+      drum(PAD.radiusM + 0.12, 0.4, dark, [0, 0, PAD.heightM - 0.23], 8).rotateZ(Math.PI / 8),
+      drum(PAD.radiusM, 0.4, steel, [0, 0, PAD.heightM - 0.2], 8).rotateZ(Math.PI / 8),
       part(new THREE.RingGeometry(1.14, 1.22, 48), this.#ring, [0, 0, PAD.heightM + 0.01]),
       mast,
       array(CORNER_M, CORNER_M),

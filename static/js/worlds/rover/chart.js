@@ -10,8 +10,8 @@ import { clock } from '../../format.js';
 import { OBSTACLE, ROUGH, cellsOf } from './cells.js';
 
 /** A larger map is cut down to the part around the known ground. */
-const MAX_WHOLE_CELLS = 44;
-const MARGIN_CELLS = 8;
+const MAX_WHOLE_CELLS = 24;
+const MARGIN_CELLS = 6;
 const FADES_IN_S = 120;
 
 /** @type {Record<string, string>} */

@@ -28,7 +28,7 @@ export function createView({ scenery, run, refresh }) {
     framing: {
       min: [-4 * cell_m, -(rows + 3) * cell_m, 0],
       max: [(columns + 3) * cell_m, 4 * cell_m, 4],
-      follow: { behindM: 6, aboveM: 2.1, aheadM: 4 },
+      follow: { behindM: 8, aboveM: 3.1, aheadM: 6 },
       aroundVehicleM: 9,
     },
     paths: { widthPx: 2.5, liftM: 0.2 },

@@ -62,7 +62,7 @@ export function missionPanel({ duration_s }, { state, layout, status }) {
   const doing = task && `${task.label}${task.progress === null ? ', driving' : ''}`;
   return html`<div class="rover-mission">
     <header>
-      <h3>${OBJECTIVES[objective]}</h3>
+      <h2>${OBJECTIVES[objective]}</h2>
       <span class="badge ${state.science ? 'good' : ''}">${counted(state.science, 'point')}</span>
     </header>
     <div class="meters">

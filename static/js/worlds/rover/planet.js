@@ -51,7 +51,7 @@ export class Planet extends THREE.Group {
   constructor(scene, relief, survey) {
     super();
     this.#relief = relief;
-    scene.fog = new THREE.Fog(HAZE, 45 + relief.half.length() * 0.6, 330 + relief.half.length() * 4);
+    scene.fog = new THREE.Fog(HAZE, 30 + relief.half.length() * 0.3, 220 + relief.half.length() * 2);
     const rock = survey.material('ROCK');
     this.#crags = rocks(2, rock, MAX_ROCKY_CELLS * CRAGS_PER_CELL);
     this.#stones = rocks(0, rock, MAX_ROCKY_CELLS * STONES_PER_CELL);
@@ -62,10 +62,10 @@ export class Planet extends THREE.Group {
     Object.assign(shadow.camera, { left: -reach, right: reach, top: reach, bottom: -reach, far: reach * 4 });
     const grain = survey.uniforms.grain.value;
     this.add(
-      sky({ zenith: '#171a38', horizon: HAZE, sunColor: '#ffc08a', sunDirection: SUN.clone().setZ(0.2) }),
+      sky({ zenith: '#0e1233', horizon: HAZE, sunColor: '#ffc08a', sunDirection: SUN.clone().setZ(0.2) }),
       moon(new THREE.Vector3(0.75, 0.62, 0.17), 0.075, grain),
       moon(new THREE.Vector3(-0.8, 0.5, 0.16), 0.03, grain),
-      new THREE.HemisphereLight('#a9b4ff', '#7a4630', 1.25),
+      new THREE.HemisphereLight('#d5d2f2', '#c98a5e', 1.45),
       this.#sun,
       this.#sun.target,
       land(relief, survey.material('SOIL')),
@@ -100,11 +100,11 @@ export class Planet extends THREE.Group {
         const [x, y] = [(column + (roll(0) - 0.5) * spread) * cellM, (-row + (roll(1) - 0.5) * spread) * cellM];
         if (symbol === OBSTACLE) {
           const [width, height] =
-            index === 0 ? [0.92, 1.1 + roll(2) * 0.9] : [0.4 + roll(2) * 0.2, 0.4 + roll(3) * 0.8];
-          this.#put(this.#crags, x, y, width, height, '#b06a45');
+            index === 0 ? [0.95, 0.85 + roll(2) * 0.75] : [0.4 + roll(2) * 0.2, 0.3 + roll(3) * 0.55];
+          this.#put(this.#crags, x, y, width, height, '#b57a55');
         } else {
           const width = symbol === ROUGH ? 0.09 + roll(2) ** 2 * 0.2 : 0.03 + roll(2) ** 3 * 0.09;
-          this.#put(this.#stones, x, y, width, width * 0.7, symbol === ROUGH ? '#70504a' : '#96593d');
+          this.#put(this.#stones, x, y, width, width * 0.7, symbol === ROUGH ? '#8a6558' : '#96593d');
         }
       }
     }
@@ -118,12 +118,12 @@ export class Planet extends THREE.Group {
   #boulders(material) {
     const { centre, half } = this.#relief;
     const tries = 700;
-    const boulders = rocks(0, material, tries);
+    const boulders = rocks(1, material, tries);
     for (let index = 0; index < tries; index++) {
       const x = centre.x + (chance(index, 1, 1) * 2 - 1) * (half.x + RIM_M);
       const y = centre.y + (chance(index, 2, 2) * 2 - 1) * (half.y + RIM_M);
       const width = 0.12 + chance(index, 3, 3) ** 5 * 0.9;
-      if (this.#relief.outsideM(x, y) > 1.5) this.#put(boulders, x, y, width, width * 0.8, '#96593d');
+      if (this.#relief.outsideM(x, y) > 1.5) this.#put(boulders, x, y, width, width * 0.7, '#b57a55');
     }
     return boulders;
   }

@@ -70,8 +70,8 @@ export function grainTexture() {
   heights.forEach((_, index) => {
     const [u, v] = [(index % size) / size, Math.floor(index / size) / size];
     const [cloud, detail] = [tiled(u, v, 4, 10), tiled(u, v, 11, 11)];
-    const ripple = Math.sin(Math.PI * 2 * (13 * u + 6 * v) + 9 * cloud + 2.5 * detail);
-    heights[index] = ripple * smoothstep(tiled(u, v, 3, 12), -0.35, 0.4) * 0.5 + detail + 0.5 * tiled(u, v, 47, 13);
+    const ripple = Math.sin(Math.PI * 2 * (13 * u + 6 * v) + 6 * cloud + 1.5 * detail);
+    heights[index] = ripple * smoothstep(tiled(u, v, 3, 12), -0.35, 0.4) * 0.7 + detail + 0.15 * tiled(u, v, 47, 13);
     data[index * 4 + 2] = 128 + 150 * cloud + 70 * detail + 30 * tiled(u, v, 29, 14);
     data[index * 4 + 3] = 255 * chance(u, v, 1);
   });

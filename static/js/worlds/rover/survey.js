@@ -30,6 +30,7 @@ const PLACE = `
 /** In `cells`, red is known, green is rough and blue is an obstacle. */
 const SURFACE = `
   vec4 near = texture2D(grain, place.xy / 8.0);
+  vec4 fine = texture2D(grain, place.yx / 2.3);
   float cloud = texture2D(grain, place.xy / 47.0).b;
   vec2 beyond = abs(place.xy - field.xy) - field.zw;
   float edgeM = max(beyond.x, beyond.y);
@@ -41,14 +42,14 @@ const SURFACE = `
     vec3 soil = mix(vec3(0.46, 0.17, 0.075), vec3(0.72, 0.37, 0.17), smoothstep(0.25, 0.8, 0.65 * cloud + 0.35 * near.b));
     soil = mix(soil, mix(vec3(0.24, 0.085, 0.055), vec3(0.62, 0.3, 0.17), strata), smoothstep(0.3, 0.9, place.z) * 0.8);
     soil = mix(soil, vec3(0.15, 0.075, 0.06) * (0.6 + near.a), rough * 0.85);
-    diffuseColor.rgb = soil * (0.92 + 0.16 * near.a) * (1.0 - 0.5 * smoothstep(0.25, 0.8, cell.b));
+    diffuseColor.rgb = soil * (0.86 + 0.1 * near.a + 0.18 * fine.a) * (1.0 - 0.5 * smoothstep(0.25, 0.8, cell.b));
   #else
     diffuseColor.rgb *= 0.55 + 0.9 * strata;
   #endif`;
 
 const RIPPLES = `
   #ifdef SOIL
-    normal = normalize(normal + mat3(viewMatrix) * vec3((near.rg - 0.5) * (0.7 + 1.3 * rough), 0.0));
+    normal = normalize(normal + mat3(viewMatrix) * vec3((near.rg - 0.5) * 0.75 + (fine.gr - 0.5) * (0.25 + 1.5 * rough), 0.0));
   #endif`;
 
 const LIGHT = `
@@ -56,15 +57,15 @@ const LIGHT = `
   float rangeM = length(fromRover) - sensor.z;
   float inView = 1.0 - smoothstep(-0.5, 0.35, rangeM);
   float grey = dot(outgoingLight, vec3(0.4, 0.45, 0.15));
-  vec3 remembered = mix(outgoingLight, grey * vec3(0.95, 0.85, 1.1), 0.22) * 0.5;
+  vec3 remembered = mix(outgoingLight, grey * vec3(0.95, 0.85, 1.1), 0.15) * 0.44;
   #ifdef SOIL
     float known = smoothstep(0.36, 0.6, cell.r + (near.b - 0.5) * 0.3);
-    vec3 unknown = mix(grey * vec3(0.085, 0.105, 0.19) + vec3(0.004, 0.006, 0.014), grey * vec3(0.36, 0.42, 0.6), everything);
-    vec3 unseen = mix(remembered * 0.85, mix(unknown, remembered, known), onMap);
+    vec3 unknown = mix(grey * vec3(0.105, 0.088, 0.118) + vec3(0.004, 0.004, 0.008), grey * vec3(0.4, 0.4, 0.5), everything);
+    vec3 unseen = mix(remembered * 0.95, mix(unknown, remembered, known), onMap);
   #else
-    vec3 unseen = mix(remembered, grey * vec3(0.4, 0.46, 0.65), everything * onMap * (1.0 - smoothstep(0.3, 0.6, cell.r)));
+    vec3 unseen = mix(remembered, grey * vec3(0.55, 0.55, 0.7), everything * onMap * (1.0 - smoothstep(0.3, 0.6, cell.r)));
   #endif
-  outgoingLight = mix(unseen, outgoingLight * 1.12, inView);
+  outgoingLight = mix(unseen, outgoingLight * 0.98, inView);
   #ifdef SOIL
     vec3 cyan = vec3(0.12, 0.75, 1.0);
     vec2 toBorder = abs(fract(place.xy / cellM) - 0.5) * cellM;
@@ -74,8 +75,8 @@ const LIGHT = `
     outgoingLight *= 1.0 - 0.2 * grid * max(known, inView);
     outgoingLight += cyan * 0.16 * line(edgeM, 0.05);
     float turn = fract(atan(fromRover.y, fromRover.x) / 6.2832 - sweep);
-    float within = step(rangeM, 0.0) * exp(rangeM * 1.3) * (0.045 + 0.2 * pow(turn, 6.0));
-    outgoingLight += cyan * coverage * (within + 1.3 * line(rangeM, 0.06));
+    float within = step(rangeM, 0.0) * exp(min(rangeM, 0.0) * 1.3) * (0.03 + 0.2 * pow(turn, 6.0));
+    outgoingLight = mix(outgoingLight + cyan * coverage * within, cyan * vec3(0.3, 1.2, 1.5), coverage * line(rangeM, 0.07));
     vec2 fromStorm = place.xy - storm.xy;
     float stormM = length(fromStorm) - storm.z;
     float dash = step(0.35, fract(atan(fromStorm.y, fromStorm.x) * storm.z * 0.955));
