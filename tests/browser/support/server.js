@@ -49,14 +49,16 @@ export async function startServer(settings = {}) {
     /** The same, and imports the record. */
     async save(...args) {
       const record = await this.record(...args);
-      const upload = {
-        method: 'POST',
-        headers: { 'Content-Type': 'application/json' },
-        body: await readFile(record.file),
-      };
-      const response = await fetch(`${url}/api/records`, upload);
-      if (!response.ok) throw new Error(await response.text());
+      await this.upload(await readFile(record.file));
       return record;
+    },
+
+    /** Imports a record, and gives its summary. */
+    async upload(body) {
+      const headers = { 'Content-Type': 'application/json' };
+      const response = await fetch(`${url}/api/records`, { method: 'POST', headers, body });
+      if (!response.ok) throw new Error(await response.text());
+      return response.json();
     },
 
     async stop() {
