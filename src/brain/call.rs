@@ -42,6 +42,8 @@ struct Call<'a> {
     began: Instant,
     deadline: Duration,
     at_limiter: bool,
+    /// The first request has already had its turn at the limiter.
+    has_turn: bool,
 }
 
 impl Model {
@@ -70,9 +72,32 @@ impl Model {
     /// Gives an `Answer` or a `Failure`, and hands `attempted` an `Attempt` for each request. Dropping the future
     /// cancels the request.
     pub async fn ask(&self, ask: &Ask, world: &WorldInfo, wallet: &Wallet, attempted: impl FnMut(Input)) -> Input {
+        self.call(ask, world, wallet, false, attempted).await
+    }
+
+    /// For a run with no clock, where queueing at the limiter must count against neither deadline nor latency.
+    pub async fn ask_in_turn(
+        &self,
+        ask: &Ask,
+        world: &WorldInfo,
+        wallet: &Wallet,
+        attempted: impl FnMut(Input),
+    ) -> Input {
+        self.limiter.wait_turn().await;
+        self.call(ask, world, wallet, true, attempted).await
+    }
+
+    async fn call(
+        &self,
+        ask: &Ask,
+        world: &WorldInfo,
+        wallet: &Wallet,
+        has_turn: bool,
+        attempted: impl FnMut(Input),
+    ) -> Input {
         let deadline = self.settings.timeout_s.map_or(world.deadline, Duration::from_secs_f64);
         let mut call =
-            Call { ask, wallet, usage: Usage::default(), began: Instant::now(), deadline, at_limiter: false };
+            Call { ask, wallet, usage: Usage::default(), began: Instant::now(), deadline, at_limiter: false, has_turn };
         let outcome = timeout(deadline, self.ask_with_retries(&mut call, world, attempted)).await;
         let usage = Usage { latency_ms: call.began.elapsed().as_millis() as u32, ..call.usage };
         match outcome.unwrap_or_else(|_| Err(self.too_slow(&call))) {
@@ -130,7 +155,9 @@ impl Model {
         let request = call.ask.request.as_ref().expect("a question for a model has a request");
         call.wallet.check_cap().map_err(refused)?;
         call.at_limiter = true;
-        self.limiter.wait_turn().await;
+        if !std::mem::take(&mut call.has_turn) {
+            self.limiter.wait_turn().await;
+        }
         call.at_limiter = false;
         // A token is never less than a byte.
         let reservation = call.wallet.reserve(self.price(request.body.text().len() as u64 + OVERHEAD_TOKENS));

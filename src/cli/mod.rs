@@ -1,6 +1,8 @@
 //! The command line: one file per command.
 
 mod bench;
+mod check;
+mod eval;
 mod logs;
 mod map;
 mod map_import;
@@ -12,6 +14,7 @@ mod run;
 mod serve;
 mod sessions;
 mod show_config;
+mod snapshot;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -27,6 +30,7 @@ const EXAMPLES: &str = "Examples:
   jevsim --set server.port=9000             the same, with one setting changed
   jevsim run flight --record flight.json    fly once with no page, and keep the record
   jevsim replay flight.json                 run that record again and verify it
+  jevsim eval flight-quick --brain jev      measure a model against Rules and Random
   jevsim map check my_course.toml           say whether a map can be used
 
 Exit status: 0 done, 1 a check failed or a model or server could not be used, 2 bad usage or input.";
@@ -53,6 +57,12 @@ enum Command {
     Run(run::Args),
     /// Run a record again with no model, and verify it
     Replay(replay::Args),
+    /// Run a suite, and say which brain is better, how surely, and at what cost
+    Eval(eval::Args),
+    /// Ask saved decisions again with today's wording, and test their expectations
+    Check(check::Args),
+    /// Save one of a record's decisions, with an expectation, for `check`
+    Snapshot(snapshot::Args),
     /// List, check and import maps
     #[command(subcommand)]
     Map(map::Command),
@@ -104,6 +114,9 @@ fn run(cli: Cli, printer: Printer) -> Result<()> {
                 Ok(())
             }
             Command::Run(args) => run::run(args, &context).await,
+            Command::Eval(args) => eval::run(args, &context).await,
+            Command::Check(args) => check::run(args, &context).await,
+            Command::Snapshot(args) => snapshot::run(args, &context),
             Command::Replay(args) => replay::run(&args, &context),
             Command::Map(command) => map::run(command, &context).await,
             Command::Bench(command) => bench::run(command, &context).await,

@@ -53,7 +53,7 @@ pub async fn run(Context { mut settings, printer, .. }: Context) -> Result<()> {
 
 /// Listens from now on, not from its first poll.
 #[cfg(unix)]
-fn stop_signal() -> Result<impl Future> {
+pub fn stop_signal() -> Result<impl Future> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     Ok(async move {
@@ -65,6 +65,6 @@ fn stop_signal() -> Result<impl Future> {
 }
 
 #[cfg(not(unix))]
-fn stop_signal() -> Result<impl Future> {
+pub fn stop_signal() -> Result<impl Future> {
     Ok(tokio::signal::ctrl_c())
 }

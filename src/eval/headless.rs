@@ -3,18 +3,22 @@
 use std::collections::VecDeque;
 use std::str::FromStr;
 
+use serde::Serialize;
+
 use crate::brain::{Brains, Wallet, answer_by_code};
 use crate::records::Tape;
-use crate::sim::{Ask, Input, Output, PauseReason, Reply, Run, RunResult, Source, StopReason};
+use crate::sim::{Ask, Input, Output, PauseReason, Reply, Run, RunResult, Source, StopReason, TimedInput};
 
 const MAX_LATENCY_MS: f64 = 60_000.0;
 
 /// How much simulated time passes between a question and its answer.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Latency {
-    FixedMs(f64),
     /// As long as the model really took; none for Rules and Random.
     Measured,
+    #[serde(untagged)]
+    FixedMs(f64),
 }
 
 impl FromStr for Latency {
@@ -29,6 +33,21 @@ impl FromStr for Latency {
     }
 }
 
+/// A model's side of one question: an `Attempt` for each request, then the `Answer` or `Failure`.
+pub type Exchange = Vec<Input>;
+
+/// What happens to a run from outside.
+#[derive(Default)]
+pub struct Script {
+    /// In order of time. Those at tick 0 come before the start; those left at the end never happened.
+    pub events: VecDeque<TimedInput>,
+    /// How many events the world turned down, such as a barrier with no room.
+    pub events_refused: u32,
+    /// The model is asked only once these are used up, and its answers are added to them.
+    pub exchanges: Vec<Exchange>,
+    pub exchanges_used: usize,
+}
+
 pub struct Headless<'a> {
     pub brains: &'a Brains,
     pub wallet: &'a Wallet,
@@ -39,24 +58,34 @@ pub struct Headless<'a> {
 
 impl Headless<'_> {
     /// Runs an idle episode to its end. Nobody is there to resume it, so a pause becomes the outcome.
-    pub async fn drive(mut self, run: &mut dyn Run, mut watch: impl FnMut(&Output)) -> RunResult {
+    pub async fn drive(self, run: &mut dyn Run, watch: impl FnMut(&Output)) -> RunResult {
+        self.follow(&mut Script::default(), run, watch).await
+    }
+
+    /// The same with a script, which holds every answer so far even if the future is dropped.
+    pub async fn follow(mut self, script: &mut Script, run: &mut dyn Run, mut watch: impl FnMut(&Output)) -> RunResult {
         let mut outputs = Vec::new();
         let mut now = VecDeque::from([Input::Start]);
         let mut answer: Option<(u32, Input)> = None;
         loop {
-            let input = now.pop_front().or_else(|| self.reason_to_stop(run).map(Input::Stop));
-            let input = input.or_else(|| answer.take_if(|(due, _)| *due <= run.tick()).map(|(_, input)| input));
-            match input {
-                Some(input) => run.feed(input, &mut outputs).expect("a running episode takes its driver's inputs"),
-                None => assert!(run.step(&mut outputs), "a frozen episode has an answer due"),
+            // A request counts before an event can void its question.
+            let may_interrupt = matches!(now.front(), None | Some(Input::Start));
+            if let Some(event) = script.events.pop_front_if(|event| may_interrupt && event.tick <= run.tick()) {
+                script.events_refused += u32::from(run.feed(event.input, &mut outputs).is_err());
+            } else {
+                let input = now.pop_front().or_else(|| self.reason_to_stop(run).map(Input::Stop));
+                match input.or_else(|| answer.take_if(|(due, _)| *due <= run.tick()).map(|(_, input)| input)) {
+                    Some(input) => run.feed(input, &mut outputs).expect("a running episode takes its driver's inputs"),
+                    None => assert!(run.step(&mut outputs), "a frozen episode has an answer due"),
+                }
             }
             for output in outputs.drain(..) {
                 watch(&output);
                 self.tape.iter_mut().for_each(|tape| tape.add(&output));
                 match output {
                     Output::Ask(ask) => {
-                        let input = self.answer(&ask, run, &mut now).await;
-                        answer = Some((run.tick() + self.delay_steps(&ask, &input, run), input));
+                        now.extend(self.answer(&ask, run, script).await);
+                        answer = now.pop_back().map(|input| (run.tick() + self.delay_steps(&ask, &input, run), input));
                     }
                     Output::Ended(result) => return *result,
                     _ => {}
@@ -74,11 +103,18 @@ impl Headless<'_> {
         }
     }
 
-    async fn answer(&self, ask: &Ask, run: &dyn Run, attempts: &mut VecDeque<Input>) -> Input {
-        match self.brains.model(&ask.brain.name).filter(|_| ask.source == Source::Model) {
-            Some(model) => model.ask(ask, run.world(), self.wallet, |attempt| attempts.push_back(attempt)).await,
-            None => answer_by_code(ask),
+    async fn answer(&self, ask: &Ask, run: &dyn Run, script: &mut Script) -> Exchange {
+        let Some(model) = self.brains.model(&ask.brain.name).filter(|_| ask.source == Source::Model) else {
+            return vec![answer_by_code(ask)];
+        };
+        if script.exchanges_used == script.exchanges.len() {
+            let mut exchange = Exchange::new();
+            let answer = model.ask_in_turn(ask, run.world(), self.wallet, |attempt| exchange.push(attempt)).await;
+            exchange.push(answer);
+            script.exchanges.push(exchange);
         }
+        script.exchanges_used += 1;
+        script.exchanges[script.exchanges_used - 1].clone()
     }
 
     fn delay_steps(&self, ask: &Ask, answer: &Input, run: &dyn Run) -> u32 {

@@ -12,7 +12,7 @@ mod store;
 mod tape;
 
 pub use exchange::{FORMAT, FORMAT_VERSION, MAX_RECORD_BYTES, new_id};
-pub use export_csv::decisions_csv;
+pub use export_csv::{decisions_csv, inert};
 pub use export_mcap::run_mcap;
 pub use format::*;
 pub use log::{Level, LogLine, SessionRow};

@@ -9,6 +9,7 @@ mod page;
 mod records;
 mod schema;
 mod sessions;
+mod snapshots;
 mod socket;
 
 use std::io::ErrorKind;
@@ -68,6 +69,7 @@ pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Fu
             .configure(catalogue::routes)
             .configure(schema::routes)
             .configure(sessions::routes)
+            .configure(snapshots::routes)
             .configure(records::routes);
         App::new()
             .app_data(shared.clone())

@@ -8,7 +8,9 @@ use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
 use super::episode::Episode;
-use super::{Json, MapCheck, RequestCap, Run, Setup, Wording, World, WorldInfo, WorldSettings};
+use super::{
+    Candidate, Json, MapCheck, Prompt, Readings, RequestCap, Run, Setup, Wording, World, WorldInfo, WorldSettings,
+};
 use crate::input::{Problem, typed};
 
 /// A map file's name and content.
@@ -34,10 +36,23 @@ pub trait WorldKind: Sync {
     fn read_settings(&self, table: &Value) -> Result<(Value, RequestCap), Problem>;
     /// The schemas of the world's own types, by role.
     fn schemas(&self, generator: &mut SchemaGenerator) -> [(&'static str, Schema); 5];
+    /// Builds a decision's question again from its saved situation.
+    fn question(&self, situation: &Value, wording: &Wording, instructions: &str) -> Result<SavedQuestion, Problem>;
 
     fn default_wording(&self) -> Wording {
         Wording::parse(self.info().wording.as_bytes()).expect("the bundled wording is valid")
     }
+}
+
+/// The candidate that a model's answers amount to.
+type Resolver = Box<dyn Fn(&Readings) -> Option<String>>;
+
+/// A question with no episode around it.
+pub struct SavedQuestion {
+    pub candidates: Vec<Candidate>,
+    pub rules_choice: String,
+    pub prompt: Prompt,
+    pub resolve: Resolver,
 }
 
 /// A loaded map of any world.
@@ -76,6 +91,20 @@ impl<W: World> WorldKind for Kind<W> {
     fn read_settings(&self, table: &Value) -> Result<(Value, RequestCap), Problem> {
         let settings = valid_settings::<W>(table)?;
         Ok((Json::of(&settings).value(), settings.request_cap()))
+    }
+
+    fn question(&self, situation: &Value, wording: &Wording, instructions: &str) -> Result<SavedQuestion, Problem> {
+        let situation: W::Situation = typed(situation)?;
+        let candidates = W::candidates(&situation);
+        if !candidates.iter().any(|candidate| candidate.offered) {
+            return Err(Problem::new("no move is on offer in it"));
+        }
+        Ok(SavedQuestion {
+            candidates,
+            rules_choice: W::rules(&situation),
+            prompt: W::prompt(&situation, wording, instructions),
+            resolve: Box::new(move |readings| W::resolve(&situation, readings)),
+        })
     }
 
     fn schemas(&self, generator: &mut SchemaGenerator) -> [(&'static str, Schema); 5] {

@@ -1,0 +1,54 @@
+//! One line per run, for a spreadsheet or a notebook.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::eval::journal::Journal;
+use crate::eval::plan::{Plan, Shard};
+use crate::records::inert;
+use crate::sim::usd_from_nano;
+
+pub fn write(file: impl Write, plan: &Plan, shard: Shard, journal: &mut Journal) -> Result<()> {
+    let (mut table, mut metrics) = (csv::Writer::from_writer(file), None);
+    for slot in plan.slots(shard) {
+        let Some(row) = journal.row(slot)? else { continue };
+        let (condition, result) = (&plan.conditions[slot.condition], &row.result);
+        let cells = [
+            ("brain", json!(plan.contenders[slot.contender].name)),
+            ("map", json!(result.map)),
+            ("seed", json!(slot.seed)),
+            ("condition", json!(condition.name)),
+            ("assist", json!(condition.assist)),
+            ("latency_ms", json!(condition.latency_ms)),
+            ("standing", json!(row.standing)),
+            ("outcome", json!(result.outcome)),
+            ("success", json!(row.success)),
+            ("score", json!(row.score)),
+            ("broken", json!(row.broken.join("; "))),
+            ("sim_seconds", json!(result.sim_seconds)),
+            ("decisions", json!(result.tally.decisions)),
+            ("risky_decisions", json!(row.evidence.risky)),
+            ("fallbacks", json!(result.tally.fallbacks)),
+            ("requests", json!(row.requests)),
+            ("input_tokens", json!(result.tally.input_tokens)),
+            ("cost_usd", json!(usd_from_nano(row.paid_nano_usd))),
+            ("model", json!(row.evidence.models.keys().cloned().collect::<Vec<_>>().join("; "))),
+            ("digest", json!(result.digest)),
+        ];
+        if metrics.is_none() {
+            let names: Vec<String> = result.metrics.as_object().into_iter().flatten().map(|m| m.0.clone()).collect();
+            table.write_record(cells.iter().map(|(name, _)| *name).chain(names.iter().map(String::as_str)))?;
+            metrics = Some(names);
+        }
+        let values =
+            cells.iter().map(|(_, value)| value).chain(metrics.iter().flatten().map(|name| &result.metrics[name]));
+        table.write_record(values.map(|value| match value {
+            Value::Null => String::new(),
+            Value::String(text) => inert(text).into(),
+            other => other.to_string(),
+        }))?;
+    }
+    Ok(table.flush()?)
+}
