@@ -105,7 +105,8 @@ impl Snapshot {
 
     /// The bundled ones and the saved ones, which win where both have an id.
     pub fn all(settings: &Settings) -> Result<Vec<Self>, Problem> {
-        let bundled = Bundled::iter().filter_map(|name| Some((Bundled::get(&name)?.data.into_owned(), name)));
+        let names = Bundled::iter().filter(|name| name.ends_with(".json"));
+        let bundled = names.filter_map(|name| Some((Bundled::get(&name)?.data.into_owned(), name)));
         let bundled = bundled.map(|(bytes, name)| Self::parse(Path::new(&*name), Ok(bytes), settings));
         let mut all = bundled.collect::<Result<Vec<_>, _>>()?;
         if folder(settings).is_dir() {
