@@ -28,6 +28,13 @@ test('a dropped connection pauses the run, and the page resumes it', async (t) =
   assert.equal(await page.locator('.timeline .seq').last().innerText(), '1');
 });
 
+test('a connection that falls silent is replaced, and the run goes on', async (t) => {
+  const { page, relay } = await flyThroughRelay(t, app.server);
+  relay.freeze();
+  await untilTick(page, (await tickOf(page)) + 90);
+  assert.equal(await page.locator('.timeline .seq').last().innerText(), '1');
+});
+
 test('past the grace period the page says so, and offers a new session', async (t) => {
   const server = await startServer({ 'server.resume_grace_s': 1 });
   t.after(server.stop);

@@ -172,4 +172,8 @@ test('a record from other rules is still shown, marked as not verified', async (
   await page.getByText('It was made under other rules.').waitFor();
   assert.equal(await decisionShown(page), 'Decision 5');
   assert.ok(await button(page, 'Fork here').isDisabled());
+
+  await page.route('**/scenery', (route) => route.fulfill({ status: 422 }));
+  await page.reload();
+  assert.equal(await decisionShown(page), 'Decision 5');
 });

@@ -24,9 +24,15 @@ export async function show(context) {
   const record = context.query.get('record');
   const opened = await (record ? openReplay(record, world, protocol, context) : openLive(world, protocol, context));
   if (!opened) return;
-  const scenery = await getJson(opened.run.sceneryUrl, context.signal);
+  const { run } = opened;
+  const scenery = await getJson(run.sceneryUrl, context.signal).catch((error) => {
+    // A record that did not verify has already said why, and is still shown.
+    if (run instanceof ReplayRun && !run.playback.verified) return null;
+    throw error;
+  });
+  const { createView } = scenery ? module : await import('../worlds/plain.js');
   await document.fonts.load('600 1em Inter');
-  if (!context.signal.aborted) new Workspace({ ...context, ...opened, scenery, createView: module.createView });
+  if (!context.signal.aborted) new Workspace({ ...context, ...opened, scenery, createView });
 }
 
 /** @param {string} world @param {Protocol} protocol @param {PageContext} context */

@@ -14,6 +14,8 @@ const LOG_LINES_KEPT = 500;
 /** The picture runs this far behind the newest frame, so that a late one does not make it stutter. */
 const PICTURE_DELAY_S = 0.15;
 const RECONNECT_EVERY_MS = 1000;
+/** A network that fails often closes nothing. A running session that is silent this long has been cut off. */
+const MAX_SILENCE_MS = 8000;
 const DEBUG_VIEW_EVERY_MS = 500;
 /** Errors that a banner or the decision panel reports. */
 const SHOWN_ELSEWHERE = ['model_failed', 'out_of_budget', 'silent', 'shutting_down', 'closed', 'internal'];
@@ -43,6 +45,7 @@ export class LiveRun extends Run {
   #lastError = '';
   #graceMs = 0;
   #droppedAtMs = 0;
+  #timer = 0;
   #debugViewAskedAtMs = 0;
   /** @type {Playback | null} */
   #forkedFrom = null;
@@ -83,6 +86,7 @@ export class LiveRun extends Run {
   }
 
   close() {
+    clearTimeout(this.#timer);
     const socket = this.#socket;
     this.#socket = null;
     socket?.close(1000);
@@ -110,11 +114,13 @@ export class LiveRun extends Run {
     const path = withQuery(`/ws/${this.world}`, query);
     const socket = (this.#socket = new WebSocket(location.origin.replace(/^http/, 'ws') + path));
     let opened = false;
+    this.#watchSilence();
     socket.onopen = () => (opened = true);
     socket.onmessage = ({ data }) => {
       if (socket !== this.#socket) return;
       try {
         this.#take(this.protocol.checked('server_message', JSON.parse(data)));
+        this.#watchSilence();
         this.changed();
       } catch (error) {
         this.#lose(messageOf(error));
@@ -135,7 +141,16 @@ export class LiveRun extends Run {
     };
   }
 
+  #watchSilence() {
+    clearTimeout(this.#timer);
+    const expectsWord = this.status === 'running' || this.connection === 'resuming';
+    if (expectsWord) this.#timer = setTimeout(() => this.#resume(), MAX_SILENCE_MS);
+  }
+
   #resume() {
+    clearTimeout(this.#timer);
+    // The old socket is left for the server to close: a goodbye from this side would end the session.
+    this.#socket = null;
     const justDropped = this.connection === 'open';
     if (justDropped) this.#droppedAtMs = Date.now();
     if (Date.now() - this.#droppedAtMs > this.#graceMs) {
@@ -144,7 +159,7 @@ export class LiveRun extends Run {
     }
     this.connection = 'resuming';
     this.changed();
-    setTimeout(() => this.#socket && this.#connect({ resume: this.#secret }), justDropped ? 0 : RECONNECT_EVERY_MS);
+    this.#timer = setTimeout(() => this.#connect({ resume: this.#secret }), justDropped ? 0 : RECONNECT_EVERY_MS);
   }
 
   /** @param {string} problem */

@@ -47,7 +47,11 @@ export function liveBanner(workspace, run, brainPicker) {
     return banner('bad', 'The session has closed', html`<p>${run.problem}</p>`, ways);
   }
   if (run.connection === 'resuming') {
-    return banner('warn', 'The connection dropped', html`<p>The run is paused, and the page is reconnecting.</p>`);
+    return banner(
+      'warn',
+      'The connection dropped',
+      html`<p>The page is reconnecting, and will take up the same run.</p>`,
+    );
   }
   if (run.result && run.recordId) return ending(run, run.result, run.recordId);
 

@@ -26,6 +26,8 @@ export async function startRelay(serverUrl) {
   return {
     url: `http://127.0.0.1:${relay.address().port}`,
     cut,
+    /** Stops carrying the present connections, and tells neither end. */
+    freeze: () => sockets.forEach((socket) => socket.unpipe()),
     mend: () => (isCut = false),
     stop() {
       cut();
