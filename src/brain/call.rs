@@ -1,8 +1,10 @@
 //! Asks a model one question, within one deadline that covers the limiter, the retries and the reply's body.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use awc::error::PayloadError;
+use awc::http::Version;
 use bytes::Bytes;
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
@@ -32,6 +34,8 @@ pub struct Model {
     /// `Err` says why there is none, when one is needed.
     key: Result<Option<String>, String>,
     limiter: Limiter,
+    /// awc would reuse a connection that an HTTP/1.0 server is about to close, so none is kept until 1.1 is seen.
+    keeps_alive: AtomicBool,
 }
 
 /// One question's progress, kept outside its future so that a timeout can still account for it.
@@ -54,7 +58,7 @@ impl Model {
             _ => Err(format!("{variable} has spaces or odd characters in it. Paste {name}'s key again and restart.")),
         };
         let (key, limiter) = (settings.key_env().map(read_key).transpose(), Limiter::new(settings.requests_per_minute));
-        Self { name: name.into(), settings: settings.clone(), key, limiter }
+        Self { name: name.into(), settings: settings.clone(), key, limiter, keeps_alive: false.into() }
     }
 
     pub fn brain(&self) -> Brain {
@@ -188,10 +192,14 @@ impl Model {
         let name = &self.name;
         let mut post = http_client().post(self.settings.endpoint()).content_type("application/json");
         post = post.insert_header(("Accept", "application/json"));
+        if !self.keeps_alive.load(Relaxed) {
+            post = post.force_close();
+        }
         if let Some(key) = self.key() {
             post = post.bearer_auth(key);
         }
         let mut response = post.send_body(request.body.text().to_owned()).await.map_err(|e| Fault::unsent(name, &e))?;
+        self.keeps_alive.store(response.version() >= Version::HTTP_11, Relaxed);
         let body = response.body().limit(MAX_REPLY_BYTES).await;
         if !response.status().is_success() {
             let asked = Asked { name, key_env: self.settings.key_env(), instruction_chars: ask.instruction_chars };

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::tape::interrupted_result;
 use super::{INTERRUPTED, Record};
 use crate::input::one_line;
-use crate::sim::{Decision, Event, Layout, Map, Output, Pose, Run, RunResult, Second, Status, TimedInput};
+use crate::sim::{Decision, Event, Json, Layout, Map, Output, Pose, Run, RunResult, Second, Status, TimedInput};
 
 /// Why a record does not reproduce.
 #[derive(Debug, thiserror::Error)]
@@ -95,7 +95,7 @@ impl<'a> Replay<'a> {
             Output::Layout(layout) => (self.layouts.next() == Some(layout), "the layout"),
             Output::Pose(pose) => (self.track.next() == Some(pose), "the position"),
             Output::Second(second) => (self.seconds.next() == Some(second), "the digest or the state"),
-            Output::Ended(result) => (**result == self.record.result, "the result"),
+            Output::Ended(result) => (Json::of(result) == Json::of(&self.record.result), "the result"),
             Output::Ask(_) | Output::Cancel(_) => (true, ""),
         };
         same.then_some(()).ok_or(part)
@@ -118,7 +118,7 @@ impl<'a> Replay<'a> {
         if let Some(part) = self.left_over() {
             return Err(self.differs(part));
         }
-        if was_cut && record.result != interrupted_result(&record.header, record.seconds.last()) {
+        if was_cut && Json::of(&record.result) != Json::of(&interrupted_result(&record.header, record.seconds.last())) {
             return Err(self.differs("the result"));
         }
         if record.checksum != record.computed_checksum() {

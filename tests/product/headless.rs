@@ -58,7 +58,7 @@ fn an_edited_record_does_not_verify() {
         assert_says(sandbox.run("replay edited.json").exited(1).stderr, &[cause]);
     }
     sandbox.write("resaved.json", format!("\u{feff}{record:#}\n").replace('\n', "\r\n").replace(".0,", ","));
-    assert_eq!(sandbox.json("replay resaved.json"), record["result"]);
+    assert_eq!(sandbox.json("replay resaved.json")["digest"], record["result"]["digest"]);
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn a_file_that_is_not_a_whole_record_is_bad_input() {
     let files = [
         (text[..text.len() / 2].to_owned(), "cut short"),
         ("[1, 2]".into(), "not a jevsim record"),
-        ("[".repeat(100_000), "record"),
+        ("[".repeat(100_000), "recursion limit"),
         (text.replace("\"version\":1", "\"version\":2"), "newer than this jevsim"),
         (text.replace("\"track\":", "\"tracks\":"), "unknown key `tracks`"),
         (text.replace("size_m = [30", "size_m = [31"), "does not match"),

@@ -262,3 +262,12 @@ fn sigterm_seals_every_run_and_closes_every_tab() {
     assert!(server.child.wait().unwrap().success());
     assert_eq!(Server::start(&sandbox, "").items("/api/records?outcome=shut_down").len(), 3);
 }
+
+#[test]
+fn the_session_and_record_benchmarks_measure_a_server_of_their_own() {
+    let sandbox = Sandbox::new();
+    let sessions = sandbox.json("bench sessions --sessions 5 --seconds 2 --ramp-s 0");
+    assert!(sessions["tick_hz"].as_f64() > Some(0.0) && sessions["lateness_p50_ms"].is_number(), "{sessions}");
+    assert!(sandbox.json("bench records --runs 30")["rss_mb"].as_f64() > Some(1.0));
+    assert!(!sandbox.path("data").exists());
+}

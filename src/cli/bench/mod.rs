@@ -1,5 +1,8 @@
 //! `jevsim bench`: one file per benchmark.
 
+mod child;
+mod records;
+mod sessions;
 mod traffic;
 mod trips;
 
@@ -11,9 +14,14 @@ use super::output::table;
 
 #[derive(clap::Subcommand)]
 #[command(after_help = "Examples:
+  jevsim bench sessions --sessions 500
   jevsim bench traffic --cars 1000 --seconds 100
   jevsim bench trips --map grid --trips 20")]
 pub enum Command {
+    /// Hold many live sessions on Rules over real sockets, and report the server's CPU, memory and lateness
+    Sessions(sessions::Args),
+    /// Fill a store with runs, and time a server's start and its lists
+    Records(records::Args),
     /// Time a city's traffic alone, on one core
     Traffic(traffic::Args),
     /// Time whole drives by Rules, with traffic and every rollout, on one core
@@ -22,6 +30,8 @@ pub enum Command {
 
 pub async fn run(command: Command, context: &Context) -> Result<()> {
     match command {
+        Command::Sessions(args) => sessions::run(&args, context).await,
+        Command::Records(args) => records::run(&args, context).await,
         Command::Traffic(args) => traffic::run(&args, context),
         Command::Trips(args) => trips::run(&args, context).await,
     }
