@@ -3,6 +3,7 @@
  *
  * @import { Block, FlightFrame, FlightLayout, FlightScenery } from 'jevsim-protocol'
  * @import { Moment } from '../contract.js'
+ * @import { Cutaway } from './cutaway.js'
  */
 
 import * as THREE from '/vendor/three.js';
@@ -87,12 +88,14 @@ function barrier(block) {
 
 export class Course extends THREE.Group {
   #radiusM;
+  #cutaway;
   /** @type {Gate[]} */
   #gates = [];
 
-  /** @param {FlightScenery} scenery */
-  constructor({ checkpoint_radius_m }) {
+  /** @param {FlightScenery} scenery @param {Cutaway} cutaway */
+  constructor({ checkpoint_radius_m }, cutaway) {
     super();
+    this.#cutaway = cutaway;
     this.#radiusM = checkpoint_radius_m;
   }
 
@@ -102,7 +105,7 @@ export class Course extends THREE.Group {
     this.#gates = checkpoints.map(
       (at, index) => new Gate(index + 1, at, checkpoints[index - 1] ?? start, this.#radiusM),
     );
-    this.add(launchPad(start), ...this.#gates, ...barriers.map(barrier));
+    this.add(launchPad(start), ...this.#gates, ...barriers.map((block) => this.#cutaway.apply(barrier(block))));
   }
 
   /** @param {Moment<FlightFrame>} moment */

@@ -56,15 +56,13 @@ function airframe() {
 
 export class Drone extends THREE.Group {
   #airframe = airframe();
-  #boxes;
   #plumb;
   #spot;
   #impact;
 
   /** @param {FlightScenery} scenery */
-  constructor({ drone_radius_m: radiusM, boxes }) {
+  constructor({ drone_radius_m: radiusM }) {
     super();
-    this.#boxes = boxes;
     this.#airframe.frame.scale.setScalar(radiusM);
     this.#airframe.frame.rotation.order = 'ZYX';
     const faint = { color: COLORS.trail, transparent: true, opacity: 0.55, depthWrite: false, toneMapped: false };
@@ -72,14 +70,14 @@ export class Drone extends THREE.Group {
     this.#plumb = new THREE.Mesh(new THREE.BoxGeometry(0.02, 0.02, 1).translate(0, 0, -0.5), paint);
     this.#spot = new THREE.Mesh(new THREE.RingGeometry(radiusM - 0.07, radiusM, 32), paint);
     this.#impact = glow('#ff5030', radiusM * 9);
-    // It shows through obstacles, so the drone is never lost.
+    // From far away the drone is only a few pixels.
     const locator = glow(COLORS.trail, 0.11);
     locator.material.setValues({ sizeAttenuation: false, depthTest: false, opacity: 0.5 });
     this.add(this.#airframe.frame, locator, this.#plumb, this.#spot, this.#impact);
   }
 
-  /** @param {Moment<FlightFrame>} moment @param {Block[]} barriers */
-  pose({ from, to, blend, position, heading, seconds, reducedMotion }, barriers) {
+  /** @param {Moment<FlightFrame>} moment @param {Block[]} blocks */
+  pose({ from, to, blend, position, heading, seconds, reducedMotion }, blocks) {
     const { frame, rotors } = this.#airframe;
     const [east, north] = [0, 1].map((axis) => THREE.MathUtils.lerp(from.velocity[axis], to.velocity[axis], blend));
     const { x: forward, y: leftward } = new THREE.Vector2(east, north).rotateAround(new THREE.Vector2(), -heading);
@@ -87,7 +85,7 @@ export class Drone extends THREE.Group {
     frame.rotation.set(-leftward * TILT_RAD_PER_MPS, forward * TILT_RAD_PER_MPS, heading);
     const spin = reducedMotion ? 0 : seconds * ROTOR_RAD_PER_S;
     rotors.forEach((rotor, index) => (rotor.rotation.z = index + (index % 2 ? spin : -spin)));
-    const dropM = position[2] - floorBelow(position, [...this.#boxes, ...barriers]) - PAINT_LIFT_M;
+    const dropM = position[2] - floorBelow(position, blocks) - PAINT_LIFT_M;
     this.#plumb.scale.z = dropM;
     this.#spot.position.z = -dropM;
     this.#impact.visible = to.collided;

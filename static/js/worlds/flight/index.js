@@ -6,6 +6,7 @@
  */
 
 import { Course } from './course.js';
+import { Cutaway } from './cutaway.js';
 import { Drone } from './drone.js';
 import { buildRange } from './range.js';
 
@@ -26,15 +27,18 @@ export function createView({ scenery, run }) {
     },
     questions: { blocked: 'Route blocked?' },
 
-    buildScene({ scene }) {
-      buildRange(scene, scenery);
-      const [course, drone] = [new Course(scenery), new Drone(scenery)];
+    buildScene({ scene, camera }) {
+      const cutaway = new Cutaway();
+      buildRange(scene, scenery, cutaway);
+      const [course, drone] = [new Course(scenery, cutaway), new Drone(scenery)];
       scene.add(course, drone);
       return {
         setLayout: (layout) => course.setLayout(layout),
         draw(moment) {
+          const blocks = [...scenery.boxes, ...run.layout.barriers];
           course.pose(moment);
-          drone.pose(moment, run.layout.barriers);
+          drone.pose(moment, blocks);
+          cutaway.aim(camera, drone.position, blocks);
         },
       };
     },

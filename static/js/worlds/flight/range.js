@@ -2,6 +2,7 @@
  * All that never changes: the sky, the deck and its obstacles.
  *
  * @import { Block, FlightScenery } from 'jevsim-protocol'
+ * @import { Cutaway } from './cutaway.js'
  */
 
 import * as THREE from '/vendor/three.js';
@@ -16,8 +17,8 @@ const DECK_HEIGHT_M = 1.4;
 const TILE_M = 4;
 const PANEL_M = 2;
 
-/** @param {THREE.Scene} scene @param {FlightScenery} scenery */
-export function buildRange(scene, { size_m: [width, depth, height], boxes }) {
+/** @param {THREE.Scene} scene @param {FlightScenery} scenery @param {Cutaway} cutaway */
+export function buildRange(scene, { size_m: [width, depth, height], boxes }, cutaway) {
   const radius = Math.hypot(width, depth, height) / 2;
   scene.fog = new THREE.Fog(HAZE, radius * 3, radius * 12);
   scene.add(
@@ -27,7 +28,7 @@ export function buildRange(scene, { size_m: [width, depth, height], boxes }) {
     landscape(Math.hypot(width, depth) / 2, -DECK_HEIGHT_M),
     deck(width, depth),
     masts(width, depth, height),
-    ...obstacles(boxes),
+    ...obstacles(boxes).map((mesh) => cutaway.apply(mesh)),
   );
 }
 
