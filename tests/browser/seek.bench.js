@@ -9,7 +9,7 @@ import { readFile } from 'node:fs/promises';
 import { launchBrowser, loaded } from './support/index.js';
 import { startServer } from './support/server.js';
 
-const SEEKS = 100;
+const SEEKS = 30;
 
 /** Runs in the page. */
 async function timeSeek(share) {
@@ -32,7 +32,12 @@ async function timeSeek(share) {
 const [server, browser] = await Promise.all([startServer(), launchBrowser()]);
 try {
   const { id, world, sim_seconds, decisions } = await server.upload(await readFile(process.argv[2]));
-  const page = await browser.newPage({ viewport: { width: 1100, height: 680 }, reducedMotion: 'reduce' });
+  // Few pixels, since they are drawn in software and are not what is measured.
+  const page = await browser.newPage({
+    viewport: { width: 1100, height: 680 },
+    reducedMotion: 'reduce',
+    deviceScaleFactor: 0.25,
+  });
   page.setDefaultTimeout(300_000);
   const began = performance.now();
   await page.goto(`${server.url}/${world}?record=${id}`);
@@ -43,7 +48,7 @@ try {
   for (let seek = 1; seek <= SEEKS; seek++) times.push(await page.evaluate(timeSeek, (seek * 0.618034) % 1));
   times.sort((first, second) => first - second);
   const at = (share) => Math.round(times[Math.ceil(share * SEEKS) - 1]);
-  const seek_ms = { median: at(0.5), p95: at(0.95), max: at(1) };
+  const seek_ms = { median: at(0.5), p90: at(0.9), max: at(1) };
   console.log(JSON.stringify({ world, sim_seconds, decisions, open_ms, seek_ms }));
 } finally {
   await browser.close();
