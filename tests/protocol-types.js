@@ -10,5 +10,8 @@ function separateRefs(_key, value) {
   return siblings.properties ? { allOf: [{ $ref }, siblings] } : { $ref };
 }
 
-const schema = JSON.parse(await text(process.stdin), separateRefs);
+/** The generator knows a tuple only by its older spelling. */
+const respellTuple = (value) => (value?.prefixItems ? { ...value, items: value.prefixItems } : value);
+
+const schema = JSON.parse(await text(process.stdin), (key, value) => respellTuple(separateRefs(key, value)));
 process.stdout.write(await compile(schema, 'Protocol', { additionalProperties: false, format: false }));

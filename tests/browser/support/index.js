@@ -69,7 +69,7 @@ export function useApp(settings = {}) {
     app.server = await startServer({ ...app.model.settings, ...settings });
     app.browser = await launchBrowser();
   });
-  beforeEach(() => Object.assign(app.model ?? {}, { requests: [], status: 200, gate: null }));
+  beforeEach(() => Object.assign(app.model ?? {}, { requests: [], status: 200, gate: null, favourite: null }));
   after(async () => {
     await app.browser?.close();
     await app.server?.stop();

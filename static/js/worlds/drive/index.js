@@ -62,7 +62,7 @@ export function createView(context) {
     framing: {
       min: [...scenery.bounds[0], 0],
       max: [...scenery.bounds[1], 0],
-      follow: { behindM: 15, aboveM: 6.2, aheadM: 17 },
+      follow: { behindM: 18, aboveM: 7.6, aheadM: 17 },
       bonnet: { behindM: -0.75, aboveM: 1.5, aheadM: 30 },
       aroundVehicleM: 70,
       camera: 'follow',

@@ -75,7 +75,7 @@ export class Minimap {
 
   render() {
     const { run, scenery } = this.#context;
-    /** @param {string} label @param {keyof ICONS} icon @param {() => void} act */
+    /** @param {string} label @param {keyof typeof ICONS} icon @param {() => void} act */
     const tool = (label, icon, act) =>
       html`<button class=${icon} aria-label=${label} title=${label} @click=${act}>
         <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=${ICONS[icon]} /></svg>

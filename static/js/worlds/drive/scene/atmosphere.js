@@ -3,6 +3,7 @@
  *
  * @import { DriveWeather } from 'jevsim-protocol'
  * @import { Daylight } from '../picture.js'
+ * @import { View } from './city.js'
  */
 
 import * as THREE from '/vendor/three.js';
@@ -14,11 +15,11 @@ import { Precipitation } from './precipitation.js';
 const DAYLIGHT = {
   day: {
     zenith: '#3f7fd0', horizon: '#cfdfec', cloud: '#b4bdc6', fill: '#c3d8f5', bounce: '#a3978a', sun: '#ffedd2',
-    fillStrength: 1.75, sunStrength: 2.9, toSun: [-0.5, -0.48, 0.72], darkness: 0,
+    fillStrength: 1.9, sunStrength: 2.9, toSun: [0.62, -0.36, 0.7], darkness: 0,
   },
   dusk: {
     zenith: '#27386b', horizon: '#e0a68c', cloud: '#676a7c', fill: '#98a6e0', bounce: '#7d6560', sun: '#ffab6b',
-    fillStrength: 1.25, sunStrength: 2.7, toSun: [-0.8, -0.48, 0.33], darkness: 0.65,
+    fillStrength: 1.55, sunStrength: 2.7, toSun: [-0.8, -0.48, 0.33], darkness: 0.65,
   },
   night: {
     zenith: '#050914', horizon: '#1a2440', cloud: '#1b2130', fill: '#6a80c0', bounce: '#4a3f3c', sun: '#8fa9e8',
@@ -75,7 +76,7 @@ export class Atmosphere extends THREE.Group {
   }
 
   /**
-   * @param {{eye: THREE.Vector3, focus: THREE.Vector3, reachM: number}} view
+   * @param {View} view
    * @param {number | null} seconds Null holds the rain and snow still.
    */
   show({ eye, focus, reachM }, seconds) {

@@ -6,9 +6,10 @@
  */
 
 import * as THREE from '/vendor/three.js';
-import { atHeight, distance, lengthOf, shifted, signedArea } from '../polyline.js';
+import { atHeight, between, distance, headingOf, lengthOf, shifted, signedArea } from '../polyline.js';
 import { CELLS, FACADES, facadeTextures } from './facades.js';
 import { Mesher, bandBetween, chance, colors, oneOf, triangulate } from './mesher.js';
+import { grain } from './surfaces.js';
 
 const STOREY_M = 3.3;
 const SHOP_FLOOR_M = 4.2;
@@ -31,10 +32,12 @@ const WALLS = {
   office: colors('#d9dde2', '#b8c2cc', '#e6e1d6', '#9fadb8', '#c9b9a5'),
   house: colors('#f2ede2', '#c8d6dc', '#e8d7ae', '#b9c7b0', '#c98f78', '#dcdcdc', '#9fb1c4'),
 };
-const PITCHED_ROOFS = colors('#565c66', '#474c55', '#8f5140', '#6b6f76', '#5f8a7c', '#74483e');
-const FLAT_ROOFS = colors('#8d9094', '#7b7f85', '#9d9b96');
+const PITCHED_ROOFS = colors('#565c66', '#474c55', '#8f5140', '#6b6f76', '#4d7268', '#74483e');
+const [PLANT] = colors('#a3a7ad');
+const LARGEST_PLANT_M = 6;
+const FLAT_ROOFS = colors('#70747a', '#62666d', '#7d7b77');
 
-/** @typedef {Record<keyof FACADES | 'roofs' | 'cornices', Mesher>} Meshers */
+/** @typedef {Record<keyof typeof FACADES | 'roofs' | 'cornices', Mesher>} Meshers */
 
 /** @param {Point[]} ring */
 const closed = (ring) => [...ring, ring[0]];
@@ -42,7 +45,7 @@ const closed = (ring) => [...ring, ring[0]];
 /**
  * Every wall gets a whole number of bays and storeys, so that no window is cut.
  * @param {Meshers} meshers
- * @param {keyof FACADES} style
+ * @param {keyof typeof FACADES} style
  * @param {Point[]} ring
  * @param {{footM: number, topM: number, color: THREE.Color}} band
  */
@@ -61,6 +64,21 @@ function walls(meshers, style, ring, { footM, topM, color }) {
       [[left, row], [right, row], [right, row + storeys], [left, row + storeys]],
     ); // prettier-ignore
   });
+}
+
+/**
+ * Stands a vent or a stairhead in the middle of a triangle of roof, if it has room.
+ * @param {Mesher} roofs
+ * @param {Point[]} triangle
+ * @param {number} heading
+ * @param {THREE.Color} roofColor
+ */
+function plant(roofs, [a, b, c], heading, roofColor) {
+  const roomM = Math.min((2 * Math.abs(signedArea([a, b, c]))) / lengthOf([a, b, c, a]), LARGEST_PLANT_M);
+  if (!(roomM > 1.2)) return;
+  const position = between(a, between(b, c, 0.5), 2 / 3);
+  const [lengthM, widthM, heightM] = [1, 2, 3].map((key) => roomM * (0.4 + 0.6 * chance(...position, key)));
+  roofs.box({ position, heading }, [lengthM, widthM, heightM * 0.45], roofColor.clone().lerp(PLANT, 0.5));
 }
 
 /** @param {Meshers} meshers @param {DriveBuilding} building */
@@ -88,8 +106,16 @@ function raise(meshers, { outline, holes, base_m, height_m }) {
     return top;
   });
   const [top, underside] = [tops.flat(), atHeight(rings.flat(), base_m)];
+  const heading = headingOf(outline[0], outline[1]);
   for (const corners of triangulate(rings)) {
     meshers.roofs.floor([corners.map((corner) => top[corner])], roofColor);
+    if (base_m === 0)
+      plant(
+        meshers.roofs,
+        corners.map((corner) => top[corner]),
+        heading,
+        roofColor,
+      );
     if (base_m > 0) meshers.cornices.face(corners.map((corner) => underside[corner]).reverse(), color);
   }
 }
@@ -100,9 +126,9 @@ export function buildBuildings(buildings) {
   const meshers = /** @type {Meshers} */ (Object.fromEntries(names.map((name) => [name, new Mesher()])));
   for (const building of buildings) raise(meshers, building);
   const facades = Object.entries(FACADES).map(([style, facade]) =>
-    meshers[/** @type {keyof FACADES} */ (style)].mesh({ ...facadeTextures(facade), emissive: '#fff' }, true),
+    meshers[/** @type {keyof typeof FACADES} */ (style)].mesh({ ...facadeTextures(facade), emissive: '#fff' }, true),
   );
-  const roofs = meshers.roofs.mesh({ shadowSide: THREE.DoubleSide }, true);
+  const roofs = meshers.roofs.mesh({ map: grain({ tileM: 36, speckle: 0.05, patches: 0.12, slabs: 8 }) }, true);
   return {
     group: new THREE.Group().add(...facades, roofs, meshers.cornices.mesh()),
     facades: facades.map(({ material }) => material),

@@ -21,12 +21,14 @@ import { buildStreets } from './streets.js';
 import { buildTrees } from './trees.js';
 
 const GROUND_COLORS = {
-  dry: { asphalt: '#595d64', pavement: '#b3b0aa', yards: '#9d9a92', lawns: '#86a066', parks: '#739c55' },
-  wet: { asphalt: '#40444c', pavement: '#96979a', yards: '#84847f', lawns: '#6e8d59', parks: '#5f8b4d' },
+  dry: { asphalt: '#5c6067', pavement: '#a09d98', yards: '#989590', lawns: '#86a066', parks: '#739c55' },
+  wet: { asphalt: '#40444c', pavement: '#87888b', yards: '#808184', lawns: '#6e8d59', parks: '#5f8b4d' },
   snow: { asphalt: '#868b94', pavement: '#e4e8ee', yards: '#f2f5fa', lawns: '#f2f5fa', parks: '#f2f5fa' },
 };
 const STREET_REACH_M = 110;
 const ALOFT_FROM_M = 30;
+
+/** Where the camera is, and the patch of ground that gets shadows and names. @typedef {{eye: THREE.Vector3, focus: THREE.Vector3, reachM: number, isAloft: boolean}} View */
 
 export class City {
   #camera;
@@ -54,7 +56,7 @@ export class City {
       trees: buildTrees(plan, this.#isDowntown),
       lamps: buildStreetLamps(plan),
       controls: new Controls(plan),
-      names: new StreetNames(scenery.roads),
+      names: new StreetNames(plan),
       cars: new Cars(scenery.car_size_m),
     };
     const { streets, land, buildings, trees, lamps, controls, names, cars } = this.#parts;
@@ -88,7 +90,7 @@ export class City {
     this.#surface.visible = levelOf(position[2]) !== 'tunnel';
     this.#atmosphere.show(view, seconds);
     controls.show(cityTime(moment), view.eye);
-    names.show(view.focus, view.reachM);
+    names.show(view);
     const own = {
       id: -1,
       position,
@@ -98,7 +100,7 @@ export class City {
       steer: mix('steer'),
     };
     cars.show(own, otherCars(moment), seconds);
-    this.#guidance.show(position, mix('remaining_m'), view.eye.z - position[2]);
+    this.#guidance.show(position, mix('remaining_m'), view);
   }
 
   /** Whether a click on the ground means a street: it is on one, and the camera shows the city as a map. @param {Point} point */
@@ -106,16 +108,17 @@ export class City {
     return this.#camera.position.z > ALOFT_FROM_M && this.#plan.paved.isNear(point, 2, Infinity);
   }
 
-  /** Where the camera is, and the patch of ground that gets shadows and names. @param {Point} car */
+  /** @param {Point} car @returns {View} */
   #view([, , groundZ]) {
     const eye = this.#camera.position;
     const ahead = this.#camera.getWorldDirection(new THREE.Vector3());
     const heightM = eye.z - groundZ;
-    const awayM = heightM > ALOFT_FROM_M ? heightM / Math.max(-ahead.z, 0.25) : STREET_REACH_M * 0.7;
+    const isAloft = heightM > ALOFT_FROM_M;
+    const awayM = isAloft ? heightM / Math.max(-ahead.z, 0.25) : STREET_REACH_M * 0.7;
     // It grows in steps, because every change of size makes the shadows shimmer.
     const reachM =
       STREET_REACH_M * 1.3 ** THREE.MathUtils.clamp(Math.ceil(Math.log(awayM / STREET_REACH_M) / Math.log(1.3)), 0, 8);
-    return { eye, focus: eye.clone().addScaledVector(ahead, awayM).setZ(groundZ), reachM };
+    return { eye, focus: eye.clone().addScaledVector(ahead, awayM).setZ(groundZ), reachM, isAloft };
   }
 
   /** @param {DriveLayout} layout */

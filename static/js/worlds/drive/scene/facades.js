@@ -6,6 +6,7 @@ import { repeating } from './surfaces.js';
 
 export const CELLS = 8;
 const CELL_PX = 64;
+const SHARPNESS = 2;
 const LAMPLIGHT = ['#ffd9a0', '#ffc47a', '#ffe9c4', '#c9a06a', '#d5e4f5'];
 
 /**
@@ -74,9 +75,10 @@ export function facadeTextures({ glass, panes, litShare, trim }) {
   const [x, y, width, height] = glass;
   /** @param {(context: CanvasRenderingContext2D, cell: number) => void} paintCell @param {string} frame */
   const texture = (paintCell, frame) => {
-    const painted = paintedTexture(CELLS * CELL_PX, CELLS * CELL_PX, (context) => {
+    const painted = paintedTexture(CELLS * CELL_PX * SHARPNESS, CELLS * CELL_PX * SHARPNESS, (context) => {
       for (let cell = 0; cell < CELLS ** 2; cell++) {
-        context.setTransform(1, 0, 0, 1, (cell % CELLS) * CELL_PX, Math.floor(cell / CELLS) * CELL_PX);
+        context.setTransform(SHARPNESS, 0, 0, SHARPNESS, 0, 0);
+        context.translate((cell % CELLS) * CELL_PX, Math.floor(cell / CELLS) * CELL_PX);
         paintCell(context, cell);
         for (let pane = 1; pane < panes; pane++)
           patch(context, frame, [x + (width * pane) / panes - 0.5, y, 1, height]);
@@ -89,8 +91,8 @@ export function facadeTextures({ glass, panes, litShare, trim }) {
     patch(context, '#e8e8e8', [0, 0, CELL_PX, CELL_PX]);
     trim(context, cell);
     const reflection = context.createLinearGradient(0, y, 0, y + height);
-    reflection.addColorStop(0, `hsl(212 36% ${34 + chance(cell, 1) * 24}%)`);
-    reflection.addColorStop(1, `hsl(216 30% ${17 + chance(cell, 2) * 12}%)`);
+    reflection.addColorStop(0, `hsl(212 36% ${50 + chance(cell, 1) * 20}%)`);
+    reflection.addColorStop(1, `hsl(216 26% ${27 + chance(cell, 2) * 14}%)`);
     patch(context, reflection, glass);
     patch(context, '#0005', [x, y, width, 2]);
   }, '#b9bec4');

@@ -3,6 +3,7 @@
  *
  * @import { DriveLayout, DriveRoute } from 'jevsim-protocol'
  * @import { Point } from '../../contract.js'
+ * @import { View } from './city.js'
  */
 
 import * as THREE from '/vendor/three.js';
@@ -13,6 +14,8 @@ import { shifted, stations } from '../polyline.js';
 import { layer } from './surfaces.js';
 
 const BEACON_M = 60;
+const SHOWN_AHEAD_M = 160;
+const ANY_LENGTH_M = 1e6;
 
 const VERTEX = `
   attribute vec3 leftward;
@@ -26,14 +29,16 @@ const VERTEX = `
 /** `place` is the metres still to go, and from -1 to 1 across. The route has chevrons and an alternative has dashes. */
 const FRAGMENT = `
   uniform vec3 color;
-  uniform float halfWidth, remaining, strength, dashed;
+  uniform float halfWidth, remaining, ahead, strength, dashed;
   varying vec2 place;
   void main() {
     float phase = abs(fract((place.x / halfWidth - abs(place.y) * (1.0 - dashed)) / 6.0) - 0.5);
     float blur = fwidth(place.x / halfWidth) / 6.0 + 0.005;
     float chevron = 1.0 - smoothstep(0.05 - blur, 0.05 + blur, phase);
     float alpha = mix(strength + chevron * 0.4, step(phase, 0.3) * strength * step(abs(place.y), 0.5), dashed);
-    alpha *= smoothstep(1.0, 0.85, abs(place.y)) * smoothstep(0.0, 4.0, remaining - place.x);
+    float fromCar = remaining - place.x;
+    alpha *= (1.0 - smoothstep(0.85, 1.0, abs(place.y))) * smoothstep(0.0, 4.0, fromCar);
+    alpha *= 1.0 - smoothstep(ahead * 0.6, ahead, fromCar);
     gl_FragColor = vec4(mix(color, vec3(1.0), chevron * 0.3 * (1.0 - dashed)), alpha);
     #include <colorspace_fragment>
   }`;
@@ -75,11 +80,11 @@ function beacon() {
 }
 
 export class Guidance extends THREE.Group {
-  #uniforms = { halfWidth: { value: 1 }, strength: { value: 1 } };
+  #uniforms = { halfWidth: { value: 1 }, strength: { value: 1 }, ahead: { value: 1 } };
   #remaining = { value: 0 };
   #route = new THREE.Mesh(new THREE.BufferGeometry(), this.#material(ROUTE_COLORS.route, this.#remaining, false));
   #alternatives = new THREE.Group();
-  #alternativeLook = this.#material(ROUTE_COLORS.alternative, { value: 1e9 }, true);
+  #alternativeLook = this.#material(ROUTE_COLORS.alternative, { value: ANY_LENGTH_M / 4 }, true);
   #destination = new THREE.Group().add(beacon(), ring(ROUTE_COLORS.destination, 2.6, 3));
   #name = new THREE.Group();
   #finder = ring(ROUTE_COLORS.car, 0.84, 1);
@@ -105,11 +110,13 @@ export class Guidance extends THREE.Group {
     this.#name.add(name);
   }
 
-  /** @param {Point} position The car's. @param {number} remainingM @param {number} heightM The camera's, above the car. */
-  show(position, remainingM, heightM) {
-    const isAloft = heightM > 30;
+  /** @param {Point} position The car's. @param {number} remainingM @param {View} view */
+  show(position, remainingM, { eye, isAloft }) {
+    const heightM = eye.z - position[2];
+    // From the street, a far stretch that doubles back would look like a second route.
+    this.#uniforms.ahead.value = isAloft ? ANY_LENGTH_M : SHOWN_AHEAD_M;
     this.#remaining.value = remainingM - 2;
-    this.#uniforms.halfWidth.value = Math.max(0.8, heightM / 190);
+    this.#uniforms.halfWidth.value = Math.max(0.7, heightM / 110);
     this.#uniforms.strength.value = isAloft ? 0.85 : 0.34;
     // From above, the route shows through the buildings in front of it.
     this.#route.material.depthTest = !isAloft;

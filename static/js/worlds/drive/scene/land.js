@@ -7,7 +7,7 @@
 import * as THREE from '/vendor/three.js';
 import { atHeight, signedArea } from '../polyline.js';
 import { Mesher, trianglesOf } from './mesher.js';
-import { grain, layer } from './surfaces.js';
+import { grain, layer, paving } from './surfaces.js';
 
 const BEYOND_MAP_M = 4000;
 /** Long, thin triangles are too coarse in depth for the layers to keep their order. */
@@ -40,7 +40,7 @@ export function buildLand(scenery) {
   const ripples = grain({ tileM: 30, speckle: 0.05, patches: 0.12 });
   const gloss = { color: '#3f7c9c', specular: '#8fa6b5', shininess: 70, map: ripples, ...layer('water') };
   const meshes = {
-    ground: ground.mesh({ map: soil, ...layer('ground') }),
+    ground: ground.mesh({ map: isDowntown(scenery) ? paving() : soil, ...layer('ground') }),
     green: green.mesh({ map: soil, ...layer('green') }),
     water: Object.assign(new THREE.Mesh(water.geometry(), new THREE.MeshPhongMaterial(gloss)), { receiveShadow: true }),
   };

@@ -10,9 +10,9 @@ import { beside, lengthOf, poseAlong } from '../polyline.js';
 import { Mesher, chance, colors } from './mesher.js';
 import { Halos, SHINE, layer, spot } from './surfaces.js';
 
-const [IRON, LAMPLIGHT] = colors('#454b53', '#ffc98a');
+const [IRON, LAMPLIGHT] = colors('#69717b', '#ffc98a');
 const EVERY_M = 45;
-const HEIGHT_M = 7;
+const HEIGHT_M = 6;
 const REACH_M = 1.6;
 const POOL_M = 24;
 
@@ -49,7 +49,7 @@ export function buildStreetLamps(plan) {
     poolLight,
     posts.length,
   );
-  const halos = new Halos(posts.length, 3);
+  const halos = new Halos(posts.length, 2);
   posts.forEach((post, index) => {
     const matrix = new THREE.Matrix4().makeRotationZ(post.heading).setPosition(...post.position);
     poles.setMatrixAt(index, matrix);

@@ -1,20 +1,23 @@
 /**
  * The names of the streets near what the camera looks at.
  *
- * @import { DriveRoad } from 'jevsim-protocol'
  * @import { Point } from '../../contract.js'
+ * @import { View } from './city.js'
+ * @import { Plan } from './plan.js'
  */
 
 import * as THREE from '/vendor/three.js';
 import { empty } from '../../../scene/resources.js';
 import { label } from '../../../scene/textures.js';
-import { distance, lengthOf, poseAlong, raised } from '../polyline.js';
+import { between, distance, lengthOf, poseAlong, raised } from '../polyline.js';
 
 const MOST_SHOWN = 8;
 const SHORTEST_NAMED_M = 25;
 const SAME_NAME_APART_M = 170;
 const OTHER_NAME_APART_M = 35;
-const HEIGHT_M = 7.5;
+const HEIGHT_M = 8;
+const SIGHT_STEP_M = 2;
+const HIDDEN_BEHIND_M = 10;
 
 /** @typedef {{name: string, position: Point}} Anchor */
 
@@ -24,10 +27,13 @@ export class StreetNames extends THREE.Group {
   /** Only these have a texture. @type {Map<Anchor, {holder: THREE.Group, tag: THREE.Sprite}>} */
   #shown = new Map();
 
-  /** @param {DriveRoad[]} roads */
-  constructor(roads) {
+  #built;
+
+  /** @param {Plan} plan */
+  constructor({ scenery, built }) {
     super();
-    for (const { name, lanes, tunnel } of roads) {
+    this.#built = built;
+    for (const { name, lanes, tunnel } of scenery.roads) {
       const { path } = lanes[lanes.length - 1];
       if (!name || tunnel || lengthOf(path) < SHORTEST_NAMED_M) continue;
       const position = raised(poseAlong(path, lengthOf(path) / 2).position, HEIGHT_M);
@@ -37,8 +43,8 @@ export class StreetNames extends THREE.Group {
     }
   }
 
-  /** @param {THREE.Vector3} focus @param {number} reachM */
-  show(focus, reachM) {
+  /** @param {View} view */
+  show({ eye, focus, reachM, isAloft }) {
     const awayM = (/** @type {Anchor} */ { position }) => Math.hypot(position[0] - focus.x, position[1] - focus.y);
     const near = this.#anchors.filter((anchor) => awayM(anchor) < reachM).sort((a, b) => awayM(a) - awayM(b));
     const fadedAtM = near.length > MOST_SHOWN ? awayM(near[MOST_SHOWN]) : reachM;
@@ -50,14 +56,21 @@ export class StreetNames extends THREE.Group {
     }
     for (const anchor of wanted) {
       const { tag } = this.#shown.get(anchor) ?? this.#raise(anchor);
-      tag.material.opacity = Math.min((1 - awayM(anchor) / fadedAtM) * 8, 1);
+      const clearness = isAloft ? 1 : 1 - this.#hiddenM(eye.toArray(), anchor.position) / HIDDEN_BEHIND_M;
+      tag.material.opacity = THREE.MathUtils.clamp(Math.min((1 - awayM(anchor) / fadedAtM) * 8, clearness), 0, 1);
     }
+  }
+
+  /** How much building lies between two points. A name fades behind it, as half a name cannot be read. @param {Point} from @param {Point} to */
+  #hiddenM(from, to) {
+    const steps = Math.ceil(distance(from, to) / SIGHT_STEP_M);
+    const spots = Array.from({ length: steps }, (_, step) => between(to, from, step / steps));
+    return spots.filter((spot) => this.#built.has(spot, Infinity)).length * SIGHT_STEP_M;
   }
 
   /** @param {Anchor} anchor */
   #raise(anchor) {
     const tag = label(anchor.name, { background: '#0b111aa8', size: 0.028 });
-    tag.material.depthTest = true;
     tag.position.set(...anchor.position);
     const shown = { holder: new THREE.Group().add(tag), tag };
     this.add(shown.holder);

@@ -10,7 +10,7 @@ import { atHeight, beside, lengthOf, poseAlong, raised, shifted } from '../polyl
 import { markings } from './markings.js';
 import { Mesher, bandBetween, colors } from './mesher.js';
 import { TUNNEL_DEPTH_M, levelOf } from './plan.js';
-import { grain, layer } from './surfaces.js';
+import { grain, layer, paving } from './surfaces.js';
 
 const [KERB, CONCRETE, TUNNEL_WALL] = colors('#d5d2cb', '#b4b1aa', '#8b8880');
 const KERB_M = { width: 0.28, height: 0.13 };
@@ -77,7 +77,7 @@ export function buildStreets(plan) {
 
   const road = asphalt.mesh({ map: grain({ tileM: 14, speckle: 0.11, patches: 0.09 }), ...layer('asphalt') });
   const slabs = pavements.mesh({
-    map: grain({ tileM: 8, speckle: 0.04, patches: 0.04, slabs: 8 }),
+    map: paving(),
     ...layer('pavement'),
   });
   const sunken = [road, markings(plan), walls.mesh()];

@@ -46,6 +46,8 @@ export function grain({ tileM, speckle, patches, slabs = 0 }) {
   return repeating(texture, tileM);
 }
 
+export const paving = () => grain({ tileM: 8, speckle: 0.04, patches: 0.04, slabs: 8 });
+
 /** A white spot that fades to nothing. @param {[share: number, color: string][]} stops */
 export function spot(stops) {
   return paintedTexture(64, 64, (context) => {
