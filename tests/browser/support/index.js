@@ -29,7 +29,7 @@ export function launchBrowser() {
 }
 
 /** Runs in the page. Drawing in software is slow, so a test that is not about the picture goes without. */
-function removeWebGl() {
+export function removeWebGl() {
   const { getContext } = HTMLCanvasElement.prototype;
   HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
     return kind.startsWith('webgl') ? null : getContext.call(this, kind, ...rest);
