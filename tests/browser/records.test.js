@@ -98,6 +98,15 @@ test('a replay steps, scrubs, links to a moment and plays to its end, asking no 
   assert.equal(app.model.requests.length, asked);
 });
 
+test('the timeline of a long run unfolds back to its first decision, which a click goes to', async (t) => {
+  const record = await app.server.save('flight', '--map', 'towers');
+  const page = await app.open(t, `/flight?record=${record.id}&t=300`);
+  await button(page, 'Show earlier').click();
+  assert.equal(await page.locator('.timeline li').count(), record.decisions.length + record.events.length);
+  await page.locator('.timeline button').last().click();
+  assert.equal(await decisionShown(page), 'Decision 1');
+});
+
 test('opening a record pauses the live run, which is still there afterwards', async (t) => {
   const record = await app.server.save('flight', '--seed', '4');
   const page = await app.open(t, '/flight');

@@ -12,7 +12,6 @@ import { ReplayRun, loadPlayback } from '../run/replay.js';
 import { adoptSession, sessionUrl, tabSession } from '../run/tab-session.js';
 import { loadProtocol } from '../schema.js';
 import { liveMode } from '../shell/live-mode.js';
-import { replayMode } from '../shell/replay-mode.js';
 import { Workspace } from '../shell/workspace.js';
 
 const SETUP_KEYS = /** @type {const} */ (['map', 'brain', 'seed', 'assist']);
@@ -69,7 +68,8 @@ async function openLive(world, protocol, { query, signal }) {
 /** @param {string} id @param {string} world @param {Protocol} protocol @param {PageContext} context */
 async function openReplay(id, world, protocol, { query, signal }) {
   const otherId = query.get('compare');
-  const [playback, other, comparison] = await Promise.all([
+  const [{ replayMode }, playback, other, comparison] = await Promise.all([
+    import('../shell/replay-mode.js'),
     loadPlayback(id, protocol, signal),
     otherId ? loadPlayback(otherId, protocol, signal) : null,
     otherId ? getJson(recordUrl(id, `/compare/${encodeURIComponent(otherId)}`), signal) : null,

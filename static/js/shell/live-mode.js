@@ -14,7 +14,7 @@ import { navigate } from '../router.js';
 import { sessionUrl } from '../run/tab-session.js';
 import { icon } from './icons.js';
 import { liveBanner } from './live-banners.js';
-import { stripMarks, timelineList } from './timeline.js';
+import { stripMarks, timelineTab } from './timeline.js';
 import { notify } from './toasts.js';
 import { logLines, picker, segments, valueOf } from './widgets.js';
 
@@ -63,7 +63,6 @@ function budget({ budget }) {
 export function liveMode(workspace, run, maps) {
   /** The instructions as they are being typed. @type {string | null} */
   let draft = null;
-  /** @type {string | null} */
   let brainInAddress = run.brain;
   run.addEventListener(
     'change',
@@ -177,7 +176,7 @@ export function liveMode(workspace, run, maps) {
     </div>`;
   }
 
-  const timeline = () => timelineList(run, (decision) => workspace.inspector.open(decision));
+  const timeline = timelineTab(run, (decision) => workspace.inspector.open(decision));
   return {
     status: () => statusOf(run),
     toolbar,
@@ -186,7 +185,7 @@ export function liveMode(workspace, run, maps) {
     strip,
     transport,
     tabs: () => [
-      { title: 'Timeline', render: () => html`<div>${guard([run.decision, run.events.at(-1)], timeline)}</div>` },
+      timeline,
       { title: 'Instructions', render: instructions },
       { title: 'Log', render: () => html`${guard([run.log], () => logLines(run.log))}` },
     ],

@@ -15,7 +15,7 @@ import { navigate, replayUrl } from '../router.js';
 import { comparisonPanel } from './comparison.js';
 import { icon } from './icons.js';
 import { Plots } from './plots.js';
-import { stripMarks, timelineList } from './timeline.js';
+import { stripMarks, timelineTab } from './timeline.js';
 import { notify } from './toasts.js';
 import { exportLinks, facts, outcomeBadge, segments, valueOf } from './widgets.js';
 
@@ -57,6 +57,7 @@ export function replayMode(workspace, run, comparison) {
   const plots = new Plots(other ? [playback, other] : [playback], workspace.signal);
   const toggle = () => run.play(!run.playing);
   const goTo = (/** @type {Decision} */ decision) => run.showDecision(playback.decisions.indexOf(decision));
+  const timeline = timelineTab(run, goTo);
   const canFork = () => playback.verified && run.decision !== null;
   const fork = () => canFork() && navigate(withQuery(`/${run.world}`, { fork: playback.id, at: run.decision?.seq }));
 
@@ -159,10 +160,7 @@ export function replayMode(workspace, run, comparison) {
     wide: comparison !== null,
     tabs: () => [
       ...(comparison && other ? [{ title: 'Compare', render: () => comparisonPanel(run, other, comparison) }] : []),
-      {
-        title: 'Timeline',
-        render: () => html`<div>${guard([run.decision, run.events.at(-1)], () => timelineList(run, goTo))}</div>`,
-      },
+      timeline,
       ...(other ? [] : [{ title: 'Result', render: () => resultPanel(run) }]),
       { title: 'Plots', render: () => plots.element },
       { title: 'Instructions', render: instructions },

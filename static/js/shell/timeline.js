@@ -5,21 +5,34 @@
  * @import { Run } from '../run/run.js'
  */
 
+import { guard } from '/vendor/lit-html/directives/guard.js';
 import { repeat } from '/vendor/lit-html/directives/repeat.js';
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
-import { clock, counted, percent, words } from '../format.js';
+import { clock, percent, words } from '../format.js';
 import { STATUS_TONES, deciderOf, labelOf } from './decision-panel.js';
 
-const ROWS_SHOWN = 100;
+/** Laying out rows is most of what a seek costs. */
+const FIRST_ROWS = 40;
 const STRIP_WIDTH = 1000;
 
-/** @param {Run} run @param {(decision: Decision) => void} choose */
-export function timelineList(run, choose) {
+/** The list's tab, newest first. @param {Run} run @param {(decision: Decision) => void} choose */
+export function timelineTab(run, choose) {
+  let rows = FIRST_ROWS;
+  const showMore = () => {
+    rows *= 4;
+    run.changed();
+  };
+  const list = () => timelineList(run, rows, choose, showMore);
+  return { title: 'Timeline', render: () => html`<div>${guard([run.decision, run.events.at(-1), rows], list)}</div>` };
+}
+
+/** @param {Run} run @param {number} rows @param {(decision: Decision) => void} choose @param {() => void} showMore */
+function timelineList(run, rows, choose, showMore) {
   const total = run.decisions.length + run.events.length;
   if (total === 0) return html`<p class="empty">Decisions and events appear here as they happen.</p>`;
-  const entries = [...run.events.slice(-ROWS_SHOWN), ...run.decisions.slice(-ROWS_SHOWN)]
+  const entries = [...run.events.slice(-rows), ...run.decisions.slice(-rows)]
     .sort((first, second) => first.tick - second.tick)
-    .slice(-ROWS_SHOWN)
+    .slice(-rows)
     .reverse();
   /** @param {Decision | RunEvent} entry */
   const row = (entry) => {
@@ -35,11 +48,11 @@ export function timelineList(run, choose) {
       </button>
     </li>`;
   };
-  const earlier = total - entries.length;
+  const hasEarlier = total > entries.length;
   return html`<ol class="timeline">
       ${repeat(entries, (entry) => entry, row)}
     </ol>
-    ${earlier ? html`<p class="empty">${counted(earlier, 'earlier row')} can be reached in the replay.</p>` : nothing}`;
+    ${hasEarlier ? html`<p class="empty"><button @click=${showMore}>Show earlier</button></p>` : nothing}`;
 }
 
 /**
