@@ -4,6 +4,7 @@ mod durability;
 mod headless;
 mod models;
 mod records;
+mod rover;
 mod sessions;
 mod settings;
 mod support;

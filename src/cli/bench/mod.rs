@@ -1,6 +1,7 @@
 //! `jevsim bench`: one file per benchmark.
 
 mod child;
+mod decisions;
 mod records;
 mod sessions;
 mod traffic;
@@ -16,7 +17,8 @@ use super::output::table;
 #[command(after_help = "Examples:
   jevsim bench sessions --sessions 500
   jevsim bench traffic --cars 1000 --seconds 100
-  jevsim bench trips --map grid --trips 20")]
+  jevsim bench trips --map grid --trips 20
+  jevsim bench decisions rover --map crater")]
 pub enum Command {
     /// Hold many live sessions on Rules over real sockets, and report the server's CPU, memory and lateness
     Sessions(sessions::Args),
@@ -26,6 +28,8 @@ pub enum Command {
     Traffic(traffic::Args),
     /// Time whole drives by Rules, with traffic and every rollout, on one core
     Trips(trips::Args),
+    /// Time the preparing of decisions, and report the largest request
+    Decisions(decisions::Args),
 }
 
 pub async fn run(command: Command, context: &Context) -> Result<()> {
@@ -33,6 +37,7 @@ pub async fn run(command: Command, context: &Context) -> Result<()> {
         Command::Sessions(args) => sessions::run(&args, context).await,
         Command::Records(args) => records::run(&args, context).await,
         Command::Traffic(args) => traffic::run(&args, context),
+        Command::Decisions(args) => decisions::run(&args, context),
         Command::Trips(args) => trips::run(&args, context).await,
     }
 }

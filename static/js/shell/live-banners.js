@@ -62,7 +62,10 @@ export function liveBanner(workspace, run, brainPicker) {
     run.send({ type: 'start' });
   };
   const rules = run.brain === 'rules' ? nothing : html`<button @click=${useRules}>Continue with Rules</button>`;
-  const retry = html`<button class="primary" @click=${() => run.send({ type: 'retry' })}>Retry</button>`;
+  const isSpent = run.budget !== null && run.budget.requests >= run.budget.max_requests;
+  const retry = html`<button class="primary" ?disabled=${isSpent} @click=${() => run.send({ type: 'retry' })}>
+    Retry
+  </button>`;
   switch (run.pause?.reason) {
     case 'model_failed':
       return banner('bad', 'The model failed', message, [retry, rules]);

@@ -1,0 +1,70 @@
+//! `jevsim bench decisions`.
+
+use anyhow::Result;
+use cpu_time::ThreadTime;
+use serde_json::json;
+
+use super::print_figures;
+use crate::cli::Context;
+use crate::config::Catalogue;
+use crate::input::within;
+use crate::sim::{Brain, BrainKind, Input, Output, Status, rounded};
+use crate::worlds::world_named;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// flight, drive or rover
+    world: String,
+    /// Seeds 0 to N - 1
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    runs: u64,
+    /// A map's name or file [default: the world's `map` setting]
+    #[arg(long, value_name = "NAME|FILE")]
+    map: Option<String>,
+}
+
+/// Times each step that ends in a question: the situation, the candidates and the request's body. Nothing is sent,
+/// and the run goes on with Rules' choice.
+pub fn run(args: &Args, context: &Context) -> Result<()> {
+    within("--runs", args.runs, 1..=10_000)?;
+    let world = world_named(&args.world)?.info();
+    let config = context.settings.world(world);
+    let map = Catalogue::new(&context.settings).find_or_read(Some(world), args.map.as_ref().unwrap_or(&config.map))?;
+    let unasked = Brain { name: "bench".into(), kind: BrainKind::Model, model: Some("jev-latest".into()) };
+    let (mut times, mut most_bytes, mut most_candidates, mut most_in_a_run) = (Vec::new(), 0, 0, 0);
+    for seed in 0..args.runs {
+        let mut episode = map.episode(config.setup(unasked.clone(), seed), false)?;
+        let (mut outputs, earlier) = (Vec::new(), times.len());
+        let mut started = ThreadTime::now();
+        episode.feed(Input::Start, &mut outputs)?;
+        while matches!(episode.status(), Status::Running | Status::Deciding) {
+            if let Some(Output::Ask(ask)) = outputs.pop() {
+                times.push(started.elapsed());
+                most_bytes = most_bytes.max(ask.request.map_or(0, |request| request.body.text().len()));
+                most_candidates = most_candidates.max(ask.candidates.len());
+                episode.feed(Input::Choose(ask.rules_choice), &mut outputs)?;
+            }
+            outputs.clear();
+            started = ThreadTime::now();
+            episode.step(&mut outputs);
+        }
+        most_in_a_run = most_in_a_run.max(times.len() - earlier);
+    }
+    times.sort();
+    let ms_at = |percent: usize| {
+        times.get(times.len().saturating_sub(1) * percent / 100).map(|time| rounded(time.as_secs_f64() * 1000.0))
+    };
+    let figures = json!({
+        "map": map.source().name,
+        "runs": args.runs,
+        "decisions": times.len(),
+        "most_decisions_in_a_run": most_in_a_run,
+        "most_candidates": most_candidates,
+        "most_request_bytes": most_bytes,
+        "prepare_ms_p50": ms_at(50),
+        "prepare_ms_p99": ms_at(99),
+        "prepare_ms_max": ms_at(100),
+    });
+    print_figures(&figures, context);
+    Ok(())
+}
