@@ -16,12 +16,15 @@ pub const FOLLOWING_M: f64 = 6.0;
 /// Only conflicts between these lengths are measured for their lag.
 const SHARED_STRETCH_M: f64 = 16.0;
 const LONGEST_STRETCH_M: f64 = 300.0;
+const LONG_CONNECTOR_M: f64 = 30.0;
 const BEND_CELL_M: f64 = 4.0;
 const BEND_BRAKING_MPS2: f64 = 1.0;
 
 pub struct City {
     pub map: CityMap,
     lanes: Vec<LaneFacts>,
+    /// By connector, as for a lane; empty for a short one, which has one speed throughout.
+    exit_speeds_mps: Vec<Vec<f32>>,
     /// By junction: its drivable incoming lanes.
     approaches: Vec<Vec<LaneId>>,
     /// By connector: its conflicts, sorted by the other connector.
@@ -109,7 +112,18 @@ impl City {
             meetings.sort_unstable_by_key(|meeting| meeting.conflict.other);
             meetings
         });
-        Self { lanes: facts.collect(), approaches, meetings: meetings.collect(), map }
+        let exit_speeds = map.connectors.iter().map(|connector| {
+            let limit_mps = map[connector.from].speed_limit_mps.min(map[connector.to].speed_limit_mps);
+            let varies = connector.drivable && connector.path.length_m() > LONG_CONNECTOR_M;
+            if varies { bend_speeds(&connector.path, limit_mps) } else { Vec::new() }
+        });
+        Self {
+            lanes: facts.collect(),
+            exit_speeds_mps: exit_speeds.collect(),
+            approaches,
+            meetings: meetings.collect(),
+            map,
+        }
     }
 
     /// How many cars can queue wholly on a lane.
@@ -130,6 +144,12 @@ impl City {
     pub fn lane_speed_mps(&self, stage: &Stage, along_m: f64) -> f64 {
         let cell = ((along_m - stage.start_m) / BEND_CELL_M) as usize;
         self.lanes[stage.lane.index()].bend_speeds_mps.get(cell).map_or(stage.limit_mps, |&speed| speed.into())
+    }
+
+    /// The same for a place on its connector.
+    pub fn exit_speed_mps(&self, stage: &Stage, along_m: f64) -> f64 {
+        let cell = ((along_m - stage.line_m) / BEND_CELL_M) as usize;
+        self.exit_speeds_mps[stage.exit.index()].get(cell).map_or(stage.exit_speed_mps, |&speed| speed.into())
     }
 
     pub fn stage(&self, exit: ConnectorId, start_m: f64) -> Stage {

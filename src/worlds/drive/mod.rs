@@ -49,6 +49,8 @@ const STEPS_PER_SECOND: u32 = 30;
 /// The time between questions near anything of interest, and on the open road.
 const ALERT_MS: u32 = 250;
 const CRUISING_MS: u32 = 650;
+/// Reversing is left to run, or the car would rock to and fro on the spot.
+const REVERSING_MS: u32 = 2500;
 const ARRIVED_WITHIN_M: f64 = 5.0;
 const NO_TRIP: &str = "the map's streets leave no trip to make; import a larger area";
 
@@ -204,10 +206,11 @@ impl World for Drive {
     fn wants_decision(&self, steps_since_asked: u32) -> bool {
         let Driver::Brain(manoeuvre) = self.driver else { return false };
         let waited = |ms: u32| steps_since_asked >= (ms * STEPS_PER_SECOND).div_ceil(1000);
-        manoeuvre.is_none()
-            || self.must_reconsider
-            || waited(CRUISING_MS)
-            || waited(ALERT_MS) && self.is_near_anything()
+        match manoeuvre.filter(|_| !self.must_reconsider).map(|manoeuvre| manoeuvre.kind) {
+            None => true,
+            Some(DriveMove::Reverse) => waited(REVERSING_MS),
+            Some(_) => waited(CRUISING_MS) || waited(ALERT_MS) && self.is_near_anything(),
+        }
     }
 
     fn situation(&self) -> DriveSituation {

@@ -126,6 +126,7 @@ impl Outlook<'_> {
             DriveMove::KeepLaneHold => Manoeuvre { most_mps: speed_mps, ..heedless },
             DriveMove::KeepLaneSlow => Manoeuvre { most_mps: 0.6 * speed_mps, ..heedless },
             DriveMove::KeepLaneFast => Manoeuvre { pace: FAST_PACE, ..heedless },
+            DriveMove::Creep if !self.drive.place.in_lane => careful,
             DriveMove::Creep => Manoeuvre { most_mps: CREEP_MPS, ..heedless },
             DriveMove::KeepLaneStop => Manoeuvre { most_mps: 0.0, ..careful },
             DriveMove::HardBrake | DriveMove::Reverse => heedless,

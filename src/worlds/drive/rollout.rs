@@ -24,6 +24,8 @@ pub struct Outlook<'a> {
     pub wait_m: Option<f64>,
     /// For each car that comes near the course, its pose after each step.
     cars: Vec<[Pose; STEPS]>,
+    /// Whether the car touches a building already, so that only where it ends up matters.
+    against_wall: bool,
     /// The car in the way, before each step.
     leads: Option<[Lead; STEPS]>,
 }
@@ -63,6 +65,7 @@ impl<'a> Outlook<'a> {
             lines: drive.lines_in_sight().collect(),
             wait_m: traffic.guest_waits_at_m(&drive.city),
             cars: near.iter().take(MAX_PREDICTED_CARS).map(predict).collect(),
+            against_wall: !drive.place.in_lane && touches_building(&drive.city.map, &own.pose),
             leads,
         }
     }
@@ -72,6 +75,7 @@ impl<'a> Outlook<'a> {
         let (course, mut car, mut place) = (&*trip.course, self.drive.car, *start);
         let mut path = [car.pose.beside(0.0).into(); STEPS / STEPS_PER_POINT + 1];
         let (mut risk, mut lines, mut let_pass) = (None, self.lines.iter().peekable(), 0u32);
+        let origin = car.pose.position;
         let backwards = if manoeuvre.kind == DriveMove::Reverse { -1.0 } else { 1.0 };
         for step in 0..STEPS {
             let lead = self.leads.as_ref().map(|leads| leads[step]);
@@ -86,8 +90,12 @@ impl<'a> Outlook<'a> {
             if start.in_lane && place.left_m.abs() > LANE_REACH_M {
                 risk = risk.max(Some(DriveRisk::LeavesRoad));
             }
-            for (index, other) in self.cars.iter().map(|poses| &poses[step]).enumerate() {
-                if let_pass & 1 << index == 0 && touch(&car.pose, other, MARGIN_M) {
+            for (index, poses) in self.cars.iter().enumerate() {
+                let other = &poses[step];
+                // After a collision the two still touch, and the way out must not count as another.
+                let closer =
+                    || (other.position - car.pose.position).norm() < (poses[0].position - origin).norm() - MARGIN_M;
+                if let_pass & 1 << index == 0 && touch(&car.pose, other, MARGIN_M) && closer() {
                     // A car that comes up from behind is left to brake for itself.
                     let ahead_m = (other.position - car.pose.position).dot(&car.pose.direction) * backwards;
                     risk = risk.max((ahead_m > -HALF_LENGTH_M).then_some(DriveRisk::Collides));
@@ -96,7 +104,8 @@ impl<'a> Outlook<'a> {
             }
             if (step + 1) % STEPS_PER_POINT == 0 {
                 path[(step + 1) / STEPS_PER_POINT] = car.pose.beside(0.0).into();
-                if !place.in_lane && !car.is_standing() && touches_building(&self.drive.city.map, &car.pose) {
+                let counts = !place.in_lane && !car.is_standing() && (!self.against_wall || step + 1 == STEPS);
+                if counts && touches_building(&self.drive.city.map, &car.pose) {
                     risk = Some(DriveRisk::Collides);
                 }
             }

@@ -10,6 +10,8 @@ use crate::citymap::{Control, JunctionKind, Light};
 
 /// The car aims to stop this far short of a line or a conflict.
 pub const SHORT_M: f64 = 1.0;
+/// Lines do not bind a car that is farther than this from its lane.
+const ROADSIDE_M: f64 = 5.0;
 const SAFETY_GAP_M: f64 = 2.0;
 const SAFETY_TIME_S: f64 = 1.2;
 
@@ -88,7 +90,7 @@ impl Drive {
     /// The lines in sight that have a signal or a sign, or at which the car must wait.
     pub(super) fn lines_in_sight(&self) -> impl Iterator<Item = Line> {
         let along_m = self.place.along_m;
-        let ahead = self.trip.course.lines_ahead(along_m);
+        let ahead = self.trip.course.lines_ahead(along_m).take_while(|_| self.place.left_m.abs() < ROADSIDE_M);
         let lines = ahead.take_while(move |stage| stage.to_line_m(along_m) <= self.conditions.sight_m).map(|&stage| {
             let light = self.city.map.signal(stage.lane, self.traffic.time_s()).map(|signal| signal.light);
             Line { stage, light, wait_for: self.reason_to_wait(&stage, light) }
@@ -105,7 +107,7 @@ impl Drive {
         match (light, hold) {
             (Some(Light::Red), _) => Some(DriveReason::RedLight),
             (Some(Light::Yellow), _) => Some(DriveReason::YellowLight),
-            _ if stage.control == Control::Stop && !self.traffic.guest_has_stopped_for(stage) => {
+            _ if stage.control == Control::Stop && self.place.in_lane && !self.traffic.guest_has_stopped_for(stage) => {
                 Some(DriveReason::StopSign)
             }
             (_, Some(Hold::GiveWay)) => Some(DriveReason::GiveWay),

@@ -76,12 +76,11 @@ impl DriveSituation {
     pub fn by_rules(&self) -> DriveMove {
         let harmless = || self.offered().filter(|option| option.risk.is_none() && !option.speeds);
         let has = |kind: &DriveMove| harmless().any(|option| option.id == *kind);
-        let backing = self.speed_mps < -0.1 && self.car_ahead.is_some_and(|ahead| ahead.crossing);
-        let wedged = backing || self.standing_s > WEDGED_S && self.car_ahead.is_some_and(|ahead| ahead.crossing);
+        let wedged = self.standing_s > WEDGED_S && self.car_ahead.is_some_and(|ahead| ahead.crossing);
         let preferred = match self.in_lane {
             true if wedged => [Some(DriveMove::Reverse), self.stop_with.or(Some(DriveMove::KeepLaneTarget))],
             true => [self.stop_with.or(Some(DriveMove::KeepLaneTarget)), None],
-            false if self.target_progress_m < WAITING_M && self.standing_s < WEDGED_S => [None, None],
+            false if wedged => [Some(DriveMove::Reverse), Some(DriveMove::Creep)],
             false => [Some(DriveMove::Creep), Some(DriveMove::Reverse)],
         };
         let farthest = || {

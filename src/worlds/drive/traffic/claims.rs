@@ -12,8 +12,8 @@ const STOP_WITHIN_M: f64 = 5.0;
 const GAP_MARGIN_S: f64 = 1.0;
 /// After this wait a car is let in, whatever its priority.
 const PATIENCE_S: f64 = 12.0;
-/// After this wait the last place on a lane is kept for a car even while its light is red.
-const STARVING_S: f64 = 30.0;
+/// After this wait a car's way and its place on the next lane are kept free even while its light is red.
+const STARVING_S: f64 = 20.0;
 /// After this wait for room a car takes another exit.
 const DETOUR_AFTER_S: f64 = 6.0;
 const PULLING_AWAY_MPS2: f64 = 1.2;
@@ -28,25 +28,29 @@ impl Traffic {
     pub(super) fn review_claims(&mut self, city: &City, car: usize) {
         let must_stop = |&id: &LegId| {
             let leg = &self.queues[id];
-            leg.claimed && self.signal(city, &leg.stage).is_some_and(|signal| self.stops_for(car, &leg.stage, signal))
+            leg.claimed
+                && leg.stage.to_line_m(self.cars[car].along_m) > 0.0
+                && self.stop_signal(city, &leg.stage).is_some_and(|signal| self.stops_for(car, &leg.stage, signal))
         };
         if let Some(leg) = self.queues.legs(car).find(must_stop) {
             self.queues.revoke(leg);
+            // A car that never got to use its green has still been kept waiting.
+            self.cars[car].waited_s = self.cars[car].standing_s;
         }
     }
 
-    fn signal(&self, city: &City, stage: &Stage) -> Option<SignalState> {
-        stage.has_signal().then(|| city.map.signal(stage.lane, self.time_s()))?
-    }
-
-    fn shows_stop(&self, city: &City, stage: &Stage) -> bool {
-        self.signal(city, stage).is_some_and(|signal| signal.light != Light::Green)
+    /// The signal at the end of a stage's lane, unless it is green.
+    fn stop_signal(&self, city: &City, stage: &Stage) -> Option<SignalState> {
+        stage
+            .has_signal()
+            .then(|| city.map.signal(stage.lane, self.time_s()))?
+            .filter(|signal| signal.light != Light::Green)
     }
 
     fn stops_for(&self, id: usize, stage: &Stage, signal: SignalState) -> bool {
         let (speed_mps, to_line_m) = (self.cars[id].speed_mps, stage.to_line_m(self.cars[id].along_m));
         let room_m = to_line_m - speed_mps * Self::reaction_s(id);
-        if signal.light == Light::Green || room_m <= 0.0 {
+        if room_m <= 0.0 {
             return false;
         }
         let braking_mps2 = speed_mps * speed_mps / (2.0 * room_m);
@@ -90,7 +94,7 @@ impl Traffic {
         if self.queues.next_up(stage.lane) != Some(id) || self.queues.legs(car).len() == MAX_LEGS {
             return Some(Hold::Queue);
         }
-        if self.shows_stop(city, stage) {
+        if self.stop_signal(city, stage).is_some() {
             return Some(Hold::Light);
         }
         if stage.control == Control::Stop && self.cars[car].stopped_for_m != Some(stage.line_m) {
@@ -104,7 +108,9 @@ impl Traffic {
             (conflict.kind != ConflictKind::Diverge && other.car() != car).then_some((other, conflict))
         };
         let in_the_way = |(other, conflict): (LegId, &Conflict)| {
-            conflict.yields && self.time_to(other, conflict.theirs.end_m) > self.time_to(id, conflict.own.start_m) + 1.0
+            conflict.yields
+                && self.cars[car].waited_s <= PATIENCE_S
+                && self.time_to(other, conflict.theirs.end_m) > self.time_to(id, conflict.own.start_m) + 1.0
         };
         let rivals = city.approaches(stage.junction).iter().filter_map(|&lane| self.queues.next_up(lane));
         let waits = self.queues.claims(stage.junction).filter_map(conflict_with).any(in_the_way)
@@ -125,8 +131,13 @@ impl Traffic {
             Some(Hold::GiveWay) => waited_longer(PATIENCE_S),
             Some(Hold::NoRoom) => merges && waited_longer(PATIENCE_S),
             _ if their_stage.control == Control::Stop => false,
-            _ if self.shows_stop(city, their_stage) => {
-                merges && waited_longer(STARVING_S) && !self.has_room(city, city.map[stage.exit].to, 2)
+            _ if let Some(signal) = self.stop_signal(city, their_stage) => {
+                let takes_its_place = || merges && !self.has_room(city, city.map[stage.exit].to, 2);
+                let eats_its_green = || {
+                    signal.light == Light::Red
+                        && self.time_to(own, conflict.own.end_m) > signal.remaining_s + GAP_MARGIN_S
+                };
+                waited_longer(STARVING_S) && (takes_its_place() || eats_its_green())
             }
             _ => {
                 conflict.yields

@@ -63,7 +63,7 @@ impl Traffic {
                 in_m => restraint.slow_to(dry_mps * pace, in_m.max(2.0)),
             };
             speed_from(stage.start_m, city.lane_speed_mps(stage, car.along_m));
-            speed_from(stage.line_m, stage.exit_speed_mps);
+            speed_from(stage.line_m, city.exit_speed_mps(stage, car.along_m));
             if let Some((leader, ahead_m)) = self.leader_on_lane(leg_id) {
                 restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[leader].speed_mps);
             }
