@@ -59,7 +59,7 @@ impl WorldConfig {
             }
             problem
         })?;
-        check_instructions(&shared.instructions)?;
+        check_instructions(&shared.instructions, kind.info().max_instruction_chars)?;
         let wording = match shared.wording.trim() {
             "" => kind.default_wording(),
             path => read_wording(kind, Path::new(path)).map_err(|problem| problem.under("wording"))?,

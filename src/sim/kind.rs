@@ -10,6 +10,7 @@ use sha2::{Digest as _, Sha256};
 use super::episode::Episode;
 use super::{
     Candidate, Json, MapCheck, Prompt, Readings, RequestCap, Run, Setup, Wording, World, WorldInfo, WorldSettings,
+    check_instructions,
 };
 use crate::input::{Problem, typed};
 
@@ -147,6 +148,7 @@ impl<W: World> Map for Loaded<W> {
 
     fn episode(&self, setup: Setup, observed: bool) -> Result<Box<dyn Run>, Problem> {
         setup.validate()?;
+        check_instructions(&setup.instructions, W::INFO.max_instruction_chars)?;
         let world = W::new(&self.map, &valid_settings::<W>(&setup.settings)?, setup.seed, setup.assist)?;
         Ok(Box::new(Episode::new(world, self.source.name.clone(), setup, observed)))
     }

@@ -121,6 +121,8 @@ pub struct WorldInfo {
     pub retries: u32,
     pub retry_on: RetryOn,
     pub on_failure: OnFailure,
+    /// At most `MAX_INSTRUCTION_CHARS`; less for a world that asks often and keeps its requests small.
+    pub max_instruction_chars: usize,
     /// The default wording, as TOML.
     pub wording: &'static str,
     /// The extension of the world's binary maps, if it has any. TOML maps name their world inside.

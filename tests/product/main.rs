@@ -1,5 +1,6 @@
 //! The binary, used as people and programs use it: its commands, sockets, routes and database.
 
+mod drive;
 mod durability;
 mod headless;
 mod models;

@@ -11,7 +11,7 @@ use crate::actors::link::{Link, Wire};
 use crate::actors::protocol::{BrainOffer, Budget, Hello, ServerMessage};
 use crate::actors::world::Feed;
 use crate::records::Level;
-use crate::sim::{Input, MAX_INSTRUCTION_CHARS, StopReason};
+use crate::sim::{Input, StopReason};
 
 #[derive(Message)]
 #[rtype("()")]
@@ -59,7 +59,7 @@ impl Session {
             steps_per_second: world.steps_per_second,
             controls: view.controls.clone(),
             brains: BrainOffer::all(&self.services.brains),
-            max_instruction_chars: MAX_INSTRUCTION_CHARS,
+            max_instruction_chars: world.max_instruction_chars,
             budget: self.budget(),
             layout: view.layout.clone(),
             notices: view.notices.clone(),

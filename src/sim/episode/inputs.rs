@@ -97,7 +97,8 @@ impl<W: World> Episode<W> {
     }
 
     fn instruct(&mut self, text: String, out: &mut Vec<Output>) -> Result<(), Refusal> {
-        check_instructions(&text).map_err(|problem| Refusal::new("instructions_too_long", problem))?;
+        check_instructions(&text, W::INFO.max_instruction_chars)
+            .map_err(|problem| Refusal::new("instructions_too_long", problem))?;
         self.void_question("the instructions changed", out);
         self.world.reconsider();
         self.instructions_version += 1;

@@ -30,13 +30,13 @@ pub struct Setup {
 impl Setup {
     pub fn validate(&self) -> Result<(), Problem> {
         within("seed", self.seed, 0..=MAX_SEED)?;
-        check_instructions(&self.instructions)
+        check_instructions(&self.instructions, MAX_INSTRUCTION_CHARS)
     }
 }
 
-pub fn check_instructions(text: &str) -> Result<(), Problem> {
+pub fn check_instructions(text: &str, max_chars: usize) -> Result<(), Problem> {
     match text.chars().count() {
-        0..=MAX_INSTRUCTION_CHARS => Ok(()),
-        chars => Err(Problem::at("instructions", format!("{chars} characters; shorten to {MAX_INSTRUCTION_CHARS}"))),
+        chars if chars <= max_chars => Ok(()),
+        chars => Err(Problem::at("instructions", format!("{chars} characters; shorten to {max_chars}"))),
     }
 }

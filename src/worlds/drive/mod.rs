@@ -16,6 +16,8 @@ mod scenery;
 mod senses;
 mod settings;
 mod situation;
+#[cfg(test)]
+mod tests;
 mod traffic;
 mod trip;
 mod vehicle;
@@ -153,6 +155,7 @@ impl World for Drive {
         retries: 0,
         retry_on: RetryOn::Busy,
         on_failure: OnFailure::RulesFallback { max_in_a_row: 10 },
+        max_instruction_chars: prompt::MAX_STYLE_CHARS,
         wording: include_str!("../../../config/wording/drive.toml"),
         pack_extension: Some(PACK_EXTENSION),
     };

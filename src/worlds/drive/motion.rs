@@ -37,13 +37,14 @@ impl Drive {
             self.navigate(effects);
         }
         let at_goal = self.place.in_lane && (self.trip.course.goal_m - self.place.along_m).abs() <= ARRIVED_WITHIN_M;
-        if at_goal && self.car.speed_mps.abs() < ARRIVED_MPS {
-            self.arrived = true;
-            effects.end("arrived");
-        } else if self.time_s() > self.trip.deadline_s && self.hand_steps == 0 {
-            // Someone who drives for themselves may take as long as they like.
-            effects.end("timeout");
-        }
+        self.arrived = at_goal && self.car.speed_mps.abs() < ARRIVED_MPS;
+        self.ending().into_iter().for_each(|outcome| effects.end(outcome));
+    }
+
+    pub(super) fn ending(&self) -> Option<&'static str> {
+        // Someone who drives for themselves may take as long as they like.
+        let late = self.time_s() > self.trip.deadline_s && self.hand_steps == 0;
+        if self.arrived { Some("arrived") } else { late.then_some("timeout") }
     }
 
     fn controls(&mut self, effects: &mut Effects) -> Controls {

@@ -9,6 +9,8 @@ use crate::sim::{Prompt, Question, Readings, Wording};
 
 pub const MOTION_QUESTION: &str = "motion";
 pub const VECTOR_QUESTION: &str = "vector";
+/// With these two limits a request stays within 1,800 tokens.
+pub const MAX_STYLE_CHARS: usize = 400;
 const MAX_STREET_CHARS: usize = 30;
 
 /// The key of the text for an enum's value.

@@ -21,8 +21,8 @@ use serde_json::json;
 
 use crate::input::Problem;
 use crate::sim::{
-    Assist, Candidate, Digest, Effects, Json, MapCheck, OnFailure, Prompt, RetryOn, Score, Wording, World, WorldInfo,
-    rounded, rounded_point,
+    Assist, Candidate, Digest, Effects, Json, MAX_INSTRUCTION_CHARS, MapCheck, OnFailure, Prompt, RetryOn, Score,
+    Wording, World, WorldInfo, rounded, rounded_point,
 };
 use course::{Course, Plan};
 use drone::{COMMAND_STEPS, Drone, STEPS_PER_SECOND};
@@ -122,6 +122,7 @@ impl World for Flight {
         retries: 2,
         retry_on: RetryOn::Busy,
         on_failure: OnFailure::Pause,
+        max_instruction_chars: MAX_INSTRUCTION_CHARS,
         wording: include_str!("../../../config/wording/flight.toml"),
         pack_extension: None,
     };

@@ -25,8 +25,8 @@ use serde_json::{Value, json};
 
 use crate::input::Problem;
 use crate::sim::{
-    Assist, Candidate, Digest, Effects, Json, MapCheck, OnFailure, Prompt, RetryOn, Score, Wording, World, WorldInfo,
-    rounded, rounded_point,
+    Assist, Candidate, Digest, Effects, Json, MAX_INSTRUCTION_CHARS, MapCheck, OnFailure, Prompt, RetryOn, Score,
+    Wording, World, WorldInfo, rounded, rounded_point,
 };
 use costs::{CARGO_SLOTS, CELL_M, EXPEDITION_STEPS, STEPS_PER_SECOND, seconds, units};
 pub use expedition::Rover;
@@ -51,6 +51,7 @@ impl World for Rover {
         retries: 1,
         retry_on: RetryOn::Transient,
         on_failure: OnFailure::Pause,
+        max_instruction_chars: MAX_INSTRUCTION_CHARS,
         wording: include_str!("../../../config/wording/rover.toml"),
         pack_extension: None,
     };

@@ -220,6 +220,11 @@ impl Traffic {
         (car.speed_mps, car.acceleration_mps2, car.shaken_s) = (0.0, 0.0, 3.0);
     }
 
+    #[cfg(test)]
+    pub fn strand(&mut self, id: usize) {
+        self.cars[id].shaken_s = f64::MAX;
+    }
+
     pub fn fingerprint(&self, digest: &mut Digest) {
         digest.numbers(self.cars.iter().map(|car| &car.along_m));
     }

@@ -1,0 +1,126 @@
+use rand::RngExt;
+use serde_json::{Value, json};
+
+use super::{GRID, HELSINKI, Ride, always};
+use crate::citymap::Vec2;
+use crate::sim::{World, seeded_rng};
+use crate::worlds::drive::view::{DriveMove, DriveSituation, DriveWeather};
+
+fn destination(point: Vec2) -> Value {
+    json!({ "type": "set_destination", "x": point.x, "y": point.y })
+}
+
+fn shown(ride: &Ride) -> String {
+    serde_json::to_string(&(ride.drive.frame(), ride.drive.layout(), ride.drive.layout_revision())).unwrap()
+}
+
+#[test]
+fn the_car_goes_where_it_is_sent_however_often_that_changes_on_the_way() {
+    for seed in 0..4 {
+        let (mut ride, mut rng) = (Ride::guarded(&HELSINKI, 40, seed), seeded_rng(seed, 7));
+        let mut sent_to = None;
+        for _ in 0..15 {
+            let lanes = HELSINKI.map.drivable_lanes();
+            let point = HELSINKI.map[lanes[rng.random_range(0..lanes.len())]].path.pose_at(3.0).position;
+            if !ride.drive.arrived && ride.command(destination(point)).is_ok() {
+                (sent_to, ride.answer) = (Some(point), None);
+            }
+            let _ = ride.command(json!({ "type": "choose_route", "index": 0 }));
+            ride.wait(3);
+        }
+        let drive = ride.finish(DriveSituation::by_rules);
+        assert!(drive.score().success, "seed {seed}: {}", drive.score().metrics.text());
+        assert!((drive.car.pose.position - sent_to.unwrap()).norm() < 15.0);
+    }
+}
+
+#[test]
+fn choosing_an_alternative_swaps_it_with_the_route() {
+    let mut ride =
+        (0..).map(|seed| Ride::guarded(&GRID, 0, seed)).find(|ride| ride.drive.trip.routes.len() > 1).unwrap();
+    let before = ride.drive.layout();
+    ride.command(json!({ "type": "choose_route", "index": 0 })).unwrap();
+    let after = ride.drive.layout();
+    assert_eq!((&after.route.path, &after.alternatives[0].path), (&before.alternatives[0].path, &before.route.path));
+    let drive = ride.finish(DriveSituation::by_rules);
+    assert!(drive.arrived && (drive.referee.counters.distance_m - after.route.length_m).abs() < 10.0);
+}
+
+#[test]
+fn a_refused_command_says_why_and_changes_nothing() {
+    let mut ride = Ride::guarded(&GRID, 10, 0);
+    let here = ride.drive.car.pose.position + ride.drive.car.pose.direction;
+    assert!(ride.command(destination(here)).unwrap_err().contains("already there"));
+    assert!(ride.command(json!({ "type": "set_conditions", "cars": 99999 })).unwrap_err().contains("0 to 2000"));
+    ride.wait(5);
+    let before = shown(&ride);
+    for (command, reason) in [
+        (destination(Vec2::new(1e5, 0.0)), "cannot be reached"),
+        (destination(Vec2::new(1e308, -1e308)), "cannot be reached"),
+        (json!({ "type": "choose_route", "index": u64::MAX }), "no alternative"),
+        (json!({ "type": "drive", "throttle": 2, "steer": 0 }), "`throttle`: 2 is out of range"),
+        (json!({ "type": "set_conditions", "weather": "fog" }), "before a run starts"),
+    ] {
+        assert!(ride.command(command).unwrap_err().contains(reason), "{reason}");
+        assert_eq!(shown(&ride), before);
+    }
+}
+
+#[test]
+fn conditions_change_before_the_start_and_keep_the_trip() {
+    let mut ride = Ride::guarded(&GRID, 10, 0);
+    let before = ride.drive.layout();
+    ride.command(json!({ "type": "set_conditions", "cars": 25, "weather": "fog" })).unwrap();
+    let after = ride.drive.layout();
+    assert_eq!((after.cars, after.weather, after.destination), (25, DriveWeather::Fog, before.destination));
+    assert!(after.deadline_s > before.deadline_s && ride.drive.layout_revision() > 0);
+}
+
+#[test]
+fn a_car_that_overshoots_its_destination_is_sent_round_again() {
+    let mut ride = Ride::guarded(&GRID, 0, 1);
+    assert!(ride.until(300, always(DriveMove::KeepLaneTarget), |drive| drive.revision > 0));
+    assert!(ride.drive.remaining_m() > 100.0);
+    ride.drive.trip.deadline_s = f64::MAX;
+    assert!(ride.finish(DriveSituation::by_rules).arrived);
+}
+
+#[test]
+fn the_autopilot_finds_its_way_back_from_the_verge_and_a_reset_is_counted() {
+    for (seed, reset) in [(0, false), (1, false), (2, true)] {
+        let mut ride = Ride::guarded(&GRID, 20, seed);
+        ride.command(json!({ "type": "drive", "throttle": 0.4, "steer": -0.4 })).unwrap();
+        assert!(!ride.drive.wants_decision(u32::MAX), "nobody is asked while a person drives");
+        assert!(ride.until(20, DriveSituation::by_rules, |drive| drive.place.left_m < -3.0));
+        if reset {
+            ride.command(json!({ "type": "reset_to_lane" })).unwrap();
+            assert!(ride.drive.place.in_lane && ride.drive.car.speed_mps == 0.0);
+        }
+        ride.command(json!({ "type": "set_autopilot", "on": true })).unwrap();
+        let drive = ride.finish(DriveSituation::by_rules);
+        assert!(drive.arrived, "seed {seed}");
+        assert_eq!(drive.referee.counters.lane_resets, u32::from(reset));
+        assert!(!(reset && drive.score().success));
+    }
+}
+
+#[test]
+fn no_run_of_commands_breaks_a_drive() {
+    for seed in 0..6 {
+        let (mut ride, mut rng) = (Ride::guarded(&HELSINKI, 150, seed), seeded_rng(seed, 8));
+        for _ in 0..80 {
+            let [a, b] = [(); 2].map(|()| rng.random_range(-1.0..=1.0));
+            let _ = ride.command(match rng.random_range(0..8) {
+                0 => destination(Vec2::new(a, b) * 600.0),
+                1 => json!({ "type": "choose_route", "index": seed % 2 }),
+                2 => json!({ "type": "reset_to_lane" }),
+                3 | 4 => json!({ "type": "set_autopilot", "on": true }),
+                _ => json!({ "type": "drive", "throttle": (a + 0.8f64).min(1.0), "steer": b * b * b }),
+            });
+            ride.wait(rng.random_range(0..3));
+            assert!(!serde_json::to_string(&ride.drive.score().metrics).unwrap().contains("null"));
+            assert!(ride.drive.pose().0.iter().all(|metres| metres.is_finite()));
+            assert!(ride.drive.situation().offered().count() > 0);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+mod commands;
+mod decisions;
+mod extracts;
+mod referee;
+mod traffic;
+
+use std::sync::{Arc, LazyLock};
+
+use serde_json::Value;
+
+use super::city::City;
+use super::settings::DriveSettings;
+use super::view::{DriveMove, DriveSituation, DriveWeather};
+use super::{Drive, STEPS_PER_SECOND};
+use crate::input::typed;
+use crate::sim::{Assist, Effects, World};
+
+static GRID: LazyLock<Arc<City>> = LazyLock::new(|| load(include_bytes!("../../../../maps/grid.citymap")));
+static HELSINKI: LazyLock<Arc<City>> = LazyLock::new(|| load(include_bytes!("../../../../maps/helsinki.citymap")));
+
+/// 130 ms, rounded up.
+const LATENCY_STEPS: u32 = 4;
+
+fn load(pack: &[u8]) -> Arc<City> {
+    Arc::new(Drive::load_map(pack).unwrap())
+}
+
+fn settings(cars: u32) -> DriveSettings {
+    DriveSettings { cars, weather: DriveWeather::Dry, max_requests: 0 }
+}
+
+/// A drive with its decision loop, open to inspection between steps.
+struct Ride {
+    drive: Drive,
+    effects: Effects,
+    since_asked: u32,
+    answer: Option<(DriveSituation, DriveMove)>,
+}
+
+impl Ride {
+    fn new(city: &Arc<City>, settings: DriveSettings, seed: u64, assist: Assist) -> Self {
+        let drive = Drive::new(city, &settings, seed, assist).unwrap();
+        Self { drive, effects: Effects::default(), since_asked: u32::MAX / 2, answer: None }
+    }
+
+    fn guarded(city: &Arc<City>, cars: u32, seed: u64) -> Self {
+        Self::new(city, settings(cars), seed, Assist::Guarded)
+    }
+
+    /// Until `done`, the end, or `seconds` more have passed. Returns whether it was `done`.
+    fn until(
+        &mut self,
+        seconds: u32,
+        mut pick: impl FnMut(&DriveSituation) -> DriveMove,
+        mut done: impl FnMut(&Drive) -> bool,
+    ) -> bool {
+        for _ in 0..seconds * STEPS_PER_SECOND {
+            if self.drive.ending().is_some() || done(&self.drive) {
+                break;
+            }
+            if self.answer.is_none() && self.drive.wants_decision(self.since_asked) {
+                let situation = self.drive.situation();
+                let choice = pick(&situation);
+                (self.answer, self.since_asked) = (Some((situation, choice)), 0);
+            }
+            if let Some((situation, choice)) = self.answer.take_if(|_| self.since_asked >= LATENCY_STEPS) {
+                let _ = self.drive.apply(&situation, choice.id(), None, &mut self.effects);
+            }
+            self.drive.step(&mut self.effects);
+            self.since_asked += 1;
+        }
+        done(&self.drive)
+    }
+
+    fn wait(&mut self, seconds: u32) {
+        self.until(seconds, DriveSituation::by_rules, |_| false);
+    }
+
+    fn finish(mut self, pick: impl FnMut(&DriveSituation) -> DriveMove) -> Drive {
+        self.until(1800, pick, |_| false);
+        self.drive
+    }
+
+    fn command(&mut self, command: Value) -> Result<(), String> {
+        self.drive.command(typed(&command).unwrap(), self.drive.steps > 0, &mut self.effects)
+    }
+}
+
+/// `kind` whenever it is on offer, and otherwise driving on.
+fn always(kind: DriveMove) -> impl FnMut(&DriveSituation) -> DriveMove {
+    move |situation| {
+        let offered = |kind: &DriveMove| situation.offered().any(|option| option.id == *kind);
+        [kind, DriveMove::KeepLaneTarget].into_iter().find(offered).unwrap_or_else(|| situation.by_rules())
+    }
+}
+
+fn at_random(seed: u64) -> impl FnMut(&DriveSituation) -> DriveMove {
+    use rand::seq::IndexedRandom;
+    let mut rng = crate::sim::seeded_rng(seed, 99);
+    move |situation| situation.offered().collect::<Vec<_>>().choose(&mut rng).unwrap().id
+}
+
+fn successes(city: &Arc<City>, settings: DriveSettings, seeds: u64) -> u64 {
+    let passes =
+        |&seed: &u64| Ride::new(city, settings, seed, Assist::Guarded).finish(DriveSituation::by_rules).score().success;
+    (0..seeds).filter(passes).count() as u64
+}
