@@ -75,10 +75,10 @@ pub struct Checked {
 impl Snapshot {
     pub fn new(name: &str, draft: Draft, settings: &Settings) -> Result<Self, Problem> {
         known_version(draft.version, FORMAT_VERSION)?;
-        check_instructions(&draft.instructions)?;
         within("note (its length)", draft.note.chars().count(), 0..=1000)?;
         let kind = world_named(&draft.world).map_err(|problem| problem.under("world"))?;
         let (world, wording) = (kind.info(), &settings.world(kind.info()).wording);
+        check_instructions(&draft.instructions, world.max_instruction_chars)?;
         let question =
             kind.question(&draft.situation.value(), wording, &draft.instructions).map_err(|p| p.under("situation"))?;
         let expectation = draft.expect.parse().and_then(|e: Expectation| e.validate(&question).map(|()| e));

@@ -10,7 +10,9 @@ use serde_json::{Map, Value};
 use super::Latency;
 use super::bound::Bound;
 use crate::input::{Problem, known_version, one_line, plain_name, read_limited, read_toml, typed, within, word};
-use crate::sim::{Assist, Input, Json, MAX_SEED, MAX_SIM_SECONDS, TimedInput, WorldKind, check_instructions};
+use crate::sim::{
+    Assist, Input, Json, MAX_INSTRUCTION_CHARS, MAX_SEED, MAX_SIM_SECONDS, TimedInput, WorldKind, check_instructions,
+};
 use crate::worlds::world_named;
 
 const FORMAT_VERSION: u32 = 1;
@@ -239,14 +241,14 @@ fn latency(value: &Value) -> Result<Latency, Problem> {
 
 fn plain_instructions(value: &Value) -> Result<Scenario, Problem> {
     let instructions = trimmed(value)?;
-    check_instructions(&instructions).map_err(|problem| Problem::new(problem.message))?;
+    check_instructions(&instructions, MAX_INSTRUCTION_CHARS).map_err(|problem| Problem::new(problem.message))?;
     Ok(Scenario { instructions, ..Scenario::default() })
 }
 
 fn scenario(value: &Value, world: &dyn WorldKind) -> Result<Scenario, Problem> {
     let table: ScenarioTable = typed(value)?;
     plain_name("name", table.name.trim())?;
-    check_instructions(&table.instructions)?;
+    check_instructions(&table.instructions, world.info().max_instruction_chars)?;
     let expect = list("expect", &table.expect, |value| trimmed(value)?.parse())?;
     if expect.is_empty() {
         return Err(Problem::at("expect", "is missing; give what code should check, such as \"max_altitude_m <= 4\""));
