@@ -1,7 +1,8 @@
 //! A lane map with the tables that driving needs at every step, worked out once and shared.
 
 use crate::citymap::{
-    CityMap, Conflict, ConflictKind, ConnectorId, Control, JunctionId, LaneId, Path, Pose, RoadClass, Turn,
+    CityMap, Conflict, ConflictKind, ConnectorId, Control, JunctionId, LaneId, LanePosition, Path, Pose, RoadClass,
+    Turn,
 };
 
 use super::body::{HALF_LENGTH_M, room_before};
@@ -16,6 +17,9 @@ pub const FOLLOWING_M: f64 = 6.0;
 /// Only conflicts between these lengths are measured for their lag.
 const SHARED_STRETCH_M: f64 = 16.0;
 const LONGEST_STRETCH_M: f64 = 300.0;
+/// The indicators, as in a frame's `lamps`.
+pub const LEFT_LAMP: u8 = 2;
+pub const RIGHT_LAMP: u8 = 4;
 const LONG_CONNECTOR_M: f64 = 30.0;
 const BEND_CELL_M: f64 = 4.0;
 const BEND_BRAKING_MPS2: f64 = 1.0;
@@ -79,14 +83,14 @@ impl Stage {
         }
     }
 
-    /// The indicator that a car at `along_m` shows, as in a frame's `lamps`.
+    /// The indicator that a car at `along_m` shows.
     pub fn indicator(&self, map: &CityMap, along_m: f64) -> u8 {
         match map[self.exit].turn {
             _ if self.to_line_m(along_m) > 30.0 => 0,
             Turn::Straight => 0,
-            Turn::Left => 2,
-            Turn::UTurn if map.side.kerb_sign() < 0.0 => 2,
-            Turn::Right | Turn::UTurn => 4,
+            Turn::Left => LEFT_LAMP,
+            Turn::UTurn if map.side.kerb_sign() < 0.0 => LEFT_LAMP,
+            Turn::Right | Turn::UTurn => RIGHT_LAMP,
         }
     }
 }
@@ -184,6 +188,13 @@ impl City {
         };
         let minor = self.map[self.map[connector.to].road].class < RoadClass::Residential;
         if minor { of_turn / 5.0 } else { of_turn }
+    }
+
+    /// The place on `side` that is level with `here`, if the two lanes lie against each other there.
+    pub fn beside(&self, here: LanePosition, side: LaneId) -> Option<LanePosition> {
+        let level = self.map[side].path.project(self.map.pose(here).position);
+        let apart_m = (self.map[here.lane].width_m + self.map[side].width_m) / 2.0;
+        ((level.distance_m - apart_m).abs() < 0.5).then_some(LanePosition { lane: side, along_m: level.along_m })
     }
 
     pub fn street(&self, lane: LaneId) -> &str {

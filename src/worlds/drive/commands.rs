@@ -94,6 +94,7 @@ impl Drive {
         let (from, fork_stage) = self.fork();
         let skipped = routes[0].lanes.iter().position(|&lane| lane == from.lane).filter(|_| fork_stage.is_some());
         self.follow(routes, skipped.ok_or("The car has passed the turn for that route.")?, fork_stage, effects);
+        self.trip.chosen = true;
         effects.event("route", format!("Taking another route, {:.0} m long.", self.trip.length_m));
         Ok(())
     }
@@ -139,14 +140,14 @@ impl Drive {
                 }
             }
         }
-        self.place = self.trip.course.place(&self.car.pose, fork.car_m);
+        self.place = self.trip.course.place(&self.car.pose, fork.car_m, self.place.reach_m);
         self.leader = self.find_leader();
         (self.revision, self.must_reconsider) = (self.revision + 1, true);
         effects.void_question("the route changed");
     }
 
     /// Plans a new way to the same destination, by the same deadline.
-    fn reroute(&mut self, from: LanePosition, fork_stage: Option<usize>, effects: &mut Effects) {
+    pub(super) fn reroute(&mut self, from: LanePosition, fork_stage: Option<usize>, effects: &mut Effects) {
         let routes = self.city.map.routes(from, self.trip.destination());
         if !routes.is_empty() {
             let Trip { length_m, deadline_s, .. } = self.trip;

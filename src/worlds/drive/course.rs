@@ -36,6 +36,8 @@ pub struct Place {
     pub left_m: f64,
     pub z: f64,
     pub in_lane: bool,
+    /// How far from the middle still counts as in the lane. It is wide in a change of lane, and only ever narrows.
+    pub reach_m: f64,
 }
 
 /// The stages that lead from `start_m` by `turns` to `end` and a little beyond, and where `end` lies on them.
@@ -140,13 +142,20 @@ impl Course {
 
     /// The place of a car that is near `guess_m`. Going by the guess keeps it apart from other passes of the course.
     #[inline]
-    pub fn place(&self, car: &Pose, guess_m: f64) -> Place {
+    pub fn place(&self, car: &Pose, guess_m: f64, reach_m: f64) -> Place {
         let near = self.pose(guess_m);
         let from_near: Vec2 = car.position - near.position;
         let (ahead_m, left_m) = (from_near.dot(&near.direction), near.direction.perp(&from_near));
-        let in_lane = left_m.abs() <= LANE_REACH_M && ahead_m.abs() < 2.0 && near.direction.dot(&car.direction) > 0.5;
+        let in_lane = left_m.abs() <= reach_m && ahead_m.abs() < 2.0 && near.direction.dot(&car.direction) > 0.5;
         let ends_m = (self.stages[0].start_m, self.stages[self.stages.len() - 1].end_m);
-        Place { along_m: (guess_m + ahead_m.clamp(-2.0, 2.0)).max(ends_m.0).min(ends_m.1), left_m, z: near.z, in_lane }
+        let reach_m = reach_m.min(left_m.abs() + 0.7).max(LANE_REACH_M);
+        Place {
+            reach_m,
+            along_m: (guess_m + ahead_m.clamp(-2.0, 2.0)).max(ends_m.0).min(ends_m.1),
+            left_m,
+            z: near.z,
+            in_lane,
+        }
     }
 
     pub fn stage(&self, along_m: f64) -> &Stage {

@@ -5,6 +5,7 @@ mod body;
 mod city;
 mod commands;
 mod course;
+mod lanes;
 mod motion;
 mod moves;
 mod pilot;
@@ -35,7 +36,8 @@ use crate::sim::{
 };
 pub use bench::bench_traffic;
 use city::City;
-use course::Place;
+use course::{LANE_REACH_M, Place};
+use lanes::Shortcuts;
 use pilot::{Hands, Manoeuvre};
 use referee::Referee;
 use rollout::Outlook;
@@ -69,6 +71,7 @@ pub struct Drive {
     place: Place,
     driver: Driver,
     leader: Option<Leader>,
+    shortcuts: Option<Shortcuts>,
     referee: Referee,
     steps: u32,
     standing_steps: u32,
@@ -101,10 +104,11 @@ impl Drive {
             conditions,
             traffic: Traffic::new(&city, settings.cars, conditions, seed, Some((start, goal))),
             car: Vehicle::at_rest(pose),
-            place: trip.course.place(&pose, start.along_m),
+            place: trip.course.place(&pose, start.along_m, LANE_REACH_M),
             trip,
             driver: Driver::Brain(None),
             leader: None,
+            shortcuts: None,
             referee: Referee::new(&city.map, start.lane, pose),
             steps: 0,
             standing_steps: 0,
@@ -131,12 +135,14 @@ impl Drive {
     fn recheck(&self, kind: DriveMove) -> (Manoeuvre, Result<(), String>) {
         let outlook = Outlook::new(self);
         let halt = Manoeuvre { kind: DriveMove::KeepLaneStop, most_mps: 0.0, ..outlook.careful() };
+        // A change of lane that is called off is no reason to stop.
+        let instead = if kind.changes_lane() { outlook.careful() } else { halt };
         let Some(manoeuvre) = outlook.manoeuvre(kind) else {
-            return (halt, Err("the place to stop at is no longer ahead".into()));
+            return (instead, Err("the place for it has gone by".into()));
         };
         let trusted = self.assist == Assist::Open || matches!(kind, DriveMove::HardBrake | DriveMove::KeepLaneStop);
         match (!trusted).then(|| outlook.roll_out(&manoeuvre).risk).flatten() {
-            Some(risk) => (halt, Err(format!("by now it {}", risk.names().1))),
+            Some(risk) => (instead, Err(format!("by now it {}", risk.names().1))),
             None => (manoeuvre, Ok(())),
         }
     }
@@ -236,12 +242,16 @@ impl World for Drive {
         situation.by_rules().id().into()
     }
 
-    fn apply(&mut self, _: &DriveSituation, choice: &str, _: Option<f64>, _: &mut Effects) -> Result<(), String> {
+    fn apply(&mut self, _: &DriveSituation, choice: &str, _: Option<f64>, effects: &mut Effects) -> Result<(), String> {
         let kind = DriveMove::ALL.into_iter().find(|kind| kind.id() == choice).ok_or("it is not a manoeuvre")?;
         if matches!(self.driver, Driver::Person(_)) {
             return Err("a person has the wheel".into());
         }
-        let (manoeuvre, verdict) = self.recheck(kind);
+        let (mut manoeuvre, verdict) = self.recheck(kind);
+        if let Some(change) = self.lane_change(manoeuvre.kind) {
+            self.begin_change(change, effects);
+            manoeuvre = Manoeuvre { kind, ..Outlook::new(self).careful() };
+        }
         (self.driver, self.must_reconsider) = (Driver::Brain(Some(manoeuvre)), false);
         verdict
     }

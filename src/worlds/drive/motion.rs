@@ -22,7 +22,11 @@ impl Drive {
         self.steps += 1;
         let controls = self.controls(effects);
         self.car.drive(controls, &self.conditions, STEP_S);
-        self.place = self.trip.course.place(&self.car.pose, self.place.along_m + self.car.speed_mps * STEP_S);
+        self.place = self.trip.course.place(
+            &self.car.pose,
+            self.place.along_m + self.car.speed_mps * STEP_S,
+            self.place.reach_m,
+        );
         self.car.pose.z = if self.place.in_lane { self.place.z } else { self.referee.ground_m };
         self.standing_steps = if self.car.is_standing() { self.standing_steps + 1 } else { 0 };
         if let Some(leader) = &mut self.leader {
@@ -32,6 +36,7 @@ impl Drive {
             self.move_traffic();
             self.judge(effects);
             self.leader = self.find_leader();
+            self.look_for_shortcuts();
         }
         if self.steps.is_multiple_of(STEPS_PER_SECOND) {
             self.navigate(effects);
@@ -81,6 +86,7 @@ impl Drive {
             pose: self.car.pose,
             speed_mps: self.car.speed_mps,
             along_m: self.place.in_lane.then_some(self.place.along_m),
+            settled: self.is_settled_in_lane(),
             stages: &self.trip.course.stages,
             goal_m: self.trip.course.goal_m,
         };
@@ -93,6 +99,8 @@ impl Drive {
         let (before, now) = (self.referee.last_pose(), self.car.pose);
         let sighting = Sighting { pose: now, speed_mps: self.car.speed_mps };
         self.referee.look(&self.city.map, sighting, self.traffic.time_s(), effects);
+        let other = |car| Sighting { pose: *self.traffic.pose(car), speed_mps: self.traffic.motion(car).speed_mps };
+        self.referee.judge_lane_change(&self.city.map, self.traffic.ids().map(other), effects);
         let mut blocked = self.referee.hits_building(&self.city.map, effects);
         for car in self.traffic.ids() {
             let pose = *self.traffic.pose(car);
@@ -112,7 +120,8 @@ impl Drive {
         if blocked {
             self.car = Vehicle { steer: self.car.steer, ..Vehicle::at_rest(before) };
             self.referee.car_was_put(before);
-            self.place = self.trip.course.place(&before, self.place.along_m - sighting.speed_mps * 0.1);
+            self.place =
+                self.trip.course.place(&before, self.place.along_m - sighting.speed_mps * 0.1, self.place.reach_m);
         }
     }
 }

@@ -10,7 +10,7 @@ const FAST_PACE: f64 = 1.25;
 
 impl DriveMove {
     /// In the order in which a model reads them.
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 17] = [
         Self::KeepLaneTarget,
         Self::StopAtLine,
         Self::GiveWay,
@@ -19,6 +19,8 @@ impl DriveMove {
         Self::KeepLaneSlow,
         Self::KeepLaneFast,
         Self::Creep,
+        Self::ChangeLeft,
+        Self::ChangeRight,
         Self::LeftHalf,
         Self::RightHalf,
         Self::LeftOne,
@@ -39,6 +41,8 @@ impl DriveMove {
             Self::KeepLaneSlow => ("keep_lane_slow", "Slow down"),
             Self::KeepLaneFast => ("keep_lane_fast", "Hurry"),
             Self::Creep => ("creep", "Creep"),
+            Self::ChangeLeft => ("change_left", "Change lane to the left"),
+            Self::ChangeRight => ("change_right", "Change lane to the right"),
             Self::LeftHalf => ("left_0.5", "Shift 0.5 m left"),
             Self::RightHalf => ("right_0.5", "Shift 0.5 m right"),
             Self::LeftOne => ("left_1", "Shift 1 m left"),
@@ -51,6 +55,10 @@ impl DriveMove {
 
     pub fn id(self) -> &'static str {
         self.names().0
+    }
+
+    pub fn changes_lane(self) -> bool {
+        matches!(self, Self::ChangeLeft | Self::ChangeRight)
     }
 
     /// How far to the left of the middle of the lane it drives.
@@ -70,6 +78,7 @@ impl DriveRisk {
     pub fn names(self) -> (&'static str, &'static str) {
         match self {
             Self::BlocksJunction => ("risk.blocks_junction", "blocks the junction"),
+            Self::CutsIn => ("risk.cuts_in", "has no safe gap"),
             Self::FailsToYield => ("risk.fails_to_yield", "fails to give way"),
             Self::RunsYellow => ("risk.runs_yellow", "runs the yellow light"),
             Self::RunsStopSign => ("risk.runs_stop_sign", "runs the stop sign"),
@@ -113,7 +122,7 @@ impl Outlook<'_> {
         }
     }
 
-    /// `None` if what it would stop at is not in sight.
+    /// `None` if what it would stop at is not in sight, or there is no lane to change to.
     pub fn manoeuvre(&self, kind: DriveMove) -> Option<Manoeuvre> {
         let careful = Manoeuvre { kind, left_m: kind.left_m(), ..self.careful() };
         let heedless = Manoeuvre { stop_m: None, keeps_distance: false, ..careful };
@@ -130,6 +139,9 @@ impl Outlook<'_> {
             DriveMove::Creep => Manoeuvre { most_mps: CREEP_MPS, ..heedless },
             DriveMove::KeepLaneStop => Manoeuvre { most_mps: 0.0, ..careful },
             DriveMove::HardBrake | DriveMove::Reverse => heedless,
+            DriveMove::ChangeLeft | DriveMove::ChangeRight => {
+                Manoeuvre { left_m: self.drive.lane_change(kind)?.left_m, ..careful }
+            }
             DriveMove::LeftHalf | DriveMove::RightHalf | DriveMove::LeftOne | DriveMove::RightOne => {
                 Manoeuvre { most_mps: speed_mps.max(CREEP_MPS), ..heedless }
             }

@@ -13,6 +13,8 @@ const RESPONSE_S: f64 = 0.8;
 pub const STANDING_GAP_M: f64 = 2.5;
 pub const HEADWAY_S: f64 = 1.3;
 const REVERSING_MPS: f64 = 1.5;
+/// The fastest that the car moves across the road.
+const SIDEWAYS_MPS: f64 = 1.3;
 const TOP_SPEED_MPS: f64 = 40.0;
 
 /// What the car does until the next answer lands.
@@ -72,7 +74,8 @@ impl Manoeuvre {
         let guide = course.pose(along_m + ahead_m);
         let left_m = guide.direction.perp(&(car.pose.position + car.pose.direction * ahead_m - guide.position));
         let closing = (self.left_m - left_m) / (0.8 * car.speed_mps).clamp(4.0, 15.0);
-        let wanted = guide.direction + left_of(guide.direction) * closing.clamp(-1.0, 1.0);
+        let steepest = SIDEWAYS_MPS / car.speed_mps.max(SIDEWAYS_MPS);
+        let wanted = guide.direction + left_of(guide.direction) * closing.min(steepest).max(-steepest);
         let (across, along) = (car.pose.direction.perp(&wanted), car.pose.direction.dot(&wanted));
         if along > 0.1 { WHEELBASE_M * across / (lever_m * along) } else { FULL_LOCK.copysign(across) }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::situation::WAITING_M;
+use super::situation::{WAITING_M, WORTH_CHANGING_S};
 use super::view::{DriveControl, DriveMove, DriveNeighbour, DriveOption, DriveReason, DriveSituation};
 use crate::input::one_line;
 use crate::sim::{Prompt, Question, Readings, Wording};
@@ -170,6 +170,16 @@ fn consequences(option: &DriveOption, situation: &DriveSituation, wording: &Word
         (_, lead_m) if lead_m < -slack_m => "pace.below",
         _ => "pace.at",
     };
+    if let Some(saves_s) = option.saves_s.filter(|_| option.risk.is_none()) {
+        let worth = if saves_s >= WORTH_CHANGING_S {
+            "change.saves"
+        } else if saves_s > -1.0 {
+            "change.even"
+        } else {
+            "change.loses"
+        };
+        return format!("{action} {}", wording.fill(worth, &[("seconds", &saves_s.abs().round())]));
+    }
     let outcome = [("progress", &metres(option.progress_m) as _), ("speed", &kmh(option.end_speed_mps) as _)];
     format!("{action} {} {}", wording.text(verdict), wording.fill("vector.outcome", &outcome))
 }

@@ -3,7 +3,7 @@
 
 use super::body::{HALF_LENGTH_M, touch, touches_building};
 use super::view::DriveCounters;
-use crate::citymap::{CityMap, Control, LEVEL_M, LaneId, Light, Pose, Projection, Track, turn_angle};
+use crate::citymap::{CAR_LENGTH_M, CityMap, Control, LEVEL_M, LaneId, Light, Pose, Projection, Track, turn_angle};
 use crate::sim::Effects;
 
 /// A car is judged by the lane or connector that runs its way, if one is this near.
@@ -13,9 +13,11 @@ const JUNCTION_REACH_M: f64 = 3.0;
 const STOPPED_MPS: f64 = 0.2;
 const STOPPED_S: f64 = 0.7;
 const STOPPED_WITHIN_M: f64 = 6.0;
+const CUT_IN_M: f64 = 2.0;
+const CUT_IN_S: f64 = 2.0;
 /// Touching the same thing again within this time is the same collision.
 const SAME_COLLISION_S: f64 = 2.0;
-/// A collision this soon after running a light or a sign is the runner's fault.
+/// A collision this soon after an offence is the offender's fault.
 const BLAME_S: f64 = 5.0;
 /// nuPlan's bounds.
 const COMFORTABLE_MPS2: std::ops::RangeInclusive<f64> = -4.05..=2.40;
@@ -52,6 +54,8 @@ pub struct Referee {
     time_s: f64,
     last: Sighting,
     speeding: bool,
+    /// Whether the last look found the car in the next lane.
+    changed_lane: bool,
     standing_s: f64,
     stopped_on: Option<LaneId>,
     offended_at_s: f64,
@@ -74,6 +78,7 @@ impl Referee {
             time_s: 0.0,
             last: Sighting { pose, speed_mps: 0.0 },
             speeding: false,
+            changed_lane: false,
             standing_s: 0.0,
             stopped_on: None,
             offended_at_s: -BLAME_S,
@@ -139,7 +144,7 @@ impl Referee {
         }
         match driven {
             Some((_, Track::Lane(lane))) => {
-                self.lane_changes += u32::from([map[lane].left, map[lane].right].contains(&Some(self.lane)));
+                self.changed_lane = [map[lane].left, map[lane].right].contains(&Some(self.lane));
                 (self.lane, self.limit_mps) = (lane, map[lane].speed_limit_mps);
             }
             Some((_, Track::Connector(connector))) => {
@@ -186,6 +191,34 @@ impl Referee {
             && lateral_mps2.abs() <= COMFORTABLE_LATERAL_MPS2
             && (acceleration_mps2 - earlier_mps2).abs() <= COMFORTABLE_JERK_MPS3 * JERK_LOOKS as f64 * step_s;
         self.uncomfortable_s += if comfortable { 0.0 } else { step_s };
+    }
+
+    /// Counts a change of lane that the last look saw. It is unsafe if a car in the new lane is near, or soon will be.
+    pub fn judge_lane_change(
+        &mut self,
+        map: &CityMap,
+        mut others: impl Iterator<Item = Sighting>,
+        effects: &mut Effects,
+    ) {
+        if !std::mem::take(&mut self.changed_lane) {
+            return;
+        }
+        let (lane, car) = (&map[self.lane], self.last);
+        let own_m = lane.path.project(car.pose.position).along_m;
+        let cuts_off = |other: Sighting| {
+            let on_lane = lane.path.project(other.pose.position);
+            let ahead_m = on_lane.along_m - own_m;
+            let closing_mps = (car.speed_mps - other.speed_mps) * ahead_m.signum();
+            on_lane.distance_m < lane.width_m / 2.0
+                && (other.pose.z - car.pose.z).abs() < LEVEL_M
+                && ahead_m.abs() - CAR_LENGTH_M < CUT_IN_M.max(closing_mps * CUT_IN_S)
+        };
+        self.lane_changes += 1;
+        if others.any(cuts_off) {
+            self.counters.unsafe_lane_changes += 1;
+            self.offended_at_s = self.time_s;
+            effects.event("lane_change", "Changed lane with too little room.");
+        }
     }
 
     /// Whether the car, as of the last look, touches another. A new collision is counted, and blamed.
@@ -240,7 +273,12 @@ impl Referee {
 
     pub fn is_clean(&self) -> bool {
         let counters = &self.counters;
-        counters.collisions + counters.red_lights + counters.stop_signs_missed + counters.lane_resets == 0
+        counters.collisions
+            + counters.red_lights
+            + counters.stop_signs_missed
+            + counters.unsafe_lane_changes
+            + counters.lane_resets
+            == 0
             && counters.off_road_s < 1.0
             && counters.speeding_s < 2.0
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::city::City;
+use super::city::{City, LEFT_LAMP, RIGHT_LAMP};
 use super::settings::DriveSettings;
 use super::traffic::{STUCK_S, Traffic, audit, room_for_cars};
 use super::trip::seeded_route;
@@ -58,15 +58,26 @@ impl Drive {
         };
         let manoeuvre = if let Driver::Brain(manoeuvre) = self.driver { manoeuvre } else { None };
         let braking = car.is_standing() || car.acceleration_mps2 * car.speed_mps.signum() < -0.7;
-        let indicator = manoeuvre.filter(|_| course.stage(along_m).line_m < course.goal_m);
+        let indicator = match manoeuvre {
+            Some(_) if !self.is_settled_in_lane() => {
+                if self.place.left_m < 0.0 {
+                    LEFT_LAMP
+                } else {
+                    RIGHT_LAMP
+                }
+            }
+            Some(_) if course.stage(along_m).line_m < course.goal_m => {
+                course.stage(along_m).indicator(&self.city.map, along_m)
+            }
+            _ => 0,
+        };
         DriveFrame {
             position: rounded_point(car.pose.beside(0.0)),
             heading: rounded(car.pose.heading()),
             time_s: rounded(self.time_s()),
             speed_mps: rounded(car.speed_mps),
             steer: rounded(libm::atan(car.steer)),
-            lamps: u8::from(braking)
-                + indicator.map_or(0, |_| course.stage(along_m).indicator(&self.city.map, along_m)),
+            lamps: u8::from(braking) + indicator,
             autopilot: matches!(self.driver, Driver::Brain(_)),
             manoeuvre: manoeuvre.map(|manoeuvre| manoeuvre.kind.id()),
             safety_brake: self.safety_brake_step.is_some_and(|step| self.steps - step < 3),

@@ -2,7 +2,7 @@
 
 use super::Drive;
 use super::body::{HALF_LENGTH_M, REACH_M, touch, touches_building};
-use super::course::LANE_REACH_M;
+
 use super::pilot::{Lead, Manoeuvre};
 use super::senses::Line;
 use super::view::{DriveMove, DriveReason, DriveRisk, Point};
@@ -74,20 +74,22 @@ impl<'a> Outlook<'a> {
         let Drive { conditions, trip, place: start, .. } = self.drive;
         let (course, mut car, mut place) = (&*trip.course, self.drive.car, *start);
         let mut path = [car.pose.beside(0.0).into(); STEPS / STEPS_PER_POINT + 1];
-        let (mut risk, mut lines, mut let_pass) = (None, self.lines.iter().peekable(), 0u32);
+        let change = self.drive.lane_change(manoeuvre.kind);
+        let cuts_in = change.filter(|change| !change.has_gap).map(|_| DriveRisk::CutsIn);
+        let (mut risk, mut lines, mut let_pass) = (cuts_in, self.lines.iter().peekable(), 0u32);
         let origin = car.pose.position;
         let backwards = if manoeuvre.kind == DriveMove::Reverse { -1.0 } else { 1.0 };
         for step in 0..STEPS {
             let lead = self.leads.as_ref().map(|leads| leads[step]);
             car.drive(manoeuvre.controls(&car, place.along_m, course, lead, conditions, STEP_S), conditions, STEP_S);
-            place = course.place(&car.pose, place.along_m + car.speed_mps * STEP_S);
+            place = course.place(&car.pose, place.along_m + car.speed_mps * STEP_S, start.reach_m);
             if start.in_lane {
                 car.pose.z = place.z;
             }
             if let Some(line) = lines.next_if(|line| line.stage.to_line_m(place.along_m) < 0.0) {
                 risk = risk.max(self.risk_of_crossing(line, (step + 1) as f64 * STEP_S));
             }
-            if start.in_lane && place.left_m.abs() > LANE_REACH_M {
+            if start.in_lane && place.left_m.abs() > start.reach_m && change.is_none() {
                 risk = risk.max(Some(DriveRisk::LeavesRoad));
             }
             for (index, poses) in self.cars.iter().enumerate() {
@@ -104,7 +106,7 @@ impl<'a> Outlook<'a> {
             }
             if (step + 1) % STEPS_PER_POINT == 0 {
                 path[(step + 1) / STEPS_PER_POINT] = car.pose.beside(0.0).into();
-                let counts = !place.in_lane && !car.is_standing() && (!self.against_wall || step + 1 == STEPS);
+                let counts = !start.in_lane && !car.is_standing() && (!self.against_wall || step + 1 == STEPS);
                 if counts && touches_building(&self.drive.city.map, &car.pose) {
                     risk = Some(DriveRisk::Collides);
                 }

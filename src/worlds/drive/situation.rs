@@ -14,6 +14,8 @@ const MAX_NEIGHBOURS: usize = 4;
 const NEIGHBOUR_M: f64 = 40.0;
 /// A standing car that would get no farther than this is where it should be.
 pub const WAITING_M: f64 = 0.3;
+/// A change of lane that saves less is not worth making.
+pub const WORTH_CHANGING_S: f64 = 4.0;
 /// Rules backs away from a car that has blocked it for this long.
 const WEDGED_S: f64 = 5.0;
 
@@ -71,21 +73,24 @@ impl DriveSituation {
         self.options.iter().filter(|option| option.offered)
     }
 
-    /// Makes for the next stop, or drives on. If that is unsafe: the harmless option that gets farthest without
+    /// Changes to a quicker lane, makes for the next stop, or drives on. If that is unsafe: the harmless option that gets farthest without
     /// outrunning a careful driver, or failing that the least harmful.
     pub fn by_rules(&self) -> DriveMove {
         let harmless = || self.offered().filter(|option| option.risk.is_none() && !option.speeds);
         let has = |kind: &DriveMove| harmless().any(|option| option.id == *kind);
         let wedged = self.standing_s > WEDGED_S && self.car_ahead.is_some_and(|ahead| ahead.crossing);
+        let savings = harmless().filter_map(|option| Some((option.id, option.saves_s?)));
+        let shortcut = savings.filter(|saving| saving.1 >= WORTH_CHANGING_S).max_by(|a, b| a.1.total_cmp(&b.1));
         let preferred = match self.in_lane {
             true if wedged => [Some(DriveMove::Reverse), self.stop_with.or(Some(DriveMove::KeepLaneTarget))],
-            true => [self.stop_with.or(Some(DriveMove::KeepLaneTarget)), None],
+            true => [shortcut.map(|best| best.0), self.stop_with.or(Some(DriveMove::KeepLaneTarget))],
             false if wedged => [Some(DriveMove::Reverse), Some(DriveMove::Creep)],
             false => [Some(DriveMove::Creep), Some(DriveMove::Reverse)],
         };
         let farthest = || {
-            let modest =
-                harmless().filter(|o| o.id != DriveMove::Reverse && o.progress_m <= self.target_progress_m + 0.1);
+            let modest = harmless().filter(|o| {
+                o.id != DriveMove::Reverse && !o.id.changes_lane() && o.progress_m <= self.target_progress_m + 0.1
+            });
             let worth = |option: &DriveOption| option.progress_m - option.id.left_m().abs();
             modest.min_by(|a, b| worth(b).total_cmp(&worth(a)))
         };
@@ -108,6 +113,7 @@ fn options(outlook: &Outlook, waiting: bool) -> Vec<DriveOption> {
             progress_m: rounded(rollout.progress_m),
             end_speed_mps: rounded(rollout.end_speed_mps),
             speeds: rollout.speeds,
+            saves_s: drive.lane_change(kind).map(|change| rounded(change.saves_s)),
             risk: rollout.risk,
             offered: rollout.risk.is_none() || kind == last_resort || drive.assist == Assist::Open,
         })

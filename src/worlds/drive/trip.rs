@@ -29,6 +29,8 @@ pub struct Trip {
     /// The length that progress and the deadline are measured by. A detour does not change it.
     pub length_m: f64,
     pub deadline_s: f64,
+    /// Whether a person picked the route among the alternatives.
+    pub chosen: bool,
 }
 
 /// The point at which a new route takes over from what the car is doing.
@@ -56,6 +58,7 @@ impl Trip {
             course: Arc::new(Course::new(city, conditions, [fork.kept, &stages].concat(), goal_m)),
             routes: routes.into(),
             from_m: fork.car_m,
+            chosen: false,
             length_m,
             deadline_s: now_s + (length_m / DEADLINE_MPS).max(SHORTEST_DEADLINE_S) / conditions.speed_factor,
         }

@@ -239,6 +239,7 @@ pub struct DriveCounters {
     pub collisions_at_fault: u32,
     pub red_lights: u32,
     pub stop_signs_missed: u32,
+    pub unsafe_lane_changes: u32,
     pub speeding_s: f64,
     pub off_road_s: f64,
     pub safety_brakes: u32,
@@ -341,6 +342,9 @@ pub struct DriveOption {
     pub end_speed_mps: f64,
     /// Whether it would break the speed limit. No assist prevents that.
     pub speeds: bool,
+    /// For a change of lane: the time that it saves by the route and the queues; negative if it loses time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saves_s: Option<f64>,
     pub risk: Option<DriveRisk>,
     pub offered: bool,
 }
@@ -356,6 +360,8 @@ pub enum DriveMove {
     KeepLaneSlow,
     KeepLaneFast,
     Creep,
+    ChangeLeft,
+    ChangeRight,
     #[serde(rename = "left_0.5")]
     LeftHalf,
     #[serde(rename = "right_0.5")]
@@ -374,6 +380,7 @@ pub enum DriveMove {
 #[serde(rename_all = "snake_case")]
 pub enum DriveRisk {
     BlocksJunction,
+    CutsIn,
     FailsToYield,
     RunsYellow,
     RunsStopSign,

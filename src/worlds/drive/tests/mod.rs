@@ -1,6 +1,7 @@
 mod commands;
 mod decisions;
 mod extracts;
+mod lanes;
 mod referee;
 mod traffic;
 

@@ -22,6 +22,7 @@ pub struct TrafficReport {
     pub stuck_cars: usize,
     pub mean_speed_mps: f64,
     pub longest_wait_s: f64,
+    pub lane_changes: u32,
     #[serde(skip)]
     pub first_collision_at: Option<[f64; 2]>,
     #[serde(skip)]
@@ -37,6 +38,7 @@ pub fn audit(city: &City, mut traffic: Traffic, seconds: u32) -> TrafficReport {
         stuck_cars: 0,
         mean_speed_mps: 0.0,
         longest_wait_s: 0.0,
+        lane_changes: 0,
         first_collision_at: None,
         first_stuck_at: None,
     };
@@ -66,6 +68,7 @@ pub fn audit(city: &City, mut traffic: Traffic, seconds: u32) -> TrafficReport {
     }
     TrafficReport {
         stuck_cars: stuck.len(),
+        lane_changes: traffic.lane_changes,
         mean_speed_mps: rounded(speed_sum_mps / (f64::from(steps) * report.cars as f64).max(1.0)),
         longest_wait_s: rounded(report.longest_wait_s),
         ..report

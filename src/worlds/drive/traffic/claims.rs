@@ -84,7 +84,7 @@ impl Traffic {
     }
 
     pub(super) fn grant(&mut self, car: usize, next: Stage) {
-        self.cars[car].waited_s = 0.0;
+        (self.cars[car].waited_s, self.cars[car].wish) = (0.0, None);
         self.queues.claim(car, next);
     }
 
@@ -160,7 +160,7 @@ impl Traffic {
     }
 
     /// Whether `cars` more can queue on a lane. Those that are sure to leave it do not count.
-    fn has_room(&self, city: &City, lane: LaneId, cars: u32) -> bool {
+    pub(super) fn has_room(&self, city: &City, lane: LaneId, cars: u32) -> bool {
         let may_stay = |&id: &LegId| {
             let leg = &self.queues[id];
             !leg.claimed || leg.stage.has_signal() && leg.stage.to_line_m(self.cars[id.car()].along_m) > 0.0
@@ -177,9 +177,9 @@ impl Traffic {
             return;
         }
         let stage = self.queues.last_leg(id).stage;
-        if let Some(exit) =
-            self.pick_exit(city, stage.lane, |traffic, exit| traffic.has_room(city, city.map[exit].to, 1))
-        {
+        if let Some(exit) = self.pick_exit(city, city.drivable_exits(stage.lane), |traffic, exit| {
+            traffic.has_room(city, city.map[exit].to, 1)
+        }) {
             self.queues.redirect(id, city.stage(exit, stage.start_m));
         }
     }

@@ -29,11 +29,15 @@ struct Restraint {
     most_mps2: f64,
 }
 
+/// The gap that the IDM wants behind another car, over the gap that there is.
+pub(super) fn crowding(speed_mps: f64, gap_m: f64, their_speed_mps: f64, easy_mps2: f64) -> f64 {
+    let closing = (speed_mps - their_speed_mps) / (2.0 * (ACCELERATION_MPS2 * easy_mps2).sqrt());
+    (STANDING_GAP_M + speed_mps * (HEADWAY_S + closing).max(0.0)) / gap_m.max(0.01)
+}
+
 impl Restraint {
     fn follow(&mut self, gap_m: f64, their_speed_mps: f64) {
-        let closing = (self.speed_mps - their_speed_mps) / (2.0 * (ACCELERATION_MPS2 * self.easy_mps2).sqrt());
-        let wanted_m = STANDING_GAP_M + self.speed_mps * (HEADWAY_S + closing).max(0.0);
-        self.crowding = self.crowding.max(wanted_m / gap_m.max(0.01));
+        self.crowding = self.crowding.max(crowding(self.speed_mps, gap_m, their_speed_mps, self.easy_mps2));
     }
 
     fn slow_to(&mut self, speed_mps: f64, in_m: f64) {
@@ -81,6 +85,11 @@ impl Traffic {
                 }
             }
         }
+        if let Some((leader, ahead_m)) =
+            car.change.and_then(|_| self.leader_on_lane(self.queues.first_id(self.ghost(id))))
+        {
+            restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[leader].speed_mps);
+        }
         if let Some((gap_m, their_speed_mps)) = guest.and_then(|guest| self.guest_ahead(city, id, stop_m, guest)) {
             restraint.follow(gap_m, their_speed_mps);
         }
@@ -95,7 +104,7 @@ impl Traffic {
     }
 
     /// The car ahead in a leg's queue, while it is on that lane. Before and after, the junctions' claims order the two.
-    fn leader_on_lane(&self, id: LegId) -> Option<(usize, f64)> {
+    pub(super) fn leader_on_lane(&self, id: LegId) -> Option<(usize, f64)> {
         let ahead = self.queues[id].ahead.filter(|&ahead| self.queues.is_current(ahead))?;
         let (own, theirs) = (&self.queues[id].stage, &self.queues[ahead].stage);
         let their_m = self.cars[ahead.car()].along_m;

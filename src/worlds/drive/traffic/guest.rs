@@ -2,8 +2,9 @@
 //! Whatever it does, the others also brake for its body.
 
 use super::following::Precedence;
+use super::queues::LegId;
 use super::{GUEST, Hold, Traffic};
-use crate::citymap::Pose;
+use crate::citymap::{LanePosition, Pose};
 use crate::worlds::drive::body::{HALF_LENGTH_M, REACH_M, room_before};
 use crate::worlds::drive::city::{City, Stage};
 
@@ -17,6 +18,8 @@ pub struct Guest<'a> {
     pub speed_mps: f64,
     /// Its place on the odometer of `stages`, while it is in their lanes.
     pub along_m: Option<f64>,
+    /// False while it is changing lane, or out of its lane.
+    pub settled: bool,
     pub stages: &'a [Stage],
     /// It claims nothing beyond this place.
     pub goal_m: f64,
@@ -45,6 +48,24 @@ impl Traffic {
             Precedence::Follow { .. } => None,
         });
         places.min_by(f64::total_cmp)
+    }
+
+    pub fn guest_may_leave_lane(&self, city: &City) -> bool {
+        self.guest_is_queued() && self.may_leave_lane(city, GUEST)
+    }
+
+    pub fn has_gap_for_guest(&self, city: &City, there: LanePosition) -> bool {
+        self.is_safe(city, there, &self.slot(GUEST, there), self.cars[GUEST].speed_mps)
+    }
+
+    /// How many cars in sight beyond a place on its lane go at less than two thirds of the guest's speed.
+    pub fn slow_cars_ahead(&self, place: LanePosition) -> u32 {
+        let holds_up = |&id: &LegId| {
+            let car = &self.cars[id.car()];
+            let ahead_m = car.along_m - self.queues[id].stage.start_m - place.along_m;
+            (0.0..self.conditions.sight_m).contains(&ahead_m) && 1.5 * car.speed_mps < self.cars[GUEST].speed_mps
+        };
+        self.queues.queue(place.lane).filter(holds_up).count() as u32
     }
 
     /// The guest now leaves the lane of `stage` by that stage's exit. Its odometer up to there is unchanged.
@@ -76,11 +97,8 @@ impl Traffic {
         }
         let stage = guest.stages.get(guest.stages.partition_point(|stage| stage.to_line_m(along_m) < 0.0));
         let Some(&stage) = stage.filter(|stage| along_m >= stage.start_m + HALF_LENGTH_M) else { return };
-        let behind = self
-            .queues
-            .queue(stage.lane)
-            .take_while(|&id| self.cars[id.car()].along_m - self.queues[id].stage.start_m < along_m - stage.start_m);
-        self.queues.join(GUEST, stage, behind.last());
+        let slot = self.slot(GUEST, LanePosition { lane: stage.lane, along_m: along_m - stage.start_m });
+        self.queues.join(GUEST, stage, slot.follower.map(|behind| behind.0));
         self.move_to(GUEST, along_m, guest.speed_mps.max(0.0));
     }
 

@@ -7,6 +7,7 @@
 //! A step allocates nothing and searches nothing: each car finds the few that matter in two linked lists (`queues.rs`).
 
 mod audit;
+mod changing;
 mod claims;
 mod following;
 mod guest;
@@ -17,11 +18,13 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::body::HALF_LENGTH_M;
-use super::city::{City, Stage};
+use super::city::{City, LEFT_LAMP, RIGHT_LAMP, Stage};
 use super::weather::Conditions;
 use crate::citymap::{ConnectorId, LaneId, Pose, Vec2};
 use crate::sim::Digest;
 pub use audit::{STUCK_S, TrafficReport, audit};
+use changing::Change;
+pub use changing::change_length_m;
 pub use guest::Guest;
 use queues::Queues;
 pub use spawn::room_for_cars;
@@ -33,10 +36,12 @@ const STANDING_MPS: f64 = 0.1;
 
 #[derive(Clone)]
 pub struct Traffic {
+    /// The guest, then the cars, then a ghost for each car (`changing.rs`).
     cars: Vec<Car>,
     queues: Queues,
     conditions: Conditions,
     steps: u32,
+    lane_changes: u32,
     rng: ChaCha8Rng,
     /// Cars that stray farther than the radius from the centre tend to turn back.
     home: Option<(Vec2, f64)>,
@@ -64,6 +69,9 @@ struct Car {
     unused_claim_s: f64,
     /// How long it still stands after a crash.
     shaken_s: f64,
+    /// The exit that it would like to take from this road, which may leave another lane.
+    wish: Option<ConnectorId>,
+    change: Option<Change>,
 }
 
 /// Why a car that is near a line has no claim to cross it.
@@ -99,7 +107,7 @@ impl Motion {
 impl Traffic {
     /// The ids of the cars, which count from 1.
     pub fn ids(&self) -> std::ops::Range<usize> {
-        GUEST + 1..self.cars.len()
+        GUEST + 1..self.poses.len()
     }
 
     pub fn time_s(&self) -> f64 {
@@ -113,11 +121,12 @@ impl Traffic {
             self.reclaim_from_idle_guest();
         }
         for car in self.ids() {
+            self.consider_changing(city, car, guest);
             self.review_claims(city, car);
             if self.may_claim(city, car) {
                 let last = self.queues.last_leg(car).stage;
-                let exit = self.pick_exit(city, city.map[last.exit].to, |_, _| true);
-                self.grant(car, city.stage(exit.expect("a drivable lane has an exit"), last.end_m));
+                let exit = self.any_exit(city, city.map[last.exit].to);
+                self.grant(car, city.stage(exit, last.end_m));
             } else {
                 self.avoid_jam(city, car);
             }
@@ -130,6 +139,7 @@ impl Traffic {
         }
         for car in self.ids() {
             self.advance(car);
+            self.carry_ghost(car);
         }
     }
 
@@ -153,11 +163,15 @@ impl Traffic {
         }
     }
 
-    /// A weighted draw among the exits of `lane` that are `open`.
+    fn any_exit(&mut self, city: &City, lane: LaneId) -> ConnectorId {
+        self.pick_exit(city, city.drivable_exits(lane), |_, _| true).expect("a drivable lane has an exit")
+    }
+
+    /// A weighted draw among those of `exits` that are `open`.
     fn pick_exit(
         &mut self,
         city: &City,
-        lane: LaneId,
+        exits: impl Iterator<Item = ConnectorId> + Clone,
         open: impl Fn(&Self, ConnectorId) -> bool,
     ) -> Option<ConnectorId> {
         let draw: f64 = self.rng.random();
@@ -165,12 +179,12 @@ impl Traffic {
         let weight = |exit: ConnectorId| {
             let strays = self.home.is_some_and(|(centre, radius_m)| {
                 let from_home_m = |lane| (end_of(lane) - centre).norm();
-                from_home_m(city.map[exit].to) > radius_m.max(from_home_m(lane))
+                from_home_m(city.map[exit].to) > radius_m.max(from_home_m(city.map[exit].from))
             });
             let jammed = self.queues.queue_length(city.map[exit].to) > city.capacity(city.map[exit].to) / 2 + 1;
             city.appeal(exit) * if strays || jammed { 0.1 } else { 1.0 }
         };
-        let exits = city.drivable_exits(lane).filter(|&exit| open(self, exit));
+        let exits = exits.filter(|&exit| open(self, exit));
         let mut left = draw * exits.clone().map(weight).sum::<f64>();
         let drawn = exits.clone().find(|&exit| {
             left -= weight(exit);
@@ -193,7 +207,7 @@ impl Traffic {
     /// Where a car will be once it has gone `distance_m`.
     pub fn pose_after(&self, city: &City, car: usize, distance_m: f64) -> Pose {
         let along_m = self.cars[car].along_m + distance_m;
-        self.stage_at(car, along_m).pose(&city.map, along_m)
+        self.across(city, car, along_m, self.stage_at(car, along_m).pose(&city.map, along_m))
     }
 
     fn stage_at(&self, car: usize, along_m: f64) -> &Stage {
@@ -211,7 +225,8 @@ impl Traffic {
     pub fn lamps(&self, city: &City, id: usize) -> u8 {
         let car = &self.cars[id];
         let braking = car.acceleration_mps2 < -0.5 || car.speed_mps < STANDING_MPS;
-        u8::from(braking) + self.stage_at(id, car.along_m).indicator(&city.map, car.along_m)
+        let turning = self.stage_at(id, car.along_m).indicator(&city.map, car.along_m);
+        u8::from(braking) + car.change.map_or(turning, |change| if change.to_left { LEFT_LAMP } else { RIGHT_LAMP })
     }
 
     /// Stops a car that has been hit.

@@ -38,10 +38,11 @@ impl Traffic {
         places.sort_by(|a, b| a.lane.cmp(&b.lane).then(b.along_m.total_cmp(&a.along_m)));
 
         let mut traffic = Self {
-            cars: vec![Car::default(); places.len() + 1],
-            queues: Queues::new(city, places.len() + 1),
+            cars: vec![Car::default(); 2 * places.len() + 1],
+            queues: Queues::new(city, 2 * places.len() + 1),
             conditions,
             steps: 0,
+            lane_changes: 0,
             rng,
             home,
             poses: vec![city.map[lanes[0]].path.start(); places.len() + 1],
@@ -49,7 +50,7 @@ impl Traffic {
         for (id, place) in traffic.ids().zip(places) {
             let keenness = traffic.rng.random_range(0.85..1.05);
             traffic.cars[id] = Car { along_m: place.along_m, stop_m: place.along_m, keenness, ..Car::default() };
-            let exit = traffic.pick_exit(city, place.lane, |_, _| true).expect("a drivable lane has an exit");
+            let exit = traffic.any_exit(city, place.lane);
             traffic.queues.join(id, city.stage(exit, 0.0), None);
         }
         traffic.locate(city);
