@@ -255,3 +255,34 @@ test('each camera draws the city in under 150 draw calls, by day and by night', 
   }
   assert.ok(pictures.size > 2);
 });
+
+test('of a large map only the district around the car is built, and it follows the car', async (t) => {
+  const { page, wire } = await openDrive(t, 'map=helsinki');
+  const counts = await page.evaluate(async (url) => {
+    const { districtAround, serves } = await import('/js/worlds/drive/scene/district.js');
+    const whole = await (await fetch(url)).json();
+    const large = {
+      ...whole,
+      bounds: [
+        [-5000, -5000],
+        [5000, 5000],
+      ],
+    };
+    const built = (scenery, y) => districtAround(scenery, [0, y, 0]).buildings.length;
+    return {
+      all: whole.buildings.length,
+      neighbourhood: built(whole, 1000),
+      northernHalf: built(large, 1000),
+      farAway: built(large, 4000),
+      stillServes: [
+        [whole, 600],
+        [large, 300],
+        [large, 600],
+      ].map(([scenery, y]) => serves(scenery, [0, 0, 0], [0, y, 0])),
+    };
+  }, wire.sceneryUrl);
+  assert.equal(counts.neighbourhood, counts.all);
+  assert.ok(counts.northernHalf > 0 && counts.northernHalf < counts.all);
+  assert.equal(counts.farAway, 0);
+  assert.deepEqual(counts.stillServes, [true, true, false]);
+});

@@ -70,7 +70,7 @@ export function createView(context) {
     paths: { widthPx: 3, liftM: 0.15 },
     questions: { motion: 'Motion' },
     shortcuts: run.live ? LIVE_SHORTCUTS : [],
-    buildScene: (stage) => (city = new City(stage, scenery, picture)),
+    buildScene: (stage) => (city = new City(stage, scenery, picture, run.moment().position)),
     animate: (moment) => minimap.draw(moment),
     onGroundClick: (point) => city?.isStreetSeenFromAbove(point) && setDestination(point),
     gauges: () => gauges(run),

@@ -5,7 +5,7 @@
  * @import { Moment } from '../contract.js'
  */
 
-import { lengthOf, slice } from './polyline.js';
+import { boxAround, lengthOf, slice } from './polyline.js';
 import { otherCars } from './traffic.js';
 
 export const ROUTE_COLORS = { route: '#3d9bff', alternative: '#c3b0ff', destination: '#ffcd70', car: '#5ee0ff' };
@@ -22,12 +22,12 @@ function trace(line, path = new Path2D()) {
 
 /** Gives a function that paints all that never moves. @param {DriveScenery} scenery */
 export function streetPainter({ areas, buildings, junctions, roads }) {
-  /** @param {number[][][]} rings */
-  const shape = (rings) => rings.reduce((path, ring) => trace(ring, path), new Path2D());
+  /** @param {string} fill @param {number[][][]} rings */
+  const shape = (fill, rings) => ({ fill, rings, box: boxAround(rings[0]) });
   const shapes = [
-    ...areas.map(({ kind, outline, holes }) => ({ fill: FILLS[kind], path: shape([outline, ...holes]) })),
-    ...buildings.map(({ outline, holes }) => ({ fill: FILLS.building, path: shape([outline, ...holes]) })),
-    ...junctions.map(({ outline, islands }) => ({ fill: FILLS.junction, path: shape([outline, ...islands]) })),
+    ...areas.map(({ kind, outline, holes }) => shape(FILLS[kind], [outline, ...holes])),
+    ...buildings.map(({ outline, holes }) => shape(FILLS.building, [outline, ...holes])),
+    ...junctions.map(({ outline, islands }) => shape(FILLS.junction, [outline, ...islands])),
   ];
   const lanes = Object.fromEntries(Object.values(ROADS).map((color) => [color, new Path2D()]));
   for (const road of roads) {
@@ -36,7 +36,19 @@ export function streetPainter({ areas, buildings, junctions, roads }) {
   }
   /** @param {CanvasRenderingContext2D} context @param {number} pixelM */
   return (context, pixelM) => {
-    for (const { fill, path } of shapes) Object.assign(context, { fillStyle: fill }).fill(path, 'evenodd');
+    const fromPixels = context.getTransform().inverse();
+    const { x: west, y: north } = fromPixels.transformPoint({ x: 0, y: 0 });
+    const { x: east, y: south } = fromPixels.transformPoint({ x: context.canvas.width, y: context.canvas.height });
+    for (const { fill, rings, box } of shapes) {
+      const [[left, bottom], [right, top]] = box;
+      const isSeen = left < east && right > west && bottom < north && top > south && right - left > pixelM;
+      if (!isSeen) continue;
+      context.fillStyle = fill;
+      context.fill(
+        rings.reduce((path, ring) => trace(ring, path), new Path2D()),
+        'evenodd',
+      );
+    }
     Object.assign(context, { lineWidth: Math.max(LANE_M, pixelM * 1.1), lineCap: 'square', lineJoin: 'round' });
     for (const [color, path] of Object.entries(lanes)) Object.assign(context, { strokeStyle: color }).stroke(path);
   };

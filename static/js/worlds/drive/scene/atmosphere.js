@@ -22,14 +22,15 @@ const DAYLIGHT = {
     fillStrength: 1.55, sunStrength: 2.7, toSun: [-0.8, -0.48, 0.33], darkness: 0.65,
   },
   night: {
-    zenith: '#050914', horizon: '#1a2440', cloud: '#1b2130', fill: '#6a80c0', bounce: '#4a3f3c', sun: '#8fa9e8',
-    fillStrength: 0.7, sunStrength: 0.4, toSun: [0.4, -0.5, 0.75], darkness: 1,
+    zenith: '#050914', horizon: '#1a2440', cloud: '#262d3f', fill: '#7d8cba', bounce: '#4a3f3c', sun: '#8fa9e8',
+    fillStrength: 1.6, sunStrength: 0.6, toSun: [0.4, -0.5, 0.75], darkness: 1,
   },
 }; // prettier-ignore
 
 const CLEAR_SIGHT_M = 1100;
 /** A driver makes things out at the distance of sight. Their outlines show this many times as far. */
 const OUTLINES_BEYOND_SIGHT = { dry: Infinity, rain: 6, fog: 2.6, snow: 5 };
+const ROCK = new THREE.Color('#171a20');
 const SHADOW_PX = 2048;
 const SUN_DISTANCE_M = 900;
 
@@ -38,8 +39,10 @@ export class Atmosphere extends THREE.Group {
   #sky = new THREE.Group();
   #fill = new THREE.HemisphereLight();
   #sun = new THREE.DirectionalLight();
+  #horizon = new THREE.Color();
   #toSun = new THREE.Vector3();
   #falling = new Precipitation();
+  #openAir = new THREE.Group().add(this.#sky, this.#falling);
   #sightM = CLEAR_SIGHT_M;
 
   constructor() {
@@ -47,7 +50,7 @@ export class Atmosphere extends THREE.Group {
     this.#fill.position.set(0, 0, 1);
     this.#sun.shadow.mapSize.setScalar(SHADOW_PX);
     Object.assign(this.#sun.shadow.camera, { near: 1, far: SUN_DISTANCE_M * 2 });
-    this.add(this.#sky, this.#fill, this.#sun, this.#sun.target, this.#falling);
+    this.add(this.#openAir, this.#fill, this.#sun, this.#sun.target);
   }
 
   /**
@@ -63,7 +66,7 @@ export class Atmosphere extends THREE.Group {
     empty(this.#sky);
     const sunColor = isClear && daylight !== 'night' ? look.sun : '#000';
     this.#sky.add(sky({ zenith, horizon, sunColor, sunDirection: this.#toSun }));
-    this.fog.color.set(horizon);
+    this.#horizon.set(horizon);
     this.#sightM = Math.min(sightM * OUTLINES_BEYOND_SIGHT[weather], CLEAR_SIGHT_M);
     this.#fill.color.set(look.fill).lerp(new THREE.Color('#c4c8ce'), isClear || daylight !== 'day' ? 0 : 0.7);
     this.#fill.groundColor.set(look.bounce);
@@ -79,7 +82,9 @@ export class Atmosphere extends THREE.Group {
    * @param {View} view
    * @param {number | null} seconds Null holds the rain and snow still.
    */
-  show({ eye, focus, reachM }, seconds) {
+  show({ eye, focus, reachM, isUnderground }, seconds) {
+    this.#openAir.visible = !isUnderground;
+    this.fog.color.copy(isUnderground ? ROCK : this.#horizon);
     // The haze begins further off for a high camera, which would otherwise see nothing in fog.
     const aloftM = Math.max(eye.z - focus.z - 10, 0);
     Object.assign(this.fog, { near: aloftM, far: aloftM * 3.5 + this.#sightM });

@@ -128,7 +128,7 @@ export function buildBuildings(buildings) {
   const facades = Object.entries(FACADES).map(([style, facade]) =>
     meshers[/** @type {keyof typeof FACADES} */ (style)].mesh({ ...facadeTextures(facade), emissive: '#fff' }, true),
   );
-  const roofs = meshers.roofs.mesh({ map: grain({ tileM: 36, speckle: 0.05, patches: 0.12, slabs: 8 }) }, true);
+  const roofs = meshers.roofs.mesh({ map: grain({ tileM: 36, speckle: 0.05, patches: 0.14 }) }, true);
   return {
     group: new THREE.Group().add(...facades, roofs, meshers.cornices.mesh()),
     facades: facades.map(({ material }) => material),

@@ -42,6 +42,7 @@ class Batch extends THREE.InstancedMesh {
   constructor(geometry, material, perCar, castShadow = false) {
     super(geometry, material, MOST_CARS * perCar);
     this.setColorAt(0, new THREE.Color());
+    this.count = 0;
     Object.assign(this, { castShadow, receiveShadow: true, frustumCulled: false, renderOrder: BEFORE_LIDS });
   }
 

@@ -7,11 +7,13 @@
  */
 
 import * as THREE from '/vendor/three.js';
+import { empty } from '../../../scene/resources.js';
 import { cityTime, otherCars, pitchOf } from '../traffic.js';
 import { Atmosphere } from './atmosphere.js';
 import { buildBuildings } from './buildings.js';
 import { Cars } from './cars.js';
 import { Controls } from './controls.js';
+import { districtAround, serves } from './district.js';
 import { Guidance } from './guidance.js';
 import { buildLand, isDowntown } from './land.js';
 import { Plan, levelOf } from './plan.js';
@@ -28,48 +30,56 @@ const GROUND_COLORS = {
 const STREET_REACH_M = 110;
 const ALOFT_FROM_M = 30;
 
-/** Where the camera is, and the patch of ground that gets shadows and names. @typedef {{eye: THREE.Vector3, focus: THREE.Vector3, reachM: number, isAloft: boolean}} View */
+/**
+ * Where the camera is, and the patch of ground that gets shadows and names.
+ * @typedef {{eye: THREE.Vector3, focus: THREE.Vector3, reachM: number, isAloft: boolean, isUnderground: boolean}} View
+ */
+
+/** All that stands still. @param {DriveScenery} scenery @param {Point} middle */
+function buildDistrict(scenery, middle) {
+  const district = districtAround(scenery, middle);
+  const [plan, downtown] = [new Plan(district), isDowntown(district)];
+  const parts = {
+    streets: buildStreets(plan),
+    land: buildLand(district),
+    buildings: buildBuildings(district.buildings),
+    trees: buildTrees(plan, downtown),
+    lamps: buildStreetLamps(plan),
+    controls: new Controls(plan),
+    names: new StreetNames(plan),
+  };
+  const { streets, land, buildings, trees, lamps, controls, names } = parts;
+  const surface = new THREE.Group().add(streets.surface, land.group, buildings.group, trees.group, lamps.group, names);
+  return { ...parts, middle, plan, downtown, surface, group: new THREE.Group().add(surface, streets.roads, controls) };
+}
+
+/** @typedef {ReturnType<typeof buildDistrict>} District */
 
 export class City {
   #camera;
+  #scenery;
   #picture;
-  #plan;
-  #isDowntown;
-  #parts;
-  #surface;
+  #cars;
+  #ground = new THREE.Group();
+  #district = /** @type {District | null} */ (null);
   #atmosphere = new Atmosphere();
   #guidance = new Guidance();
   #layout = /** @type {DriveLayout | null} */ (null);
-  /** The conditions that the scene is dressed for. */
+  /** The conditions that the district is dressed for. */
   #dressedFor = '';
 
-  /** @param {Stage} stage @param {DriveScenery} scenery @param {Picture} picture */
-  constructor({ scene, camera }, scenery, picture) {
+  /** @param {Stage} stage @param {DriveScenery} scenery @param {Picture} picture @param {Point} start */
+  constructor({ scene, camera }, scenery, picture, start) {
     this.#camera = camera;
+    this.#scenery = scenery;
     this.#picture = picture;
-    const plan = (this.#plan = new Plan(scenery));
-    this.#isDowntown = isDowntown(scenery);
-    this.#parts = {
-      streets: buildStreets(plan),
-      land: buildLand(scenery),
-      buildings: buildBuildings(scenery.buildings),
-      trees: buildTrees(plan, this.#isDowntown),
-      lamps: buildStreetLamps(plan),
-      controls: new Controls(plan),
-      names: new StreetNames(plan),
-      cars: new Cars(scenery.car_size_m),
-    };
-    const { streets, land, buildings, trees, lamps, controls, names, cars } = this.#parts;
-    this.#surface = new THREE.Group().add(
-      streets.surface,
-      land.group,
-      buildings.group,
-      trees.group,
-      lamps.group,
-      names,
-    );
-    scene.add(this.#atmosphere, this.#surface, streets.roads, controls, cars, this.#guidance);
+    this.#cars = new Cars(scenery.car_size_m);
+    scene.add(this.#atmosphere, this.#ground, this.#cars, this.#guidance);
     scene.fog = this.#atmosphere.fog;
+    scene.background = scene.fog.color;
+    // A record whose frames cannot be read is never posed, and still needs its streets and daylight.
+    this.#dress(this.#districtFor(start));
+    this.#atmosphere.show(this.#view(start), null);
   }
 
   /** @param {DriveLayout} layout */
@@ -81,13 +91,14 @@ export class City {
   /** @param {Moment<DriveFrame>} moment */
   draw(moment) {
     const { from, to, blend, position, heading } = moment;
-    const { controls, names, cars } = this.#parts;
+    const district = this.#districtFor(position);
+    const { controls, names, surface } = district;
     const mix = (/** @type {'steer' | 'remaining_m'} */ field) => from[field] + (to[field] - from[field]) * blend;
     const seconds = moment.reducedMotion ? null : moment.seconds;
     const view = this.#view(position);
-    if (this.#layout) this.#dress(this.#layout);
+    this.#dress(district);
     // The city is lifted off while the car is under it.
-    this.#surface.visible = levelOf(position[2]) !== 'tunnel';
+    surface.visible = !view.isUnderground;
     this.#atmosphere.show(view, seconds);
     controls.show(cityTime(moment), view.eye);
     names.show(view);
@@ -99,13 +110,13 @@ export class City {
       lamps: from.lamps,
       steer: mix('steer'),
     };
-    cars.show(own, otherCars(moment), seconds);
+    this.#cars.show(own, otherCars(moment), seconds);
     this.#guidance.show(position, mix('remaining_m'), view);
   }
 
   /** Whether a click on the ground means a street: it is on one, and the camera shows the city as a map. @param {Point} point */
   isStreetSeenFromAbove(point) {
-    return this.#camera.position.z > ALOFT_FROM_M && this.#plan.paved.isNear(point, 2, Infinity);
+    return this.#camera.position.z > ALOFT_FROM_M && Boolean(this.#district?.plan.paved.isNear(point, 2, Infinity));
   }
 
   /** @param {Point} car @returns {View} */
@@ -118,21 +129,38 @@ export class City {
     // It grows in steps, because every change of size makes the shadows shimmer.
     const reachM =
       STREET_REACH_M * 1.3 ** THREE.MathUtils.clamp(Math.ceil(Math.log(awayM / STREET_REACH_M) / Math.log(1.3)), 0, 8);
-    return { eye, focus: eye.clone().addScaledVector(ahead, awayM).setZ(groundZ), reachM, isAloft };
+    return {
+      eye,
+      focus: eye.clone().addScaledVector(ahead, awayM).setZ(groundZ),
+      reachM,
+      isAloft,
+      isUnderground: levelOf(groundZ) === 'tunnel',
+    };
   }
 
-  /** @param {DriveLayout} layout */
-  #dress({ weather, sight_m }) {
+  /** @param {Point} car */
+  #districtFor(car) {
+    if (this.#district && serves(this.#scenery, this.#district.middle, car)) return this.#district;
+    empty(this.#ground);
+    this.#district = buildDistrict(this.#scenery, car);
+    this.#ground.add(this.#district.group);
+    this.#dressedFor = '';
+    return this.#district;
+  }
+
+  /** @param {District} district */
+  #dress({ streets, land, buildings, trees, lamps, downtown }) {
+    const { weather = 'dry', sight_m = Infinity } = this.#layout ?? {};
     const { daylight, detail } = this.#picture;
-    const conditions = [weather, daylight, detail].join();
+    const conditions = [weather, sight_m, daylight, detail].join();
     if (conditions === this.#dressedFor) return;
     this.#dressedFor = conditions;
-    const { streets, land, buildings, trees, lamps, cars } = this.#parts;
+
     const darkness = this.#atmosphere.set({ daylight, weather, sightM: sight_m, shadows: detail === 'full' });
     const ground = GROUND_COLORS[weather === 'rain' ? 'wet' : weather === 'snow' ? 'snow' : 'dry'];
     streets.asphalt.color.set(ground.asphalt);
     streets.pavement.color.set(ground.pavement);
-    land.ground.color.set(this.#isDowntown ? ground.yards : ground.lawns);
+    land.ground.color.set(downtown ? ground.yards : ground.lawns);
     land.green.color.set(ground.parks);
     const snowCover = weather === 'snow' ? 1 - darkness * 0.95 : 0;
     buildings.roofs.emissive.setScalar(snowCover * 0.7);
@@ -140,6 +168,6 @@ export class City {
     trees.group.visible = detail === 'full';
     for (const facade of buildings.facades) facade.emissiveIntensity = darkness * 1.3;
     lamps.setDarkness(daylight === 'day' ? 0 : darkness);
-    cars.setDarkness(darkness);
+    this.#cars.setDarkness(darkness);
   }
 }

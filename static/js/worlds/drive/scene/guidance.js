@@ -107,6 +107,7 @@ export class Guidance extends THREE.Group {
     empty(this.#name);
     const name = label(destination_street || 'Destination', { color: '#1c1503', background: ROUTE_COLORS.destination });
     name.position.z = 7;
+    name.renderOrder += 1;
     this.#name.add(name);
   }
 
@@ -116,7 +117,7 @@ export class Guidance extends THREE.Group {
     // From the street, a far stretch that doubles back would look like a second route.
     this.#uniforms.ahead.value = isAloft ? ANY_LENGTH_M : SHOWN_AHEAD_M;
     this.#remaining.value = remainingM - 2;
-    this.#uniforms.halfWidth.value = Math.max(0.7, heightM / 110);
+    this.#uniforms.halfWidth.value = Math.max(0.7, heightM / 80);
     this.#uniforms.strength.value = isAloft ? 0.85 : 0.34;
     // From above, the route shows through the buildings in front of it.
     this.#route.material.depthTest = !isAloft;

@@ -17,7 +17,7 @@ const SAME_NAME_APART_M = 170;
 const OTHER_NAME_APART_M = 35;
 const HEIGHT_M = 8;
 const SIGHT_STEP_M = 2;
-const HIDDEN_BEHIND_M = 10;
+const HIDDEN_BEHIND_M = 6;
 
 /** @typedef {{name: string, position: Point}} Anchor */
 

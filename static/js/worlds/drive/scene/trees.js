@@ -62,7 +62,7 @@ function sites(plan, isDowntown) {
       found.push(between(a, between(b, c, chance(tree, ...a)), Math.sqrt(chance(tree, ...c, 1))));
     }
   }
-  return found.filter((site, index) => chance(index) < MOST_TREES / found.length && plan.isFree(site, CROWN_M));
+  return found.filter((site) => chance(...site, 2) < MOST_TREES / found.length && plan.isFree(site, CROWN_M));
 }
 
 /** @param {Plan} plan @param {boolean} isDowntown */
