@@ -85,10 +85,9 @@ test('the scene is drawn by each camera, and comes back after a lost context', a
 
 test('a live flight is drawn through a barrier and a reset', async (t) => {
   const page = await app.open(t, '/flight?brain=scripted', { webgl: true, viewport: { width: 700, height: 420 } });
-  await page.keyboard.press('p');
-  await untilTick(page, 20);
   await page.keyboard.press('b');
-  await untilTick(page, 60);
+  await page.keyboard.press('p');
+  await untilTick(page, 45);
   await page.keyboard.press('n');
   await untilStatus(page, 'idle');
   assert.ok((await sceneColours(page)) > 40);

@@ -11,13 +11,17 @@ const recordOf = async (page) => {
 
 test('two tabs fly at once, and a barrier in one leaves the other untouched', async (t) => {
   const [model, rules] = [await app.open(t, '/flight?brain=scripted'), await app.open(t, '/flight?brain=rules')];
+  // The drone hovers until the model answers, so the barrier has room however slow the machine is.
+  let answer;
+  app.model.gate = new Promise((resolve) => (answer = resolve));
   await button(model, 'Start').click();
   await button(rules, 'Start').click();
-  await untilTick(model, 10);
+  await Promise.all([untilStatus(model, 'running'), untilStatus(rules, 'running')]);
   await button(model, 'Add barrier').click();
   await model.getByText('Barrier 1 stands in the way.').waitFor();
-  await untilStatus(rules, 'running');
+  answer();
   await button(rules, '4×').click();
+  await model.locator('.decision .chosen').waitFor();
   await button(model, 'Stop').click();
   await rules.getByRole('heading', { name: 'Completed' }).waitFor();
 
@@ -117,12 +121,12 @@ test('the pickers start a session with that assist and seed', async (t) => {
 
 test('the keyboard alone starts, pauses, inspects, adds a barrier and resets', async (t) => {
   const page = await app.open(t, '/flight');
+  await page.keyboard.press('b');
+  await page.getByText('Barrier 1 stands in the way.').waitFor();
   await page.keyboard.press('p');
   await untilTick(page, 6);
   await page.keyboard.press('Space');
   await untilStatus(page, 'paused');
-  await page.keyboard.press('b');
-  await page.getByText('Barrier 1 stands in the way.').waitFor();
   for (const [key, name] of [
     ['i', 'Inspect a decision'],
     ['?', 'Keys'],
