@@ -7,9 +7,10 @@ use actix::{Actor, Addr, AsyncContext, Context, Message};
 
 use super::clock::Clock;
 use super::decision::Decider;
+use super::load::Lateness;
 use super::metrics::Counted;
 use super::world::WorldActor;
-use super::{Services, Session};
+use super::{Services, Session, Visitor};
 use crate::brain::Wallet;
 use crate::sim::{Map, Run};
 
@@ -39,6 +40,7 @@ pub struct Children {
     pub world: Addr<WorldActor>,
     pub clock: Addr<Clock>,
     pub decider: Addr<Decider>,
+    pub lateness: Rc<Lateness>,
 }
 
 impl Children {
@@ -51,13 +53,17 @@ impl Children {
         map: Arc<dyn Map>,
         run: Box<dyn Run>,
         wallet: Rc<Wallet>,
+        visitor: Visitor,
     ) -> Self {
         let lifeline = |kind| Lifeline { session: session.clone(), kind, _counted: services.metrics.count_actor(kind) };
         let (context, info) = (Context::new(), map.world());
         let clock = Clock::new(context.address(), info, &services.metrics, lifeline("clock")).start();
-        let decider = Decider::new(context.address(), info, services.clone(), wallet, lifeline("decision")).start();
-        let world = context.run(WorldActor::new(map, run, decider.clone(), &services.metrics, lifeline(Self::WORLD)));
-        Self { world, clock, decider }
+        let decider =
+            Decider::new(context.address(), info, services.clone(), wallet, visitor, lifeline("decision")).start();
+        let lateness = Rc::<Lateness>::default();
+        let world =
+            WorldActor::new(map, run, decider.clone(), services.clone(), lateness.clone(), lifeline(Self::WORLD));
+        Self { world: context.run(world), clock, decider, lateness }
     }
 }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture};
 
-use super::Services;
 use super::children::{Halt, Lifeline};
 use super::world::{Feed, WorldActor};
+use super::{Services, Visitor};
 use crate::brain::{Wallet, answer_by_code};
-use crate::sim::{Ask, Source, WorldInfo};
+use crate::sim::{Ask, Failure, FailureKind, Input, Source, Usage, WorldInfo};
 
 #[derive(Message)]
 #[rtype("()")]
@@ -24,6 +24,7 @@ pub struct Decider {
     info: &'static WorldInfo,
     services: Arc<Services>,
     wallet: Rc<Wallet>,
+    visitor: Visitor,
     call: Option<SpawnHandle>,
     _lifeline: Lifeline,
 }
@@ -34,14 +35,23 @@ impl Decider {
         info: &'static WorldInfo,
         services: Arc<Services>,
         wallet: Rc<Wallet>,
+        visitor: Visitor,
         lifeline: Lifeline,
     ) -> Self {
-        Self { world, info, services, wallet, call: None, _lifeline: lifeline }
+        Self { world, info, services, wallet, visitor, call: None, _lifeline: lifeline }
     }
 
     fn ask(&mut self, ask: Box<Ask>, ctx: &mut Context<Self>) {
-        let model = self.services.brains.model(&ask.brain.name).filter(|_| ask.source == Source::Model);
-        let Some(model) = model.cloned() else { return self.world.do_send(Feed(answer_by_code(&ask))) };
+        if ask.source != Source::Model {
+            return self.world.do_send(Feed(answer_by_code(&ask)));
+        }
+        // A reload may have taken the model away.
+        let (name, brains) = (&ask.brain.name, self.services.brains());
+        let Some(model) = self.services.brain_named(&self.visitor, name).ok().and(brains.model(name).cloned()) else {
+            let message = format!("{name} is no longer on offer. Pick another brain.");
+            let failure = Failure { kind: FailureKind::NotFound, message, usage: Usage::default() };
+            return self.world.do_send(Feed(Input::Failure { ticket: ask.ticket, failure }));
+        };
         let (world, info, wallet) = (self.world.clone(), self.info, self.wallet.clone());
         let call = async move {
             let answer = model.ask(&ask, info, &wallet, |attempt| world.do_send(Feed(attempt))).await;

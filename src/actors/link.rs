@@ -48,7 +48,7 @@ pub struct Wire {
 }
 
 pub struct Link {
-    socket: Addr<Socket>,
+    pub(super) socket: Addr<Socket>,
     pub wire: Arc<Wire>,
     connection: Weak<socket2::Socket>,
     unsent: Vec<String>,

@@ -16,6 +16,7 @@ type Amount = Gauge<f64, AtomicU64>;
 pub struct Metrics {
     pub registry: Registry,
     pub sessions: Gauge,
+    pub overloaded: Gauge,
     actors: Family<Label, Gauge>,
     pub lateness_s: Histogram,
     pub skipped_ticks: Counter,
@@ -41,6 +42,7 @@ impl Metrics {
         let latency = Histogram::new(exponential_buckets(0.0125, 2.0, 12));
         Self {
             sessions: listed(r, "sessions", "Open sessions", Gauge::default()),
+            overloaded: listed(r, "overloaded", "1 while lateness keeps new sessions out", Gauge::default()),
             actors: listed(r, "actors", "Living actors, by kind", Family::default()),
             lateness_s: listed(r, "tick_lateness_seconds", "From a tick's due time to its world's step", lateness),
             skipped_ticks: listed(r, "skipped_ticks", "Ticks too late to catch up on", Counter::default()),

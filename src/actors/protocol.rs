@@ -4,12 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::brain::Brains;
 use crate::input::{one_line, typed};
 use crate::records::{Level, Parent};
-use crate::sim::{
-    Assist, Brain, BrainKind, Candidate, Decision, Event, Json, Layout, Pause, Refusal, RunResult, Status,
-};
+use crate::sim::{Assist, BrainKind, Candidate, Decision, Event, Json, Layout, Pause, Refusal, RunResult, Status};
 
 /// The messages that every world takes. Any other `type` goes to the world as one of its own commands.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -101,7 +98,7 @@ pub enum ServerMessage<'a> {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Hello {
     pub session: String,
-    /// The secret for `?resume=`.
+    /// The secret for `?resume=`. Empty for a watcher.
     pub resume: String,
     pub resume_grace_s: f64,
     pub world: &'static str,
@@ -140,18 +137,10 @@ pub struct BrainOffer {
     pub unavailable: Option<String>,
 }
 
-impl BrainOffer {
-    pub fn all(brains: &Brains) -> Vec<Self> {
-        let offer =
-            |(Brain { name, kind, .. }, why): (_, Option<&str>)| Self { name, kind, unavailable: why.map(Into::into) };
-        brains.all().map(offer).collect()
-    }
-}
-
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Budget {
     pub session_usd: f64,
-    /// The whole server's, this UTC day.
+    /// This UTC day, of the user's budget or the server's, whichever has less left.
     pub today_usd: f64,
     pub daily_usd: f64,
     pub requests: u32,

@@ -1,15 +1,18 @@
 //! The open sessions, by id.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Bound;
 use std::sync::Arc;
 
 use actix::Addr;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
-use super::session::{Close, Session};
+use super::session::{Close, Closure, Recheck, Session};
+use super::visitor::{ShareKey, Visitor, account_of};
+use crate::config::Settings;
 use crate::records::SessionRow;
-use crate::sim::{Refusal, StopReason};
+use crate::sim::Refusal;
 
 #[derive(Default)]
 pub struct Registry(Mutex<Sessions>);
@@ -17,6 +20,7 @@ pub struct Registry(Mutex<Sessions>);
 #[derive(Default)]
 struct Sessions {
     by_id: BTreeMap<String, Entry>,
+    count_by_account: HashMap<String, usize>,
     shutting_down: bool,
 }
 
@@ -24,6 +28,7 @@ struct Entry {
     address: Addr<Session>,
     /// Hashed, so that comparing it takes a time that gives nothing away.
     resume_sha256: [u8; 32],
+    share: Option<ShareKey>,
     row: SessionRow,
 }
 
@@ -35,20 +40,22 @@ pub struct Seat {
 }
 
 impl Registry {
-    pub fn check_room(&self, max_sessions: usize) -> Result<(), Refusal> {
-        self.0.lock().check_room(max_sessions)
+    pub(super) fn check_room(&self, account: &str, settings: &Settings) -> Result<(), Refusal> {
+        self.0.lock().check_room(account, settings)
     }
 
     pub fn seat(
         self: &Arc<Self>,
         row: SessionRow,
         address: Addr<Session>,
-        max_sessions: usize,
+        settings: &Settings,
     ) -> Result<Seat, Refusal> {
-        let (id, mut sessions) = (row.id.clone(), self.0.lock());
-        sessions.check_room(max_sessions)?;
+        let (id, account, mut sessions) = (row.id.clone(), account_of(row.owner.as_deref()), self.0.lock());
+        sessions.check_room(account, settings)?;
+        *sessions.count_by_account.entry(account.into()).or_default() += 1;
         let resume = format!("{id}-{}", uuid::Uuid::new_v4().simple());
-        sessions.by_id.insert(id.clone(), Entry { address, resume_sha256: Sha256::digest(&resume).into(), row });
+        let resume_sha256 = Sha256::digest(&resume).into();
+        sessions.by_id.insert(id.clone(), Entry { address, resume_sha256, share: None, row });
         Ok(Seat { registry: self.clone(), id, resume })
     }
 
@@ -56,36 +63,72 @@ impl Registry {
         self.0.lock().by_id.len()
     }
 
+    pub fn count_of(&self, account: &str) -> usize {
+        self.0.lock().count_of(account)
+    }
+
     pub fn find(&self, id: &str) -> Option<(Addr<Session>, SessionRow)> {
         self.0.lock().by_id.get(id).map(|entry| (entry.address.clone(), entry.row.clone()))
     }
 
-    pub fn resumable(&self, secret: &str) -> Option<(Addr<Session>, SessionRow)> {
+    /// The secret works only for the account that opened the session, which is the one that pays for it.
+    pub fn resumable(&self, secret: &str, visitor: &Visitor) -> Option<Addr<Session>> {
         let (id, hash) = (secret.split_once('-')?.0, <[u8; 32]>::from(Sha256::digest(secret)));
-        let is_right = self.0.lock().by_id.get(id)?.resume_sha256 == hash;
-        self.find(id).filter(|_| is_right)
+        let sessions = self.0.lock();
+        let entry = sessions.by_id.get(id).filter(|entry| entry.resume_sha256 == hash)?;
+        (account_of(entry.row.owner.as_deref()) == visitor.account()).then(|| entry.address.clone())
     }
 
-    /// Newest first, from the one before `before`.
-    pub fn rows(&self, before: Option<&str>, limit: usize) -> Vec<SessionRow> {
+    /// Those that the visitor controls, newest first, from the one before `before`.
+    pub fn rows(&self, visitor: &Visitor, before: Option<&str>, limit: usize) -> Vec<SessionRow> {
         let sessions = self.0.lock();
-        let rows = sessions.by_id.values().rev().map(|entry| &entry.row);
-        rows.filter(|row| before.is_none_or(|before| row.id.as_str() < before)).take(limit).cloned().collect()
+        let older =
+            sessions.by_id.range::<str, _>((Bound::Unbounded, before.map_or(Bound::Unbounded, Bound::Excluded)));
+        let rows = older.rev().map(|(_, entry)| &entry.row);
+        rows.filter(|row| visitor.controls(row.owner.as_deref())).take(limit).cloned().collect()
+    }
+
+    pub fn share(&self, id: &str) -> Option<ShareKey> {
+        self.0.lock().by_id.get(id)?.share.clone()
+    }
+
+    /// Whoever watches by an earlier key is sent away.
+    pub fn set_share(&self, id: &str, key: Option<ShareKey>) {
+        if let Some(entry) = self.0.lock().by_id.get_mut(id) {
+            entry.share = key;
+            entry.address.do_send(Recheck);
+        }
+    }
+
+    pub(super) fn recheck_all(&self) {
+        self.0.lock().by_id.values().for_each(|entry| entry.address.do_send(Recheck));
     }
 
     /// Closes every session and takes no more.
     pub fn shut_down(&self) {
         let mut sessions = self.0.lock();
         sessions.shutting_down = true;
-        sessions.by_id.values().for_each(|entry| entry.address.do_send(Close(StopReason::ShutDown)));
+        sessions.by_id.values().for_each(|entry| entry.address.do_send(Close(Closure::ShutDown)));
     }
 }
 
 impl Sessions {
-    fn check_room(&self, max_sessions: usize) -> Result<(), Refusal> {
+    fn count_of(&self, account: &str) -> usize {
+        self.count_by_account.get(account).copied().unwrap_or(0)
+    }
+
+    fn check_room(&self, account: &str, settings: &Settings) -> Result<(), Refusal> {
         if self.shutting_down {
             return Err(Refusal::new("shutting_down", "The server is shutting down."));
         }
+        if let Some(allowance) = settings.allowance(account)
+            && let Some(limit) = allowance.max_sessions.filter(|&limit| self.count_of(account) >= limit)
+        {
+            let fix = format!("Close a tab, end one under Sessions, or raise `{}.max_sessions`", allowance.table);
+            let message = format!("The account {account} may have {limit} open sessions, and has them. {fix}.");
+            return Err(Refusal::new("too_many_sessions", message));
+        }
+        let max_sessions = settings.server.max_sessions;
         if self.by_id.len() >= max_sessions {
             let fix = "Close a tab, try again later, or raise `server.max_sessions`";
             return Err(Refusal::new(
@@ -105,6 +148,9 @@ impl Seat {
 
 impl Drop for Seat {
     fn drop(&mut self) {
-        self.registry.0.lock().by_id.remove(&self.id);
+        let mut sessions = self.registry.0.lock();
+        if let Some(Entry { row, .. }) = sessions.by_id.remove(&self.id) {
+            sessions.count_by_account.entry(account_of(row.owner.as_deref()).into()).and_modify(|count| *count -= 1);
+        }
     }
 }

@@ -1,40 +1,135 @@
-//! What all sessions share.
+//! What all sessions share, and what each visitor may use of it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
+use parking_lot::RwLock;
 
+use super::Visitor;
+use super::load::Load;
 use super::metrics::Metrics;
+use super::protocol::BrainOffer;
 use super::registry::Registry;
-use crate::brain::{Brains, Purse};
+use crate::brain::{Brains, Purse, Wallet};
 use crate::config::{Catalogue, Settings};
 use crate::records::Store;
+use crate::sim::{Brain, Refusal, WorldInfo};
 
 const SERVER_PURSE: &str = "server";
 
 pub struct Services {
-    pub settings: Settings,
+    /// Replaced by a reload.
+    current: RwLock<(Arc<Settings>, Arc<Brains>)>,
     pub catalogue: Catalogue,
-    pub brains: Brains,
     pub store: Arc<Store>,
     pub purse: Arc<Purse>,
+    /// By account. One stays when its user goes, so that putting them back does not refill it.
+    purses: RwLock<BTreeMap<String, Arc<Purse>>>,
     pub sessions: Arc<Registry>,
     pub metrics: Metrics,
+    pub load: Load,
+}
+
+fn open_purse(store: &Arc<Store>, name: &str, limit_usd: f64, setting: &str) -> Result<Arc<Purse>> {
+    let (opening, writer, name) = (store.db.spend(name)?, store.clone(), name.to_owned());
+    let ledger = Box::new(move |day, nano_usd| writer.note_spend(&name, day, nano_usd));
+    Ok(Purse::daily(limit_usd, setting, opening, ledger).into())
 }
 
 impl Services {
     pub fn open(settings: Settings) -> Result<Self> {
-        let store = Store::open(&settings.storage.dir)?;
-        let (opening, writer) = (store.db.spend(SERVER_PURSE)?, store.clone());
-        let ledger = Box::new(move |day, nano_usd| writer.note_spend(SERVER_PURSE, day, nano_usd));
-        Ok(Self {
+        let (store, settings) = (Store::open(&settings.storage.dir)?, Arc::new(settings));
+        let services = Self {
+            current: RwLock::new((settings.clone(), Brains::new(&settings).into())),
             catalogue: Catalogue::new(&settings),
-            brains: Brains::new(&settings),
-            purse: Purse::daily(settings.budget.daily_usd, "budget.daily_usd", opening, ledger).into(),
+            purse: open_purse(&store, SERVER_PURSE, settings.budget.daily_usd, "budget.daily_usd")?,
+            purses: RwLock::default(),
             sessions: Arc::default(),
             metrics: Metrics::new(),
+            load: Load::default(),
             store,
-            settings,
-        })
+        };
+        services.set_budgets(&settings)?;
+        Ok(services)
+    }
+
+    pub fn settings(&self) -> Arc<Settings> {
+        self.current.read().0.clone()
+    }
+
+    pub fn brains(&self) -> Arc<Brains> {
+        self.current.read().1.clone()
+    }
+
+    /// Open sessions keep their world's settings. Budgets, brains and who is welcome change at once.
+    pub fn reload(&self, settings: Settings) -> Result<()> {
+        self.set_budgets(&settings)?;
+        self.catalogue.look_in(&settings);
+        let brains = self.brains().reloaded(&settings);
+        *self.current.write() = (settings.into(), brains.into());
+        self.sessions.recheck_all();
+        Ok(())
+    }
+
+    fn set_budgets(&self, settings: &Settings) -> Result<()> {
+        let mut purses = self.purses.write();
+        for (account, allowance) in settings.allowances() {
+            if !purses.contains_key(account) {
+                let setting = format!("{}.daily_usd", allowance.table);
+                purses.insert(account.into(), open_purse(&self.store, &allowance.table, 0.0, &setting)?);
+            }
+        }
+        for (account, allowance) in settings.allowances() {
+            purses[account].set_limit(allowance.daily_usd.unwrap_or(f64::INFINITY));
+        }
+        self.purse.set_limit(settings.budget.daily_usd);
+        Ok(())
+    }
+
+    pub fn purse_of(&self, account: &str) -> Option<Arc<Purse>> {
+        self.purses.read().get(account).cloned()
+    }
+
+    pub(super) fn wallet(&self, visitor: &Visitor, world: &WorldInfo) -> Wallet {
+        let purses = self.purse_of(visitor.account()).into_iter().chain([self.purse.clone()]).collect();
+        Wallet::new(purses, self.settings().world(world).request_cap).of_account(visitor.account())
+    }
+
+    /// Whether a new session would be taken now.
+    pub fn check_room(&self, visitor: &Visitor) -> Result<(), Refusal> {
+        self.sessions.check_room(visitor.account(), &self.settings())?;
+        self.load.check_room()
+    }
+
+    fn barred(&self, visitor: &Visitor, brain: &str) -> Option<String> {
+        let is_barred = matches!(visitor, Visitor::Guest { .. }) && !self.settings().guests.may_use(brain);
+        is_barred.then(|| format!("Guests cannot use {brain} on this server. Sign in, or pick another brain."))
+    }
+
+    pub fn brain_offers(&self, visitor: &Visitor) -> Vec<BrainOffer> {
+        let offer = |(Brain { name, kind, .. }, why): (_, Option<&str>)| BrainOffer {
+            unavailable: self.barred(visitor, &name).or(why.map(Into::into)),
+            name,
+            kind,
+        };
+        self.brains().all().map(offer).collect()
+    }
+
+    pub fn brain_named(&self, visitor: &Visitor, name: &str) -> Result<Brain, Refusal> {
+        let brain = self.brains().named(name)?;
+        self.barred(visitor, &brain.name).map_or(Ok(brain), |why| Err(Refusal::new("brain_unavailable", why)))
+    }
+
+    /// What a session starts on, and a notice if that is not Jev.
+    pub fn starting_brain(&self, visitor: &Visitor) -> Result<(Brain, Option<String>), Refusal> {
+        if !matches!(visitor, Visitor::Guest { .. }) {
+            return Ok(self.brains().starting());
+        }
+        let listed = self.settings().guests.brains.clone();
+        let usable = listed.iter().find_map(|name| self.brain_named(visitor, name).ok());
+        let brain = usable.map_or_else(|| self.brain_named(visitor, &listed[0]), Ok)?;
+        let notice = format!("As a guest you start on {}, which is plain code and not a model.", brain.name);
+        Ok((brain.clone(), brain.model.is_none().then_some(notice)))
     }
 }

@@ -17,7 +17,7 @@ use super::link::{Connection, Link, Wire};
 use super::metrics::Counted;
 use super::protocol::{ClientMessage, ServerMessage};
 use super::session::{Attach, Detached, FromClient};
-use super::{Services, Session};
+use super::{Services, Session, Visitor};
 
 const MAX_MESSAGE_BYTES: usize = 256 << 10;
 /// The codec holds a frame whole before it checks the size, so the bytes are counted on the way in too.
@@ -51,11 +51,12 @@ pub fn check_handshake(request: &HttpRequest) -> bool {
     ws::handshake(request).is_ok()
 }
 
-/// Answers the handshake, and attaches the socket to the session.
+/// Answers the handshake, and attaches the socket to the session, as its tab unless it is a watcher's.
 pub fn upgrade(
     request: &HttpRequest,
     payload: web::Payload,
     session: Addr<Session>,
+    watcher: Option<Visitor>,
     services: &Services,
 ) -> actix_web::Result<HttpResponse> {
     let (wire, undecoded_bytes) = (Arc::new(Wire::default()), Rc::new(Cell::new(0)));
@@ -74,7 +75,7 @@ pub fn upgrade(
     });
     let (socket, response) =
         WsResponseBuilder::new(socket, request, counted).frame_size(MAX_MESSAGE_BYTES).start_with_addr()?;
-    session.do_send(Attach(Link::new(socket, wire, request.conn_data::<Connection>())));
+    session.do_send(Attach { link: Link::new(socket, wire, request.conn_data::<Connection>()), watcher });
     Ok(response)
 }
 

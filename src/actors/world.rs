@@ -1,15 +1,16 @@
 //! The world actor: holds the episode, and reports to the session what comes of each input and tick.
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use actix::{Actor, ActorContext, Addr, Context, Handler, Message};
-use prometheus_client::metrics::histogram::Histogram;
 use serde_json::Value;
 
+use super::Services;
 use super::children::{Halt, Lifeline};
 use super::decision::{Decider, Errand};
-use super::metrics::Metrics;
+use super::load::Lateness;
 use super::protocol::Frame;
 use crate::sim::{Input, Json, Map, Output, Refusal, Run, Setup, Source, Status, StopReason};
 
@@ -55,7 +56,8 @@ pub struct WorldActor {
     owes_frame: bool,
     shown_status: Status,
     rested_at: Instant,
-    lateness_s: Histogram,
+    services: Arc<Services>,
+    lateness: Rc<Lateness>,
     lifeline: Lifeline,
 }
 
@@ -70,11 +72,23 @@ impl WorldActor {
         map: Arc<dyn Map>,
         run: Box<dyn Run>,
         decider: Addr<Decider>,
-        metrics: &Metrics,
+        services: Arc<Services>,
+        lateness: Rc<Lateness>,
         lifeline: Lifeline,
     ) -> Self {
-        let (shown_status, rested_at, lateness_s) = (run.status(), Instant::now(), metrics.lateness_s.clone());
-        Self { map, run, decider, owed_steps: 0, owes_frame: false, shown_status, rested_at, lateness_s, lifeline }
+        let (shown_status, rested_at) = (run.status(), Instant::now());
+        Self {
+            map,
+            run,
+            decider,
+            owed_steps: 0,
+            owes_frame: false,
+            shown_status,
+            rested_at,
+            services,
+            lateness,
+            lifeline,
+        }
     }
 
     fn report(&self, report: Report) {
@@ -151,7 +165,10 @@ impl Handler<Tick> for WorldActor {
     type Result = ();
 
     fn handle(&mut self, tick: Tick, _: &mut Context<Self>) {
-        self.lateness_s.observe(tick.due.elapsed().as_secs_f64());
+        let late = tick.due.elapsed();
+        self.services.metrics.lateness_s.observe(late.as_secs_f64());
+        self.services.load.lateness.add(late, tick.steps);
+        self.lateness.add(late, tick.steps);
         if self.run.status() == Status::Running {
             self.owed_steps += tick.steps;
             self.owes_frame |= tick.shows_frame;

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -13,7 +14,7 @@ type Ledger = Box<dyn Fn(u32, u64) + Send + Sync>;
 
 /// A limit in dollars that many callers share.
 pub struct Purse {
-    limit_nano_usd: u64,
+    limit_nano_usd: AtomicU64,
     /// What sets the limit, to name in the error.
     setting: String,
     /// A daily purse has one.
@@ -30,8 +31,9 @@ struct Spent {
 impl Purse {
     /// For one command, however long it takes.
     pub fn once(limit_usd: f64, setting: &str) -> Self {
-        let limit_nano_usd = (limit_usd * 1e9).round() as u64;
-        Self { limit_nano_usd, setting: setting.into(), ledger: None, spent: Mutex::default() }
+        let purse = Self { limit_nano_usd: 0.into(), setting: setting.into(), ledger: None, spent: Mutex::default() };
+        purse.set_limit(limit_usd);
+        purse
     }
 
     /// Refills at midnight, UTC. `opening` is the ledger's last day and what was spent on it.
@@ -39,8 +41,12 @@ impl Purse {
         Self { ledger: Some(ledger), spent: Mutex::new(Spent { day, nano_usd }), ..Self::once(limit_usd, setting) }
     }
 
+    pub fn set_limit(&self, limit_usd: f64) {
+        self.limit_nano_usd.store((limit_usd * 1e9).round() as u64, Relaxed);
+    }
+
     pub fn limit_usd(&self) -> f64 {
-        usd_from_nano(self.limit_nano_usd)
+        usd_from_nano(self.limit_nano_usd.load(Relaxed))
     }
 
     pub fn spent_usd(&self) -> f64 {
@@ -64,9 +70,9 @@ impl Purse {
     fn reserve(&self, nano_usd: u64) -> Result<u32, String> {
         self.update(|spent| {
             let total = spent.nano_usd.saturating_add(nano_usd);
-            if nano_usd > 0 && total > self.limit_nano_usd {
-                let (limit, left) =
-                    (self.limit_usd(), usd_from_nano(self.limit_nano_usd.saturating_sub(spent.nano_usd)));
+            let limit_nano_usd = self.limit_nano_usd.load(Relaxed);
+            if nano_usd > 0 && total > limit_nano_usd {
+                let (limit, left) = (self.limit_usd(), usd_from_nano(limit_nano_usd.saturating_sub(spent.nano_usd)));
                 let wait = if self.ledger.is_some() { ", wait until midnight UTC" } else { "" };
                 return Err(format!(
                     "The budget of ${limit} is used up: ${left:.6} is left, and a request needs up to ${:.6}. \
@@ -92,6 +98,8 @@ impl Purse {
 /// What one session, or one headless run, may spend.
 pub struct Wallet {
     purses: Vec<Arc<Purse>>,
+    /// Whose turns it takes at a rate limiter.
+    pub(super) account: String,
     pub cap: RequestCap,
     requests: Cell<u32>,
     nano_usd: Cell<u64>,
@@ -105,7 +113,17 @@ pub struct Reservation {
 
 impl Wallet {
     pub fn new(purses: Vec<Arc<Purse>>, cap: RequestCap) -> Self {
-        Self { purses, cap, requests: Cell::new(0), nano_usd: Cell::new(0) }
+        Self { purses, account: String::new(), cap, requests: Cell::new(0), nano_usd: Cell::new(0) }
+    }
+
+    pub fn of_account(self, account: &str) -> Self {
+        Self { account: account.into(), ..self }
+    }
+
+    /// What has been spent from the purse that has the least left, and its limit.
+    pub fn tightest_usd(&self) -> (f64, f64) {
+        let purses = self.purses.iter().map(|purse| (purse.spent_usd(), purse.limit_usd()));
+        purses.min_by(|a, b| (a.1 - a.0).total_cmp(&(b.1 - b.0))).unwrap_or_default()
     }
 
     pub fn requests(&self) -> u32 {

@@ -30,7 +30,7 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(400);
 
 pub struct Model {
     name: String,
-    settings: ModelSettings,
+    pub(super) settings: ModelSettings,
     /// `Err` says why there is none, when one is needed.
     key: Result<Option<String>, String>,
     limiter: Limiter,
@@ -87,7 +87,7 @@ impl Model {
         wallet: &Wallet,
         attempted: impl FnMut(Input),
     ) -> Input {
-        self.limiter.wait_turn().await;
+        self.limiter.wait_turn(&wallet.account).await;
         self.call(ask, world, wallet, true, attempted).await
     }
 
@@ -160,7 +160,7 @@ impl Model {
         call.wallet.check_cap().map_err(refused)?;
         call.at_limiter = true;
         if !std::mem::take(&mut call.has_turn) {
-            self.limiter.wait_turn().await;
+            self.limiter.wait_turn(&call.wallet.account).await;
         }
         call.at_limiter = false;
         // A token is never less than a byte.

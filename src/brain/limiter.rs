@@ -1,19 +1,43 @@
 //! One model's rate limit, shared by all sessions, because a provider's limit is per organisation.
 
+use std::collections::HashMap;
 use std::num::NonZeroU32;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use parking_lot::Mutex;
 use tokio::time::sleep;
 
 /// One provider's hint must not stop every session for long; the decision that got it still waits it out.
 const MAX_SHARED_PAUSE: Duration = Duration::from_secs(2);
+const FIRST_GAP: Duration = Duration::from_millis(50);
+const MAX_GAP: Duration = Duration::from_millis(500);
+const GAP_HALF_LIFE: Duration = Duration::from_secs(10);
 
+/// Tokio's locks are first come, first served. Only the head of each account's line waits for `rate`, so accounts
+/// take turns however many sessions each has, and so do an account's sessions, which have one question each.
 pub struct Limiter {
-    /// Tokio's lock is first come, first served, and a session has one question at a time, so none is starved.
+    lines: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
     rate: tokio::sync::Mutex<DefaultDirectRateLimiter>,
-    paused_until: parking_lot::Mutex<Instant>,
+    brake: Mutex<Brake>,
+}
+
+/// After a 429 requests are spaced out, or all that had waited would go at once and be refused again.
+struct Brake {
+    next_turn: Instant,
+    paused_until: Instant,
+    /// As it was when the last pause ended.
+    gap: Duration,
+}
+
+impl Brake {
+    fn gap(&self) -> Duration {
+        let gap = self.gap.mul_f64(0.5_f64.powf(self.paused_until.elapsed().div_duration_f64(GAP_HALF_LIFE)));
+        // Timers are no finer than this.
+        if gap < Duration::from_millis(1) { Duration::ZERO } else { gap }
+    }
 }
 
 impl Limiter {
@@ -22,23 +46,33 @@ impl Limiter {
         let at_least_one = |count| NonZeroU32::new(count).unwrap_or(NonZeroU32::MIN);
         let quota = Quota::per_minute(at_least_one(requests_per_minute));
         let rate = RateLimiter::direct(quota.allow_burst(at_least_one(requests_per_minute / 60)));
-        Self { rate: rate.into(), paused_until: Instant::now().into() }
+        let brake = Brake { next_turn: Instant::now(), paused_until: Instant::now(), gap: Duration::ZERO };
+        Self { lines: Mutex::default(), rate: rate.into(), brake: brake.into() }
     }
 
-    pub async fn wait_turn(&self) {
+    pub async fn wait_turn(&self, account: &str) {
+        let line = self.lines.lock().entry(account.into()).or_default().clone();
+        let _head_of_line = line.lock().await;
         let rate = self.rate.lock().await;
         loop {
-            let pause = self.paused_until.lock().checked_duration_since(Instant::now());
-            match pause.or_else(|| Some(rate.check().err()?.wait_time_from(rate.clock().now()))) {
+            let braked = self.brake.lock().next_turn.checked_duration_since(Instant::now());
+            match braked.or_else(|| Some(rate.check().err()?.wait_time_from(rate.clock().now()))) {
                 Some(wait) => sleep(wait).await,
-                None => return,
+                None => break,
             }
         }
+        let mut brake = self.brake.lock();
+        brake.next_turn = brake.next_turn.max(Instant::now() + brake.gap());
     }
 
-    /// The provider says that there are too many requests, so everyone waits.
+    /// The provider says that there are too many requests, so everyone waits, and then goes slower for a while.
     pub fn pause(&self, wait: Duration) {
-        let mut paused_until = self.paused_until.lock();
-        *paused_until = (*paused_until).max(Instant::now() + wait.min(MAX_SHARED_PAUSE));
+        let (mut brake, now) = (self.brake.lock(), Instant::now());
+        // Requests that were refused together count once.
+        if now >= brake.paused_until {
+            brake.gap = (brake.gap() * 2).clamp(FIRST_GAP, MAX_GAP);
+        }
+        brake.paused_until = brake.paused_until.max(now + wait.clamp(FIRST_GAP, MAX_SHARED_PAUSE));
+        brake.next_turn = brake.next_turn.max(brake.paused_until);
     }
 }

@@ -29,7 +29,15 @@ pub struct Brains {
 
 impl Brains {
     pub fn new(settings: &Settings) -> Self {
-        let models = settings.models.iter().map(|(name, model)| (name.clone(), Model::new(name, model).into()));
+        Self { models: BTreeMap::new() }.reloaded(settings)
+    }
+
+    /// A model whose settings are the same keeps its rate limiter.
+    pub fn reloaded(&self, settings: &Settings) -> Self {
+        let models = settings.models.iter().map(|(name, wanted)| {
+            let kept = self.models.get(name).filter(|model| model.settings == *wanted).cloned();
+            (name.clone(), kept.unwrap_or_else(|| Model::new(name, wanted).into()))
+        });
         Self { models: models.collect() }
     }
 

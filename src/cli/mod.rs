@@ -15,6 +15,7 @@ mod serve;
 mod sessions;
 mod show_config;
 mod snapshot;
+mod user;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -72,6 +73,9 @@ enum Command {
     Logs(logs::Args),
     /// List, export, import and delete a running server's records
     Records(records::Args),
+    /// Let someone use a shared server
+    #[command(subcommand)]
+    User(user::Command),
     /// Print the JSON Schema of the WebSocket's messages, or of a record
     #[command(after_help = "Example:\n  jevsim schema record > record.schema.json")]
     Schema { of: crate::server::Published },
@@ -109,6 +113,7 @@ fn run(cli: Cli, printer: Printer) -> Result<()> {
             Command::Sessions(args) => sessions::run(&args, &context).await,
             Command::Logs(args) => logs::run(&args, &context).await,
             Command::Records(args) => records::run(args, &context).await,
+            Command::User(command) => user::run(command, &context),
             Command::Schema { of } => {
                 Printer { json: true }.print(&of.schema(), String::new);
                 Ok(())

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use awc::http::Method;
 use bytes::Bytes;
 use serde::Deserialize;
@@ -21,6 +21,9 @@ pub struct ServerArg {
     /// The server's address [default: from server.host and server.port]
     #[arg(long, global = true, value_name = "URL", env = "JEVSIM_URL")]
     server: Option<String>,
+    /// Your token, for a server with users; others on this machine can see a flag, but not the variable
+    #[arg(long, global = true, env = "JEVSIM_TOKEN", hide_env_values = true)]
+    token: Option<String>,
 }
 
 #[derive(Deserialize, serde::Serialize)]
@@ -31,7 +34,10 @@ pub struct Page<T> {
 
 pub type Query<'a> = &'a [(&'a str, Option<&'a str>)];
 
-pub struct Remote(Url);
+pub struct Remote {
+    url: Url,
+    token: Option<String>,
+}
 
 impl Remote {
     pub fn new(arg: &ServerArg, context: &Context) -> Result<Self> {
@@ -41,22 +47,30 @@ impl Remote {
             host if host.contains(':') => format!("[{host}]"),
             host => host.into(),
         };
-        Self::at(&arg.server.clone().unwrap_or(format!("{host}:{}", server.port)))
+        let token = arg.token.as_deref().map(str::trim).filter(|token| !token.is_empty()).map(String::from);
+        ensure!(
+            token.iter().all(|token| token.bytes().all(|byte| byte.is_ascii_graphic())),
+            "the token has spaces or odd characters in it; paste it again"
+        );
+        Ok(Self { token, ..Self::at(&arg.server.clone().unwrap_or(format!("{host}:{}", server.port)))? })
     }
 
     pub fn at(address: &str) -> Result<Self> {
         let url = Url::parse(&if address.contains("://") { address.into() } else { format!("http://{address}") });
         let url = url.ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        Ok(Self(url.context("--server takes an address such as http://127.0.0.1:8322")?))
+        Ok(Self { url: url.context("--server takes an address such as http://127.0.0.1:8322")?, token: None })
     }
 
     /// Gives the status and the body of a success.
     pub async fn send(&self, method: Method, path: &[&str], query: Query<'_>, body: Vec<u8>) -> Result<(u16, Bytes)> {
-        let mut url = self.0.clone();
+        let mut url = self.url.clone();
         url.path_segments_mut().map_err(|()| anyhow!("--server is not an address"))?.pop_if_empty().extend(path);
         url.query_pairs_mut().extend_pairs(query.iter().filter_map(|&(name, value)| Some((name, value?))));
         let exchange = async {
-            let request = http_client().request(method, url.as_str()).content_type("application/json");
+            let mut request = http_client().request(method, url.as_str()).content_type("application/json");
+            if let Some(token) = &self.token {
+                request = request.bearer_auth(token);
+            }
             let mut response = request.send_body(body).await.map_err(|error| error.to_string())?;
             Ok((
                 response.status(),
@@ -64,7 +78,7 @@ impl Remote {
             ))
         };
         let answered = tokio::time::timeout(DEADLINE, exchange).await.unwrap_or_else(|_| Err("no answer".to_owned()));
-        let origin = self.0.origin().ascii_serialization();
+        let origin = self.url.origin().ascii_serialization();
         let (status, body) = answered.map_err(|cause| {
             Failed::because(format!("cannot reach a server at {origin} ({cause}); start `jevsim`, or give --server"))
         })?;

@@ -7,6 +7,8 @@ use serde_json::json;
 
 use super::{Context, Failed};
 use crate::actors::Services;
+use crate::config::{Catalogue, Overrides, Settings};
+use crate::input::one_line;
 use crate::server;
 use crate::worlds::WORLDS;
 
@@ -14,8 +16,26 @@ use crate::worlds::WORLDS;
 const FILES_PER_SESSION: u64 = 3;
 const SPARE_FILES: u64 = 256;
 
-pub async fn run(Context { mut settings, printer, .. }: Context) -> Result<()> {
+pub async fn run(Context { mut settings, overrides, printer }: Context) -> Result<()> {
     let address = server::address(&settings)?;
+    prepare(&mut settings).await?;
+    let failed = |error: anyhow::Error| Failed::because(format!("{error:#}"));
+    let listener = server::listen(address).map_err(failed)?;
+    let services = Arc::new(Services::open(settings).map_err(failed)?);
+    check_default_maps(&services.catalogue, &services.settings())?;
+    let stop = stop_signal()?;
+    #[cfg(unix)]
+    reload_on_hangup(services.clone(), overrides)?;
+    let url = format!("http://{}", listener.local_addr()?);
+    printer.print(&json!({ "url": url }), || format!("listening on {url}"));
+    if let (_, Some(notice)) = services.brains().starting() {
+        tracing::info!("{}", notice.replace("This session is", "Sessions start"));
+    }
+    report_broken_maps(services.clone());
+    server::serve(services, listener, stop).await
+}
+
+async fn prepare(settings: &mut Settings) -> Result<()> {
     // Past the limit on open files, clients would hang with no refusal.
     let room =
         (rlimit::increase_nofile_limit(u64::MAX)?.saturating_sub(SPARE_FILES) / FILES_PER_SESSION).max(1) as usize;
@@ -23,32 +43,56 @@ pub async fn run(Context { mut settings, printer, .. }: Context) -> Result<()> {
         tracing::warn!("the limit on open files leaves room for {room} sessions; raise it with `ulimit -n`");
         settings.server.max_sessions = room;
     }
-    let failed = |error: anyhow::Error| Failed::because(format!("{error:#}"));
     for kind in WORLDS {
-        super::map_import::download_or_fall_back(&mut settings, kind.info()).await;
+        super::map_import::download_or_fall_back(settings, kind.info()).await;
     }
-    let listener = server::listen(address).map_err(failed)?;
-    let services = Arc::new(Services::open(settings).map_err(failed)?);
+    Ok(())
+}
+
+fn check_default_maps(catalogue: &Catalogue, settings: &Settings) -> Result<()> {
     for world in WORLDS.iter().map(|kind| kind.info()) {
-        let default_map = services.catalogue.find_or_read(Some(world), &services.settings.world(world).map);
-        default_map.with_context(|| format!("`{}.map`", world.name))?;
+        catalogue
+            .find_or_read(Some(world), &settings.world(world).map)
+            .with_context(|| format!("`{}.map`", world.name))?;
     }
-    let stop = stop_signal()?;
-    let url = format!("http://{}", listener.local_addr()?);
-    printer.print(&json!({ "url": url }), || format!("listening on {url}"));
-    if let (_, Some(notice)) = services.brains.starting() {
-        tracing::info!("{}", notice.replace("This session is", "Sessions start"));
-    }
-    let checked = services.clone();
+    Ok(())
+}
+
+fn report_broken_maps(services: Arc<Services>) {
     std::thread::spawn(move || {
-        checked
-            .catalogue
-            .list()
-            .iter()
-            .flat_map(|map| &map.error)
-            .for_each(|error| tracing::warn!("a map is left out: {error}"));
+        for error in services.catalogue.list().iter().flat_map(|map| &map.error) {
+            tracing::warn!("a map is left out: {error}");
+        }
     });
-    server::serve(services, listener, stop).await
+}
+
+#[cfg(unix)]
+fn reload_on_hangup(services: Arc<Services>, overrides: Overrides) -> Result<()> {
+    async fn reload(services: &Services, overrides: &Overrides) -> Result<()> {
+        let mut settings = Settings::load(overrides)?;
+        let fixed = settings.keep_fixed(&services.settings());
+        server::address(&settings)?;
+        prepare(&mut settings).await?;
+        check_default_maps(&Catalogue::new(&settings), &settings)?;
+        fixed.iter().for_each(|key| tracing::warn!("`{key}` changes only at a restart"));
+        services.reload(settings)
+    }
+    let mut hangups = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?;
+    actix::spawn(async move {
+        while hangups.recv().await.is_some() {
+            match reload(&services, &overrides).await {
+                Ok(()) => tracing::info!("reloaded the settings"),
+                Err(error) => {
+                    tracing::error!(
+                        "not reloaded, so the old settings hold: {}",
+                        one_line(&format!("{error:#}"), 2000)
+                    );
+                }
+            }
+            report_broken_maps(services.clone());
+        }
+    });
+    Ok(())
 }
 
 /// Listens from now on, not from its first poll.

@@ -52,16 +52,22 @@ type Stamp = Option<(SystemTime, u64)>;
 
 pub struct Catalogue {
     /// By origin. A later folder wins over an earlier one, and any folder over the bundled maps.
-    folders: Vec<(&'static str, PathBuf)>,
+    folders: Mutex<Vec<(&'static str, PathBuf)>>,
     opened: Mutex<HashMap<Place, (Stamp, Arc<OnceLock<Opened>>)>>,
     by_hash: Mutex<HashMap<String, Weak<dyn Map>>>,
 }
 
 impl Catalogue {
     pub fn new(settings: &Settings) -> Self {
+        let catalogue = Self { folders: Mutex::default(), opened: Mutex::default(), by_hash: Mutex::default() };
+        catalogue.look_in(settings);
+        catalogue
+    }
+
+    /// Uses the folders that these settings name from now on.
+    pub fn look_in(&self, settings: &Settings) {
         let folders = settings.maps.dirs.iter().map(|dir| ("folder", dir.clone()));
-        let folders = folders.chain([("imported", settings.storage.maps_dir())]).collect();
-        Self { folders, opened: Mutex::default(), by_hash: Mutex::default() }
+        *self.folders.lock() = folders.chain([("imported", settings.storage.maps_dir())]).collect();
     }
 
     /// Loads every map, so that the broken ones can say why.
@@ -127,7 +133,8 @@ impl Catalogue {
     fn places(&self) -> Vec<Place> {
         let mut places: Vec<Place> =
             Bundled::iter().map(|name| Place { origin: "bundled", path: (*name).into() }).collect();
-        for (origin, folder) in &self.folders {
+        let folders = self.folders.lock().clone();
+        for (origin, folder) in folders {
             let mut paths: Vec<PathBuf> =
                 fs::read_dir(folder).into_iter().flatten().flatten().map(|e| e.path()).collect();
             paths.sort();

@@ -1,5 +1,6 @@
 //! Typed, validated settings, and the catalogue of maps.
 
+mod access;
 mod catalogue;
 mod layers;
 mod models;
@@ -7,6 +8,7 @@ mod osm;
 mod settings;
 mod world_config;
 
+pub use access::{GUESTS, Role, UserSettings};
 pub use catalogue::{Catalogue, MapListing};
 pub use layers::Overrides;
 pub use models::{ConfidenceSource, ModelSettings};

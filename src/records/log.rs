@@ -34,4 +34,7 @@ pub struct SessionRow {
     /// False while it waits for a dropped connection to resume.
     pub connected: bool,
     pub cost_usd: f64,
+    /// How late its steps have been over the last second or two.
+    #[serde(default)]
+    pub lateness_ms: f64,
 }

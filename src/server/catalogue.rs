@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::Shared;
 use super::error::{ApiError, ApiResult};
 use super::page::{Page, Paging};
+use crate::actors::Visitor;
 use crate::actors::protocol::BrainOffer;
 use crate::sim::Json;
 use crate::worlds::WORLDS;
@@ -31,15 +32,16 @@ fn whole_list(items: impl Iterator<Item = Value>) -> HttpResponse {
 }
 
 async fn worlds(services: Shared) -> HttpResponse {
+    let settings = services.settings();
     whole_list(WORLDS.iter().map(|kind| kind.info()).map(|world| {
-        let default_map = std::path::Path::new(&services.settings.world(world).map).file_stem();
+        let default_map = std::path::Path::new(&settings.world(world).map).file_stem();
         let default_map = default_map.unwrap_or_default().to_string_lossy();
         json!({ "id": world.name, "title": world.title, "summary": world.summary, "default_map": default_map })
     }))
 }
 
-async fn brains(services: Shared) -> HttpResponse {
-    whole_list(BrainOffer::all(&services.brains).into_iter().map(|BrainOffer { name, kind, unavailable }| {
+async fn brains(services: Shared, visitor: Visitor) -> HttpResponse {
+    whole_list(services.brain_offers(&visitor).into_iter().map(|BrainOffer { name, kind, unavailable }| {
         json!({ "id": name, "name": name, "kind": kind, "unavailable": unavailable })
     }))
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use actix_web::error::BlockingError;
-use actix_web::http::StatusCode;
+use actix_web::http::{StatusCode, header};
 use actix_web::{HttpResponse, ResponseError};
 use serde_json::json;
 
@@ -44,14 +44,25 @@ impl ResponseError for ApiError {
     }
 
     fn error_response(&self) -> HttpResponse {
-        HttpResponse::build(self.status).json(json!({ "error": { "code": self.code, "message": self.message } }))
+        let mut response = HttpResponse::build(self.status);
+        match self.status {
+            StatusCode::UNAUTHORIZED => response.insert_header((header::WWW_AUTHENTICATE, "Bearer")),
+            StatusCode::SERVICE_UNAVAILABLE => response.insert_header((header::RETRY_AFTER, 5)),
+            StatusCode::TOO_MANY_REQUESTS => response.insert_header((header::RETRY_AFTER, 60)),
+            _ => &mut response,
+        };
+        response.json(json!({ "error": { "code": self.code, "message": self.message } }))
     }
 }
 
 impl From<Refusal> for ApiError {
     fn from(Refusal { code, message }: Refusal) -> Self {
-        let is_busy = matches!(code, "server_full" | "shutting_down");
-        Self { status: if is_busy { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::BAD_REQUEST }, code, message }
+        let status = match code {
+            "server_full" | "overloaded" | "shutting_down" => StatusCode::SERVICE_UNAVAILABLE,
+            "too_many_sessions" => StatusCode::TOO_MANY_REQUESTS,
+            _ => StatusCode::BAD_REQUEST,
+        };
+        Self { status, code, message }
     }
 }
 
@@ -69,6 +80,6 @@ impl From<BlockingError> for ApiError {
     }
 }
 
-pub async fn no_such_route(request: actix_web::HttpRequest) -> ApiResult {
-    Err(ApiError::not_found("route", &format!("{} {}", request.method(), request.path())))
+pub fn no_such_route(request: &actix_web::HttpRequest) -> ApiError {
+    ApiError::not_found("route", &format!("{} {}", request.method(), request.path()))
 }

@@ -1,34 +1,54 @@
-//! Keeps other sites out of a server on loopback: by Host against DNS rebinding, and by Origin against their scripts.
+//! Keeps other sites out: by Host against DNS rebinding, and by Origin against their scripts.
 
-use actix_web::body::MessageBody;
-use actix_web::dev::{ServiceRequest, ServiceResponse};
+use actix_web::HttpRequest;
 use actix_web::http::{StatusCode, header};
-use actix_web::middleware::Next;
 use url::{Host, Url};
 
-use super::error::ApiError;
+use super::error::{ApiError, ApiResult};
+use crate::config::Settings;
 
-pub async fn keep_other_sites_out(
-    request: ServiceRequest,
-    next: Next<impl MessageBody>,
-) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
+pub fn keep_other_sites_out(request: &HttpRequest, settings: &Settings) -> ApiResult<()> {
     let text = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
-    let forbid = |code, message| Err(ApiError::new(StatusCode::FORBIDDEN, code, message).into());
-    let Some(port) = text(header::HOST).and_then(|host| loopback_port(&format!("http://{host}"))) else {
-        return forbid("bad_host", "This server answers only to localhost and 127.0.0.1.");
-    };
-    if text(header::ORIGIN).is_some_and(|origin| loopback_port(origin) != Some(port)) {
-        return forbid("bad_origin", "This server takes requests only from its own pages.");
+    let forbid = |code, message| Err(ApiError::new(StatusCode::FORBIDDEN, code, message));
+    let host = text(header::HOST).unwrap_or_default();
+    if !site(&format!("http://{host}")).is_some_and(|site| is_our_name(&site, settings)) {
+        let message = if settings.is_private() {
+            "This server answers only to localhost and 127.0.0.1. To share it, add users: see docs/operating.md."
+        } else {
+            "This server does not answer to that name. Its operator can add it to `server.allowed_hosts`."
+        };
+        return forbid("bad_host", message);
     }
-    next.call(request).await
+    if text(header::ORIGIN).is_some_and(|origin| !site(origin).is_some_and(|site| is_our_page(&site, host, settings))) {
+        let message = "This server takes requests only from its own pages, and from `server.allowed_origins`.";
+        return forbid("bad_origin", message);
+    }
+    Ok(())
 }
 
-fn loopback_port(url: &str) -> Option<u16> {
-    let url = Url::parse(url).ok().filter(|url| url.username().is_empty())?;
-    let is_loopback = match url.host()? {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
+fn site(url: &str) -> Option<Url> {
+    Url::parse(url).ok().filter(|url| url.username().is_empty() && url.has_host())
+}
+
+fn is_loopback(site: &Url) -> bool {
+    match site.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        _ => site.domain() == Some("localhost"),
+    }
+}
+
+/// Rebinding needs a name, so a shared server answers to any address.
+fn is_our_name(site: &Url, settings: &Settings) -> bool {
+    let mut names = settings.server.allowed_hosts.iter().chain([&settings.server.host]);
+    is_loopback(site) || !settings.is_private() && site.domain().is_none_or(|domain| names.any(|name| name == domain))
+}
+
+fn is_our_page(page: &Url, host: &str, settings: &Settings) -> bool {
+    let is_same = |own: Url| {
+        own.origin() == page.origin()
+            || is_loopback(&own) && is_loopback(page) && own.port_or_known_default() == page.port_or_known_default()
     };
-    url.port_or_known_default().filter(|_| is_loopback)
+    site(&format!("{}://{host}", page.scheme())).is_some_and(is_same)
+        || settings.server.allowed_origins.contains(&page.origin().ascii_serialization())
 }

@@ -1,6 +1,7 @@
-//! `/metrics`.
+//! `/metrics` for Prometheus, and `/api/load` for the operator's page.
 
 use actix_web::HttpResponse;
+use serde_json::{Value, json};
 
 use super::Shared;
 use super::error::ApiResult;
@@ -8,6 +9,7 @@ use super::error::ApiResult;
 pub async fn report(services: Shared) -> ApiResult {
     let metrics = &services.metrics;
     metrics.sessions.set(services.sessions.count() as i64);
+    metrics.overloaded.set(services.load.is_overloaded().into());
     metrics.spent_today_usd.set(services.purse.spent_usd());
     metrics.writer_queue_bytes.set(services.store.queued_bytes() as i64);
     metrics.cpu_s.set(cpu_time::ProcessTime::now().as_duration().as_secs_f64());
@@ -15,4 +17,30 @@ pub async fn report(services: Shared) -> ApiResult {
     let mut text = String::new();
     prometheus_client::encoding::text::encode(&mut text, &metrics.registry).map_err(anyhow::Error::from)?;
     Ok(HttpResponse::Ok().content_type("application/openmetrics-text; version=1.0.0; charset=utf-8").body(text))
+}
+
+/// What an account has taken today, and may take. `None` if there is no such account.
+pub fn account(services: &Shared, name: &str) -> Option<Value> {
+    let (allowance, purse) = services.settings().allowance(name).zip(services.purse_of(name))?;
+    Some(json!({
+        "name": name,
+        "today_usd": purse.spent_usd(),
+        "daily_usd": allowance.daily_usd,
+        "sessions": services.sessions.count_of(name),
+        "max_sessions": allowance.max_sessions,
+    }))
+}
+
+pub async fn load(services: Shared) -> HttpResponse {
+    let settings = services.settings();
+    let accounts: Vec<Value> = settings.allowances().filter_map(|(name, _)| account(&services, name)).collect();
+    HttpResponse::Ok().json(json!({
+        "today_usd": services.purse.spent_usd(),
+        "daily_usd": settings.budget.daily_usd,
+        "sessions": services.sessions.count(),
+        "max_sessions": settings.server.max_sessions,
+        "overloaded": services.load.is_overloaded(),
+        "accounts": accounts,
+        "samples": services.load.samples(),
+    }))
 }

@@ -1,6 +1,8 @@
 //! The HTTP server: its routes, who may use them, and how it starts and stops.
 
+mod access;
 mod assets;
+mod attempts;
 mod catalogue;
 mod error;
 mod guard;
@@ -9,6 +11,8 @@ mod page;
 mod records;
 mod schema;
 mod sessions;
+mod shares;
+mod sign_in;
 mod snapshots;
 mod socket;
 
@@ -18,7 +22,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use actix_web::middleware::{Compress, DefaultHeaders, from_fn};
-use actix_web::{App, HttpServer, web};
+use actix_web::{App, HttpRequest, HttpServer, ResponseError, web};
 use anyhow::{Context, Result, anyhow, bail};
 use tokio::time::{sleep, timeout};
 
@@ -41,8 +45,12 @@ pub fn address(settings: &Settings) -> Result<SocketAddr> {
     let (host, port) = (settings.server.host.trim_matches(['[', ']']), settings.server.port);
     let found = (host, port).to_socket_addrs().ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
     let address = found.with_context(|| format!("`server.host`: \"{host}\" is not an address; use 127.0.0.1"))?;
-    if !address.ip().is_loopback() {
-        bail!("`server.host`: {host} would let anyone on the network spend your key; use 127.0.0.1");
+    let fix = "add a user with `jevsim user add NAME --role operator`, or let guests in with `guests.enabled = true`";
+    if settings.is_private() && !address.ip().is_loopback() {
+        bail!("`server.host`: {host} would let anyone on the network spend your key; use 127.0.0.1, or {fix}");
+    }
+    if settings.is_private() && !settings.server.allowed_hosts.is_empty() {
+        bail!("`server.allowed_hosts` would make anyone who reaches those names the operator; remove it, or {fix}");
     }
     Ok(address)
 }
@@ -63,35 +71,43 @@ pub fn listen(address: SocketAddr) -> Result<TcpListener> {
 /// Serves until `stop` is ready, then ends every session and flushes the store.
 pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Future) -> Result<()> {
     let (shared, heavy) = (Shared::from(services.clone()), web::Data::new(records::HeavyWork::default()));
+    let attempts = web::Data::new(attempts::Attempts::default());
     let app = move || {
         let api = web::scope("/api")
             .wrap(Compress::default())
             .configure(catalogue::routes)
             .configure(schema::routes)
+            .configure(sign_in::routes)
+            .configure(shares::routes)
+            .route("/load", web::get().to(metrics::load))
             .configure(sessions::routes)
             .configure(snapshots::routes)
             .configure(records::routes);
         App::new()
             .app_data(shared.clone())
             .app_data(heavy.clone())
+            .app_data(attempts.clone())
             .app_data(web::QueryConfig::default().error_handler(|error, _| ApiError::bad_query(error).into()))
-            .wrap(from_fn(guard::keep_other_sites_out))
+            .wrap(from_fn(access::admit))
             .wrap(DefaultHeaders::new().add(("X-Content-Type-Options", "nosniff")))
             .service(api)
             .route("/ws/{world}", web::get().to(socket::connect))
             .route("/metrics", web::get().to(metrics::report))
             .configure(assets::routes)
-            .default_service(web::to(error::no_such_route))
+            .default_service(web::to(
+                |request: HttpRequest| async move { error::no_such_route(&request).error_response() },
+            ))
     };
     let mut server = HttpServer::new(app).on_connect(Connection::keep).disable_signals();
-    if services.settings.server.workers > 0 {
-        server = server.workers(services.settings.server.workers);
+    if let workers @ 1.. = services.settings().server.workers {
+        server = server.workers(workers);
     }
     let server = server.listen(listener)?.run();
     let handle = server.handle();
     tokio::select! {
         ended = actix::spawn(server) => ended??,
         () = keep_retention(&services) => {}
+        () = services.watch_load() => {}
         _ = stop => {}
     }
     tracing::info!("shutting down");
@@ -111,7 +127,7 @@ pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Fu
 
 async fn keep_retention(services: &Services) {
     loop {
-        if let Err(error) = services.store.enforce_retention(&services.settings.storage).await {
+        if let Err(error) = services.store.enforce_retention(&services.settings().storage).await {
             tracing::error!("cannot delete old records: {error:#}");
         }
         sleep(RETENTION_EVERY).await;

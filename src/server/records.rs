@@ -1,10 +1,12 @@
 //! The library of records.
 
+use std::future::{Ready, ready};
 use std::sync::Arc;
 use std::time::Duration;
 
+use actix_web::dev::Payload;
 use actix_web::http::{StatusCode, header};
-use actix_web::{HttpRequest, HttpResponse, web};
+use actix_web::{FromRequest, HttpRequest, HttpResponse, web};
 use anyhow::Result;
 use bytesize::ByteSize;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -14,7 +16,7 @@ use super::Shared;
 use super::catalogue::json_body;
 use super::error::{ApiError, ApiResult};
 use super::page::{Page, Paging, bad_cursor};
-use crate::actors::Services;
+use crate::actors::{Services, Sharable, Visitor, sha256_hex};
 use crate::input::Problem;
 use crate::records::{Comparison, Filter, Imported, MAX_RECORD_BYTES, Playback, Record, decisions_csv, run_mcap};
 use crate::sim::{Json, Map};
@@ -42,7 +44,23 @@ async fn turn(at: &Arc<Semaphore>) -> ApiResult<OwnedSemaphorePermit> {
     permit.ok_or_else(|| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "busy", message))
 }
 
-impl HeavyWork {
+/// The records as one visitor may read them.
+pub struct Heavy {
+    work: web::Data<HeavyWork>,
+    visitor: Visitor,
+}
+
+impl FromRequest for Heavy {
+    type Error = ApiError;
+    type Future = Ready<ApiResult<Self>>;
+
+    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
+        let work = request.app_data::<web::Data<HeavyWork>>().expect("the app has it").clone();
+        ready(Visitor::from_request(request, payload).into_inner().map(|visitor| Self { work, visitor }))
+    }
+}
+
+impl Heavy {
     /// Runs `work` on a record, off the sessions' threads.
     pub async fn with_record<T: Send + 'static>(
         &self,
@@ -50,16 +68,24 @@ impl HeavyWork {
         id: &str,
         work: impl FnOnce(&Services, Record) -> ApiResult<T> + Send + 'static,
     ) -> ApiResult<T> {
-        let (permit, services, id) = (turn(&self.reading).await?, services.clone(), id.to_owned());
+        let (permit, services, id) = (turn(&self.work.reading).await?, services.clone(), id.to_owned());
+        let visitor = self.visitor.clone();
         let job = move || {
             let _held_until_done = permit;
-            work(&services, find(&services, &id)?)
+            work(&services, find(&services, &visitor, &id)?)
         };
         web::block(job).await?
     }
 }
 
-fn find(services: &Services, id: &str) -> ApiResult<Record> {
+/// Someone else's record looks the same as none.
+fn check_visible(services: &Services, visitor: &Visitor, id: &str) -> ApiResult<()> {
+    let owner = services.store.owner_of(id)?.filter(|owner| visitor.may_see(Sharable::Record, id, owner.as_deref()));
+    owner.map(drop).ok_or_else(|| ApiError::not_found("record", id))
+}
+
+fn find(services: &Services, visitor: &Visitor, id: &str) -> ApiResult<Record> {
+    check_visible(services, visitor, id)?;
     Ok(services.store.record(id)?.ok_or_else(|| ApiError::not_found("record", id))?.0)
 }
 
@@ -70,7 +96,6 @@ pub fn map_of(services: &Services, record: &Record) -> Result<Arc<dyn Map>, Prob
     services.catalogue.loaded(&header.map_sha256).filter(is_same).map_or_else(|| record.load_map(), Ok)
 }
 
-type Heavy = web::Data<HeavyWork>;
 type Id = web::Path<String>;
 
 pub fn routes(config: &mut web::ServiceConfig) {
@@ -86,14 +111,25 @@ pub fn routes(config: &mut web::ServiceConfig) {
         .route("/records/{id}/compare/{other}", web::get().to(compare));
 }
 
-async fn list(services: Shared, paging: web::Query<Paging>, filter: web::Query<Filter>) -> ApiResult {
+async fn list(
+    services: Shared,
+    visitor: Visitor,
+    paging: web::Query<Paging>,
+    mut filter: web::Query<Filter>,
+) -> ApiResult {
+    if !visitor.is_operator() {
+        filter.owner = visitor.owner().map(String::from);
+    }
     let limit = paging.limit(50)?;
     let read = move || {
         let db = &services.store.db;
         let before = match paging.after().map(|after| after.split_once('.').ok_or(after)) {
             None => None,
             Some(Ok((started_at_ms, id))) => Some((started_at_ms.parse().map_err(|_| bad_cursor())?, id)),
-            Some(Err(id)) => Some((db.summary(id)?.ok_or_else(bad_cursor)?.started_at_ms, id)),
+            Some(Err(id)) => {
+                let summary = db.summary(id)?.filter(|summary| visitor.controls(summary.owner.as_deref()));
+                Some((summary.ok_or_else(bad_cursor)?.started_at_ms, id))
+            }
         };
         Ok::<_, ApiError>(db.list_runs(&filter, before, limit + 1)?)
     };
@@ -141,8 +177,9 @@ async fn scenery(services: Shared, heavy: Heavy, id: Id) -> ApiResult {
 }
 
 async fn compare(services: Shared, heavy: Heavy, ids: web::Path<(String, String)>) -> ApiResult {
-    let (first, second) = ids.into_inner();
-    let compare = move |services: &Services, first: Record| Ok(Comparison::new([&first, &find(services, &second)?]));
+    let ((first, second), visitor) = (ids.into_inner(), heavy.visitor.clone());
+    let compare =
+        move |services: &Services, first: Record| Ok(Comparison::new([&first, &find(services, &visitor, &second)?]));
     Ok(HttpResponse::Ok().json(heavy.with_record(&services, &first, compare).await?))
 }
 
@@ -156,19 +193,27 @@ async fn import(services: Shared, heavy: Heavy, request: HttpRequest, body: web:
     if length.is_some_and(|length: usize| length > MAX_RECORD_BYTES) {
         return Err(too_large());
     }
-    let _permit = turn(&heavy.uploading).await?;
+    let _permit = turn(&heavy.work.uploading).await?;
     let file = match timeout(UPLOAD_LIMIT, body.to_bytes_limited(MAX_RECORD_BYTES)).await {
         Ok(Ok(Ok(file))) => file,
         Ok(Err(_)) => return Err(too_large()),
         _ => return Err(ApiError::bad_request("bad_record", "The upload broke off or took too long. Try again.")),
     };
     let record = web::block(move || Record::parse(&file)).await?;
-    let record = record.map_err(|problem| ApiError::bad_request("bad_record", format!("Not imported: {problem}.")))?;
+    let mut record =
+        record.map_err(|problem| ApiError::bad_request("bad_record", format!("Not imported: {problem}.")))?;
+    let (store, id, visitor) = (services.store.clone(), record.id.clone(), &heavy.visitor);
+    // A file that a whole class imports gives each a copy of their own, with an id that is the same every time.
+    if web::block(move || store.owner_of(&id)).await??.is_some_and(|owner| !visitor.controls(owner.as_deref())) {
+        record.id = sha256_hex(&format!("{}/{}", visitor.account(), record.id))[..32].into();
+    }
     let id = record.id.clone();
-    match services.store.import(record, None).await? {
+    match services.store.import(record, visitor.owner().map(String::from)).await? {
         (Imported::New, summary) => Ok(HttpResponse::Created().json(summary)),
-        (Imported::AlreadyThere, summary) => Ok(HttpResponse::Ok().json(summary)),
-        (Imported::Conflict, _) => {
+        (Imported::AlreadyThere, summary) if visitor.controls(summary.owner.as_deref()) => {
+            Ok(HttpResponse::Ok().json(summary))
+        }
+        _ => {
             let message =
                 format!("Not imported: another record has the id {id}. Delete that one, or change this one's.");
             Err(ApiError::new(StatusCode::CONFLICT, "conflict", message))
@@ -176,7 +221,9 @@ async fn import(services: Shared, heavy: Heavy, request: HttpRequest, body: web:
     }
 }
 
-async fn delete(services: Shared, id: Id) -> ApiResult {
+async fn delete(services: Shared, visitor: Visitor, id: Id) -> ApiResult {
+    let (shared, wanted) = (services.clone(), id.clone());
+    web::block(move || check_visible(&shared, &visitor, &wanted)).await??;
     if !services.store.delete(id.clone()).await? {
         return Err(ApiError::not_found("record", &id));
     }

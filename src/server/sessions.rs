@@ -1,5 +1,6 @@
-//! The list of sessions, and their logs.
+//! The list of sessions, their logs, and pausing or ending one from outside its tab.
 
+use actix::Addr;
 use actix_web::{HttpResponse, web};
 use serde::Deserialize;
 use serde_json::json;
@@ -7,10 +8,15 @@ use serde_json::json;
 use super::Shared;
 use super::error::{ApiError, ApiResult};
 use super::page::{Page, Paging, bad_cursor};
-use crate::actors::WriteLog;
+use crate::actors::{Close, Closure, PauseFromOutside, Session, Visitor, WriteLog};
+use crate::records::SessionRow;
 
 pub fn routes(config: &mut web::ServiceConfig) {
-    config.route("/sessions", web::get().to(list)).route("/sessions/{id}/logs", web::get().to(logs));
+    config
+        .route("/sessions", web::get().to(list))
+        .route("/sessions/{id}/logs", web::get().to(logs))
+        .route("/sessions/{id}/pause", web::post().to(pause))
+        .route("/sessions/{id}", web::delete().to(end));
 }
 
 #[derive(Deserialize)]
@@ -20,34 +26,51 @@ struct Which {
     closed: bool,
 }
 
-async fn list(services: Shared, paging: web::Query<Paging>, which: web::Query<Which>) -> ApiResult {
+async fn list(services: Shared, visitor: Visitor, paging: web::Query<Paging>, which: web::Query<Which>) -> ApiResult {
     let limit = paging.limit(1000)?;
     let rows = if which.closed {
         services.store.catch_up().await;
         let stored = move || {
             let rows = services.store.db.sessions(paging.after());
-            let closed = rows.filter(|row| !row.as_ref().is_ok_and(|row| services.sessions.find(&row.id).is_some()));
-            closed.take(limit + 1).collect::<anyhow::Result<_>>()
+            let is_listed =
+                |row: &SessionRow| visitor.controls(row.owner.as_deref()) && services.sessions.find(&row.id).is_none();
+            rows.filter(|row| row.as_ref().map_or(true, is_listed)).take(limit + 1).collect::<anyhow::Result<_>>()
         };
         web::block(stored).await??
     } else {
-        services.sessions.rows(paging.after(), limit + 1)
+        services.sessions.rows(&visitor, paging.after(), limit + 1)
     };
     Ok(HttpResponse::Ok().json(Page::new(rows, limit, |row| row.id.clone())))
 }
 
-async fn logs(services: Shared, id: web::Path<String>, paging: web::Query<Paging>) -> ApiResult {
+async fn logs(services: Shared, visitor: Visitor, id: web::Path<String>, paging: web::Query<Paging>) -> ApiResult {
     let (limit, after) = (paging.limit(1000)?, paging.after().map_or(Ok(0), str::parse).map_err(|_| bad_cursor())?);
-    let open = services.sessions.find(&id);
-    if let Some((session, _)) = &open {
+    let open = open_session(&services, &visitor, &id).ok();
+    if let Some(session) = &open {
         // A session that has just gone wrote its log as it went.
         let _ = session.send(WriteLog).await;
     }
     services.store.catch_up().await;
     let read = move || {
-        services.store.db.session(&id)?.ok_or_else(|| ApiError::not_found("session", &id))?;
+        let row = services.store.db.session(&id)?.filter(|row| visitor.controls(row.owner.as_deref()));
+        row.ok_or_else(|| ApiError::not_found("session", &id))?;
         Ok::<_, ApiError>(services.store.db.log(&id, after, limit + 1)?)
     };
     let Page { items, next } = Page::new(web::block(read).await??, limit, |line| line.id.to_string());
     Ok(HttpResponse::Ok().json(json!({ "items": items, "next": next, "live": open.is_some() })))
+}
+
+fn open_session(services: &Shared, visitor: &Visitor, id: &str) -> ApiResult<Addr<Session>> {
+    let found = services.sessions.find(id).filter(|(_, row)| visitor.controls(row.owner.as_deref()));
+    Ok(found.ok_or_else(|| ApiError::not_found("open session", id))?.0)
+}
+
+async fn pause(services: Shared, visitor: Visitor, id: web::Path<String>) -> ApiResult {
+    open_session(&services, &visitor, &id)?.do_send(PauseFromOutside(visitor.owner().unwrap_or("the operator").into()));
+    Ok(HttpResponse::Accepted().finish())
+}
+
+async fn end(services: Shared, visitor: Visitor, id: web::Path<String>) -> ApiResult {
+    open_session(&services, &visitor, &id)?.do_send(Close(Closure::EndedFromOutside));
+    Ok(HttpResponse::Accepted().finish())
 }

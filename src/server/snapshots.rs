@@ -26,7 +26,7 @@ pub fn routes(config: &mut web::ServiceConfig) {
 }
 
 async fn save(services: Shared, named: web::Query<Named>, draft: web::Json<Draft>) -> ApiResult {
-    match web::block(move || Snapshot::save(&named.name, draft.0, &services.settings)).await? {
+    match web::block(move || Snapshot::save(&named.name, draft.0, &services.settings())).await? {
         Ok(path) => Ok(HttpResponse::Created().json(json!({ "name": path.file_stem().map(|s| s.to_string_lossy()) }))),
         Err(SaveError::Invalid(problem)) => {
             Err(ApiError::bad_request("bad_snapshot", one_line(&problem.to_string(), 1500)))

@@ -1,4 +1,4 @@
-//! `/ws/{world}`: begins, resumes or forks a session. A refusal comes before the upgrade, as an HTTP error.
+//! `/ws/{world}`: begins, resumes, forks or watches a session. A refusal comes before the upgrade, as an HTTP error.
 
 use actix_web::http::StatusCode;
 use actix_web::{HttpRequest, web};
@@ -6,9 +6,10 @@ use clap::ValueEnum;
 use serde::Deserialize;
 
 use super::Shared;
+use super::access::refuse_links;
 use super::error::{ApiError, ApiResult};
-use super::records::{HeavyWork, REPLAY_LIMIT, map_of, unusable_record};
-use crate::actors::{Opening, Services, Session, check_handshake, upgrade};
+use super::records::{Heavy, REPLAY_LIMIT, map_of, unusable_record};
+use crate::actors::{Opening, Services, Session, Sharable, Visitor, check_handshake, upgrade};
 use crate::records::{Parent, Record, run_until};
 use crate::sim::{Assist, Brain, Input, MAX_SEED, WorldInfo};
 use crate::worlds::world_named;
@@ -22,6 +23,7 @@ pub struct Wanted {
     seed: String,
     assist: String,
     resume: String,
+    watch: String,
     fork: String,
     at: String,
 }
@@ -33,7 +35,7 @@ fn given(text: &str) -> Option<&str> {
 pub async fn connect(
     request: HttpRequest,
     payload: web::Payload,
-    (services, heavy): (Shared, web::Data<HeavyWork>),
+    (services, heavy, visitor): (Shared, Heavy, Visitor),
     world: web::Path<String>,
     web::Query(wanted): web::Query<Wanted>,
 ) -> actix_web::Result<actix_web::HttpResponse> {
@@ -44,44 +46,62 @@ pub async fn connect(
         let refusal = ApiError::new(StatusCode::UPGRADE_REQUIRED, "upgrade_required", "Open this as a WebSocket.");
         check_handshake(&request).then_some(()).ok_or(refusal)
     };
+    let gone = |message| ApiError::new(StatusCode::NOT_FOUND, "session_gone", message);
+    if let Some(id) = given(&wanted.watch) {
+        let found =
+            services.sessions.find(id).filter(|(_, row)| visitor.may_see(Sharable::Session, id, row.owner.as_deref()));
+        let (session, _) = found.ok_or_else(|| gone("There is no such session to watch. It may have ended."))?;
+        is_socket()?;
+        return upgrade(&request, payload, session, Some(visitor), &services);
+    }
+    refuse_links(&visitor)?;
     let session = if let Some(secret) = given(&wanted.resume) {
         let message = "That session has ended. A run that had started is in Records; reload to begin another.";
-        let found = services.sessions.resumable(secret);
-        let (session, _) = found.ok_or_else(|| ApiError::new(StatusCode::NOT_FOUND, "session_gone", message))?;
+        let session = services.sessions.resumable(secret, &visitor).ok_or_else(|| gone(message))?;
         is_socket().map(|()| session)?
     } else {
-        services.sessions.check_room(services.settings.server.max_sessions).map_err(ApiError::from)?;
-        let opening = prepare(&services, &heavy, world, wanted).await?;
+        services.check_room(&visitor).map_err(ApiError::from)?;
+        let opening = prepare(&services, &heavy, visitor, world, wanted).await?;
         is_socket()?;
         services.catalogue.note_loaded(&opening.map);
         Session::open(services.clone().into_inner(), opening).map_err(ApiError::from)?
     };
-    upgrade(&request, payload, session, &services)
+    upgrade(&request, payload, session, None, &services)
 }
 
 async fn prepare(
     services: &Shared,
-    heavy: &HeavyWork,
+    heavy: &Heavy,
+    visitor: Visitor,
     world: &'static WorldInfo,
     wanted: Wanted,
 ) -> ApiResult<Opening> {
     let (brain, notice) = match given(&wanted.brain) {
-        Some(name) => (services.brains.named(name)?, None),
-        None => services.brains.starting(),
+        Some(name) => (services.brain_named(&visitor, name)?, None),
+        None => services.starting_brain(&visitor)?,
     };
     let mut opening = if let Some(id) = given(&wanted.fork) {
         let seq = wanted.at.trim().parse().map_err(|_| ApiError::bad_query("`at` must be a decision's `seq`."))?;
-        heavy.with_record(services, id, move |services, record| fork(services, world, &record, seq, brain)).await?
+        heavy
+            .with_record(services, id, move |services, record| fork(services, world, &record, seq, brain, visitor))
+            .await?
     } else {
         let services = services.clone();
-        web::block(move || begin(&services, world, &wanted, brain)).await??
+        web::block(move || begin(&services, world, &wanted, brain, visitor)).await??
     };
     opening.notices.extend(notice);
     Ok(opening)
 }
 
-fn begin(services: &Services, world: &WorldInfo, wanted: &Wanted, brain: Brain) -> ApiResult<Opening> {
-    let config = services.settings.world(world);
+fn begin(
+    services: &Services,
+    world: &WorldInfo,
+    wanted: &Wanted,
+    brain: Brain,
+    visitor: Visitor,
+) -> ApiResult<Opening> {
+    let settings = services.settings();
+    let config = settings.world(world);
     let seed = given(&wanted.seed).map_or(Some(0), |text| text.parse().ok().filter(|&seed| seed <= MAX_SEED));
     let seed =
         seed.ok_or_else(|| ApiError::bad_query(format!("`seed` must be a whole number from 0 to {MAX_SEED}.")))?;
@@ -100,10 +120,17 @@ fn begin(services: &Services, world: &WorldInfo, wanted: &Wanted, brain: Brain) 
     let map = map.map_err(bad_map)?;
     let run = map.episode(setup.clone(), true).map_err(bad_map)?;
     let notices = config.map_notice.iter().filter(|_| map.source().name == config.map).cloned().collect();
-    Ok(Opening { map, setup, run, history: Vec::new(), parent: None, owner: None, notices })
+    Ok(Opening { map, setup, run, history: Vec::new(), parent: None, visitor, notices })
 }
 
-fn fork(services: &Services, world: &WorldInfo, record: &Record, seq: u32, brain: Brain) -> ApiResult<Opening> {
+fn fork(
+    services: &Services,
+    world: &WorldInfo,
+    record: &Record,
+    seq: u32,
+    brain: Brain,
+    visitor: Visitor,
+) -> ApiResult<Opening> {
     if record.header.world != world.name {
         return Err(ApiError::bad_query(format!("That record is of the {} world.", record.header.world)));
     }
@@ -111,5 +138,5 @@ fn fork(services: &Services, world: &WorldInfo, record: &Record, seq: u32, brain
     let (mut run, mut history) = run_until(record, &*map, seq, REPLAY_LIMIT).map_err(unusable_record)?;
     run.feed(Input::Fork(brain), &mut history)?;
     let (setup, parent) = (record.header.setup.clone(), Some(Parent { record: record.id.clone(), seq }));
-    Ok(Opening { map, setup, run, history, parent, owner: None, notices: Vec::new() })
+    Ok(Opening { map, setup, run, history, parent, visitor, notices: Vec::new() })
 }

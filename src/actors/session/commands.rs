@@ -1,6 +1,7 @@
 //! What a session does with its client's messages.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use actix::{Context, Handler, Message};
 use serde_json::Value;
@@ -27,7 +28,9 @@ impl Session {
             ClientMessage::Pause => feed(Input::Pause),
             ClientMessage::Stop => feed(Input::Stop(StopReason::Stopped)),
             ClientMessage::Reset => world.do_send(Order::Reset),
-            ClientMessage::SetBrain { brain } => feed(Input::SetBrain(self.services.brains.named(&brain)?)),
+            ClientMessage::SetBrain { brain } => {
+                feed(Input::SetBrain(self.services.brain_named(&self.visitor, &brain)?))
+            }
             ClientMessage::SetSpeed { speed } => self.set_speed(speed)?,
             ClientMessage::SetInstructions { text } => feed(Input::SetInstructions(text)),
             ClientMessage::Choose { choice } => feed(Input::Choose(choice)),
@@ -48,7 +51,8 @@ impl Session {
     }
 
     pub(super) fn refuse(&mut self, refusal: &Refusal) {
-        self.queue(&ServerMessage::Error { code: refusal.code, message: &refusal.message });
+        let error = ServerMessage::Error { code: refusal.code, message: &refusal.message };
+        self.link.iter_mut().for_each(|link| link.queue(&error));
     }
 }
 
@@ -57,10 +61,15 @@ impl Handler<FromClient> for Session {
 
     fn handle(&mut self, FromClient { wire, message }: FromClient, _: &mut Context<Self>) {
         if self.is_current(&wire) && self.closing.is_none() {
+            self.active_at = Instant::now();
             if let Err(refusal) = message.and_then(|(message, json)| self.obey(message, &json)) {
                 self.refuse(&refusal);
             }
             self.send();
+        } else if let Some(watcher) = self.watchers.iter_mut().find(|watcher| Arc::ptr_eq(&watcher.link.wire, &wire)) {
+            let message = "You are watching this session, and cannot change it.";
+            watcher.link.queue(&ServerMessage::Error { code: "read_only", message });
+            watcher.link.send();
         }
     }
 }

@@ -6,16 +6,21 @@ use std::time::{Duration, Instant};
 use actix::{AsyncContext, Context, Handler, Message};
 use actix_http::ws::CloseCode;
 
-use super::{HOUSEKEEPING, Session};
+use super::{Closure, HOUSEKEEPING, Session};
+use crate::actors::Visitor;
 use crate::actors::link::{Link, Wire};
-use crate::actors::protocol::{BrainOffer, Budget, Hello, ServerMessage};
+use crate::actors::protocol::{Budget, Hello, ServerMessage};
 use crate::actors::world::Feed;
 use crate::records::Level;
-use crate::sim::{Input, StopReason};
+use crate::sim::Input;
 
 #[derive(Message)]
 #[rtype("()")]
-pub struct Attach(pub Link);
+pub struct Attach {
+    pub link: Link,
+    /// Who it is, if they are only to watch.
+    pub watcher: Option<Visitor>,
+}
 
 #[derive(Message)]
 #[rtype("()")]
@@ -31,20 +36,21 @@ impl Session {
     }
 
     pub(super) fn budget(&self) -> Budget {
+        let (today_usd, daily_usd) = self.wallet.tightest_usd();
         Budget {
             session_usd: self.wallet.spent_usd(),
-            today_usd: self.services.purse.spent_usd(),
-            daily_usd: self.services.purse.limit_usd(),
+            today_usd,
+            daily_usd,
             requests: self.wallet.requests(),
             max_requests: self.wallet.cap.limit,
         }
     }
 
     fn grace(&self) -> Duration {
-        Duration::from_secs_f64(self.services.settings.server.resume_grace_s)
+        Duration::from_secs_f64(self.services.settings().server.resume_grace_s)
     }
 
-    fn hello(&self) -> Hello {
+    pub(super) fn hello(&self) -> Hello {
         let (world, source, view) = (self.map.world(), self.map.source(), &self.view);
         Hello {
             session: self.seat.id.clone(),
@@ -58,7 +64,7 @@ impl Session {
             assist: view.setup.assist,
             steps_per_second: world.steps_per_second,
             controls: view.controls.clone(),
-            brains: BrainOffer::all(&self.services.brains),
+            brains: self.services.brain_offers(&self.visitor),
             max_instruction_chars: world.max_instruction_chars,
             budget: self.budget(),
             layout: view.layout.clone(),
@@ -67,9 +73,22 @@ impl Session {
         }
     }
 
+    pub(super) fn greet(&self, link: &mut Link, hello: &Hello) {
+        link.queue(&ServerMessage::Hello(hello));
+        link.queue(&ServerMessage::Frame(&self.view.frame));
+        if let Some(ending) = &self.view.ending {
+            link.queue(&ServerMessage::Ended { result: &ending.result, record: &ending.record, saved: ending.saved });
+        }
+        link.send();
+    }
+
     pub(super) fn watch_connection(&mut self, ctx: &mut Context<Self>) {
+        let drop_silent =
+            |link: Link| link.close(CloseCode::Again, "silent", "The page stopped reading or answering pings.");
+        let silent = self.watchers.extract_if(.., |watcher| !watcher.link.keep_alive(HOUSEKEEPING));
+        silent.for_each(|watcher| drop_silent(watcher.link));
         if let Some(link) = self.link.take_if(|link| !link.keep_alive(HOUSEKEEPING)) {
-            link.close(CloseCode::Again, "silent", "The page stopped reading or answering pings.");
+            drop_silent(link);
             self.wait_for_resume(ctx);
         }
     }
@@ -82,7 +101,7 @@ impl Session {
         let since = self.alone_since;
         ctx.run_later(self.grace(), move |session, _| {
             if session.link.is_none() && session.alone_since == since {
-                session.close(StopReason::Abandoned);
+                session.close(Closure::Abandoned);
             }
         });
     }
@@ -91,13 +110,11 @@ impl Session {
 impl Handler<Attach> for Session {
     type Result = ();
 
-    fn handle(&mut self, Attach(mut link): Attach, _: &mut Context<Self>) {
-        link.queue(&ServerMessage::Hello(&self.hello()));
-        link.queue(&ServerMessage::Frame(&self.view.frame));
-        if let Some(ending) = &self.view.ending {
-            link.queue(&ServerMessage::Ended { result: &ending.result, record: &ending.record, saved: ending.saved });
+    fn handle(&mut self, Attach { mut link, watcher }: Attach, _: &mut Context<Self>) {
+        if let Some(visitor) = watcher {
+            return self.add_watcher(link, visitor);
         }
-        link.send();
+        self.greet(&mut link, &self.hello());
         if let Some(old) = self.link.replace(link) {
             old.close(CloseCode::Normal, "taken_over", "This session was resumed by another connection.");
         }
@@ -109,9 +126,10 @@ impl Handler<Detached> for Session {
     type Result = ();
 
     fn handle(&mut self, Detached { wire, is_final }: Detached, ctx: &mut Context<Self>) {
+        self.watchers.retain(|watcher| !Arc::ptr_eq(&watcher.link.wire, &wire));
         if self.is_current(&wire) {
             self.link = None;
-            if is_final { self.close(StopReason::Abandoned) } else { self.wait_for_resume(ctx) }
+            if is_final { self.close(Closure::Abandoned) } else { self.wait_for_resume(ctx) }
         }
     }
 }

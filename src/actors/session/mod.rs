@@ -2,6 +2,7 @@
 
 mod commands;
 mod connection;
+mod oversight;
 mod reports;
 
 use std::rc::Rc;
@@ -9,23 +10,24 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message};
-use actix_http::ws::CloseCode;
 
 pub use commands::FromClient;
 pub use connection::{Attach, Detached};
+pub use oversight::{Close, Closure, PauseFromOutside, Recheck};
 
-use super::Services;
 use super::children::{ChildGone, Children, Halt};
 use super::link::Link;
 use super::metrics::Counted;
 use super::protocol::{Controls, Frame, ServerMessage};
 use super::registry::Seat;
 use super::world::Order;
+use super::{Services, Visitor};
 use crate::brain::Wallet;
 use crate::clock::now_ms;
 use crate::input::one_line;
 use crate::records::{Header, Level, Parent, Recorder, SessionLog, SessionRow, new_id};
-use crate::sim::{Json, Map, Output, Refusal, Run, RunResult, Setup, StopReason};
+use crate::sim::{Json, Map, Output, Refusal, Run, RunResult, Setup};
+use oversight::Watcher;
 
 /// No part of a record or a log waits longer than this to be handed to the writer.
 const HOUSEKEEPING: Duration = Duration::from_millis(1500);
@@ -39,13 +41,9 @@ pub struct Opening {
     /// What a forked run has put out so far.
     pub history: Vec<Output>,
     pub parent: Option<Parent>,
-    pub owner: Option<String>,
+    pub visitor: Visitor,
     pub notices: Vec<String>,
 }
-
-#[derive(Message)]
-#[rtype("()")]
-pub struct Close(pub StopReason);
 
 /// Hands the log's latest lines to the writer, for someone who is about to read them.
 #[derive(Message)]
@@ -57,15 +55,19 @@ pub struct Session {
     map: Arc<dyn Map>,
     children: Children,
     wallet: Rc<Wallet>,
-    owner: Option<String>,
+    /// Who opened it.
+    visitor: Visitor,
     link: Option<Link>,
+    watchers: Vec<Watcher>,
+    /// When it last had a command or a change of status.
+    active_at: Instant,
     /// Since when it has had no connection.
     alone_since: Instant,
     recorder: Option<Recorder>,
     warned_unsaved: bool,
     log: SessionLog,
     span: tracing::Span,
-    closing: Option<StopReason>,
+    closing: Option<Closure>,
     view: View,
     _counted: Counted,
     /// Last, so that the record and the log are with the writer by the time the session is seen to be gone.
@@ -89,10 +91,15 @@ struct Ending {
     saved: bool,
 }
 
+fn links<'a>(tab: &'a mut Option<Link>, watchers: &'a mut [Watcher]) -> impl Iterator<Item = &'a mut Link> {
+    tab.iter_mut().chain(watchers.iter_mut().map(|watcher| &mut watcher.link))
+}
+
 impl Session {
     /// Starts the session and its children on this thread.
     pub fn open(services: Arc<Services>, opening: Opening) -> Result<Addr<Self>, Refusal> {
-        let Opening { map, setup, run, history, parent, owner, notices } = opening;
+        let Opening { map, setup, run, history, parent, visitor, notices } = opening;
+        let owner = visitor.owner().map(String::from);
         let (context, now) = (Context::new(), run.setup());
         let row = SessionRow {
             id: new_id(),
@@ -104,31 +111,33 @@ impl Session {
             started_at_ms: now_ms(),
             connected: false,
             cost_usd: 0.0,
+            lateness_ms: 0.0,
         };
-        let seat = services.sessions.seat(row.clone(), context.address(), services.settings.server.max_sessions)?;
+        let seat = services.sessions.seat(row.clone(), context.address(), &services.settings())?;
         let header = Header::new(&*map, setup.clone(), parent.clone());
-        let mut recorder = Recorder::new(services.store.clone(), map.clone(), header, owner.clone());
+        let mut recorder = Recorder::new(services.store.clone(), map.clone(), header, owner);
         recorder.add(&history);
         let (brain, instructions) = (now.brain.name.clone(), now.instructions.clone());
         let controls = Controls { brain, speed: 1, instructions, instructions_version: run.instructions_version() };
         let view =
             View { setup, controls, layout: run.layout(), frame: Frame::of(&*run), parent, notices, ending: None };
-        let wallet =
-            Rc::new(Wallet::new(vec![services.purse.clone()], services.settings.world(map.world()).request_cap));
+        let wallet = Rc::new(services.wallet(&visitor, map.world()));
         let mut session = Self {
-            children: Children::start(&context.address(), &services, map.clone(), run, wallet.clone()),
+            children: Children::start(&context.address(), &services, map.clone(), run, wallet.clone(), visitor.clone()),
             link: None,
+            watchers: Vec::new(),
+            active_at: Instant::now(),
             alone_since: Instant::now(),
             recorder: Some(recorder),
             warned_unsaved: false,
             log: SessionLog::new(services.store.clone(), &row),
-            span: tracing::info_span!("session", id = row.id, world = row.world),
+            span: tracing::info_span!("session", id = row.id, world = row.world, user = row.owner),
             closing: None,
             _counted: services.metrics.count_actor("session"),
             services,
             map,
             wallet,
-            owner,
+            visitor,
             view,
             seat,
         };
@@ -139,11 +148,11 @@ impl Session {
     }
 
     fn queue(&mut self, message: &ServerMessage) {
-        self.link.iter_mut().for_each(|link| link.queue(message));
+        links(&mut self.link, &mut self.watchers).for_each(|link| link.queue(message));
     }
 
     fn send(&mut self) {
-        self.link.iter_mut().for_each(Link::send);
+        links(&mut self.link, &mut self.watchers).for_each(Link::send);
     }
 
     /// To the page and the store. The server's own output shows it only at the debug level.
@@ -178,17 +187,20 @@ impl Session {
             self.log_loudly(Level::Error, message);
             self.queue(&ServerMessage::Error { code: "unsaved", message });
         }
+        let lateness_ms = self.children.lateness.take_mean_ms();
+        self.seat.update(|row| row.lateness_ms = lateness_ms);
         self.watch_connection(ctx);
+        self.expire_if_idle();
         self.send();
     }
 
     /// Every orderly way out. The world ends its run and stops; once the record is sealed, so does the session.
-    fn close(&mut self, reason: StopReason) {
+    fn close(&mut self, closure: Closure) {
         if self.closing.is_none() {
-            self.closing = Some(reason);
+            self.closing = Some(closure);
             self.children.clock.do_send(Halt);
             self.children.decider.do_send(Halt);
-            self.children.world.do_send(Order::Finish(reason));
+            self.children.world.do_send(Order::Finish(closure.stop_reason()));
         }
     }
 }
@@ -198,14 +210,8 @@ impl Actor for Session {
 
     fn started(&mut self, ctx: &mut Context<Self>) {
         ctx.run_interval(HOUSEKEEPING, Self::keep_house);
-    }
-}
-
-impl Handler<Close> for Session {
-    type Result = ();
-
-    fn handle(&mut self, Close(reason): Close, _: &mut Context<Self>) {
-        self.close(reason);
+        // The users may have been reloaded while the map was loading.
+        self.recheck();
     }
 }
 
@@ -224,15 +230,12 @@ impl Handler<ChildGone> for Session {
     fn handle(&mut self, ChildGone(kind): ChildGone, ctx: &mut Context<Self>) {
         match self.closing {
             Some(_) if kind != Children::WORLD => return,
-            Some(reason) => self.log_loudly(Level::Info, &format!("closed: {}", reason.outcome())),
+            Some(closure) => self.log_loudly(Level::Info, &format!("closed: {}", closure.name())),
             None => self.log_loudly(Level::Error, &format!("closed: its {kind} actor failed")),
         }
-        match (self.link.take(), self.closing) {
-            (Some(link), Some(StopReason::ShutDown)) => {
-                link.close(CloseCode::Away, "shutting_down", "The server is shutting down.")
-            }
-            (Some(link), Some(_)) => link.close(CloseCode::Normal, "closed", "This session was ended."),
-            _ => {}
+        if let Some(closure) = self.closing {
+            let watchers = self.watchers.drain(..).map(|watcher| watcher.link);
+            self.link.take().into_iter().chain(watchers).for_each(|link| closure.tell(link));
         }
         self.seat.update(|row| row.clone()).inspect(|row| self.log.keep_row(row));
         ctx.stop();

@@ -1,8 +1,10 @@
 //! What a session does with its world's reports: record, log, show and count.
 
+use std::time::Instant;
+
 use actix::{ActorFutureExt, AsyncContext, Context, Handler, WrapFuture};
 
-use super::{Ending, Session};
+use super::{Ending, Session, links};
 use crate::actors::clock::SetPace;
 use crate::actors::protocol::{Frame, ServerMessage};
 use crate::actors::world::{Feed, Report};
@@ -90,7 +92,8 @@ impl Session {
     }
 
     pub(super) fn show_controls(&mut self) {
-        self.link.iter_mut().for_each(|link| link.queue(&ServerMessage::Controls(&self.view.controls)));
+        links(&mut self.link, &mut self.watchers)
+            .for_each(|link| link.queue(&ServerMessage::Controls(&self.view.controls)));
     }
 
     /// A tab that is behind misses frames, but never a change of status.
@@ -98,6 +101,7 @@ impl Session {
         let (before, status) = (std::mem::replace(&mut self.view.frame, frame).status, self.view.frame.status);
         if status != before {
             self.seat.update(|row| row.status = status.name().into());
+            self.active_at = Instant::now();
             self.set_pace();
             match (before, status, &self.view.frame.pause) {
                 (_, _, Some(pause)) => self.log(Level::Info, &pause.message.clone()),
@@ -107,7 +111,7 @@ impl Session {
                 _ => {}
             }
         }
-        if let Some(link) = self.link.as_mut().filter(|link| status != before || !link.is_backed_up()) {
+        for link in links(&mut self.link, &mut self.watchers).filter(|link| status != before || !link.is_backed_up()) {
             link.queue(&ServerMessage::Frame(&self.view.frame));
         }
     }
@@ -143,7 +147,8 @@ impl Session {
 
     fn restart(&mut self, setup: Setup, layout: Json, frame: Frame) {
         let header = Header::new(&*self.map, setup.clone(), None);
-        self.recorder = Some(Recorder::new(self.services.store.clone(), self.map.clone(), header, self.owner.clone()));
+        let owner = self.visitor.owner().map(String::from);
+        self.recorder = Some(Recorder::new(self.services.store.clone(), self.map.clone(), header, owner));
         self.warned_unsaved = false;
         let view = &mut self.view;
         (view.setup, view.parent, view.ending, view.controls.instructions_version) = (setup, None, None, 0);

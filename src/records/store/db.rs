@@ -37,6 +37,8 @@ pub(super) enum Table {
     Session = b'n',
     /// Session id, number of its last line: a list of `LogLine`.
     Log = b'l',
+    /// Record id: the key of its read-only link.
+    Share = b'k',
     /// Purse: a day and the nano-dollars spent on it.
     Spend = b'p',
     /// The bytes that all sealed records take.

@@ -57,6 +57,16 @@ impl Store {
         self.writer.catch_up().await;
     }
 
+    /// `None` if no run has this id, be it sealed, open or unsaved.
+    pub fn owner_of(&self, id: &str) -> Result<Option<Option<String>>> {
+        let unsaved = self.unsaved.lock().iter().find(|unsaved| unsaved.id == id).map(|unsaved| unsaved.owner.clone());
+        unsaved.map_or_else(|| Ok(self.db.head(id)?.map(|head| head.owner)), |owner| Ok(Some(owner)))
+    }
+
+    pub async fn set_share_key(&self, id: String, key: Option<String>) -> Result<()> {
+        self.writer.durably(move |db| db.set_share_key(&id, key)).await
+    }
+
     /// A sealed or unsaved record, and its owner.
     pub fn record(&self, id: &str) -> Result<Option<(Record, Option<String>)>> {
         let unsaved = self.unsaved.lock().iter().find(|unsaved| unsaved.id == id).cloned();
@@ -93,14 +103,16 @@ impl Store {
         }
     }
 
-    /// Only the latest figure of each purse waits in the queue, so this is never refused.
+    /// Only the latest figure of each purse waits in the queue, so this is never refused. It is flushed at once, so
+    /// that killing the server does not refill a purse.
     pub fn note_spend(&self, purse: &str, day: u32, nano_usd: u64) {
         if self.unwritten_spend.lock().insert(purse.into(), (day, nano_usd)).is_none() {
             let (unwritten, purse) = (self.unwritten_spend.clone(), purse.to_owned());
-            self.writer.soon(0, move |db| {
+            drop(self.writer.durably(move |db| {
                 let spend = unwritten.lock().remove(&purse);
-                spend.map_or(Ok(()), |spend| db.set_spend(&purse, spend))
-            });
+                let written = spend.map_or(Ok(()), |spend| db.set_spend(&purse, spend));
+                written.inspect_err(|error| tracing::error!("cannot write the day's spending: {error:#}"))
+            }));
         }
     }
 }

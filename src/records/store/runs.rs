@@ -69,6 +69,19 @@ impl Db {
         self.head(id)?.map_or(Ok(None), |head| self.get(&head.summary_key(id)))
     }
 
+    pub fn share_key(&self, id: &str) -> Result<Option<String>> {
+        self.get(&Table::Share.key(&[id.as_bytes()]))
+    }
+
+    pub(super) fn set_share_key(&self, id: &str, key: Option<String>) -> Result<()> {
+        let (mut change, place) = (self.change(), Table::Share.key(&[id.as_bytes()]));
+        match key.zip(self.head(id)?) {
+            Some((key, _)) => change.put(place, &key),
+            None => change.remove(place),
+        }
+        change.apply()
+    }
+
     pub(super) fn record(&self, id: &str) -> Result<Option<(Record, Option<String>)>> {
         let Some((head, _)) = self.head(id)?.zip(self.summary(id)?) else { return Ok(None) };
         let (tape, map) = (self.read_pieces(Table::Tape, id)?, self.read_pieces(Table::Map, &head.map_sha256)?);
@@ -134,6 +147,7 @@ impl Db {
         let Some((head, summary)) = self.head(id)?.zip(self.summary(id)?) else { return Ok(false) };
         let (mut change, map) = (self.change(), head.map_sha256.as_bytes());
         change.remove(Table::Head.key(&[id.as_bytes()]));
+        change.remove(Table::Share.key(&[id.as_bytes()]));
         change.remove_prefix(&Table::Tape.key(&[id.as_bytes()]))?;
         change.remove(Table::MapUse.key(&[map, id.as_bytes()]));
         if self.tree.scan_prefix(Table::MapUse.key(&[map])).nth(1).is_none() {

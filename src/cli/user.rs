@@ -1,0 +1,47 @@
+//! `jevsim user`.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::Context;
+use crate::actors::{new_secret, sha256_hex};
+use crate::config::{Role, UserSettings};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make a token, and the entry for the settings file that lets it in
+    #[command(after_help = "Examples:\n  jevsim user add ada --role operator\n  jevsim user add bob --daily-usd 0.25")]
+    Add {
+        /// Letters, digits, - and _
+        name: String,
+        #[arg(long, ignore_case = true, default_value = "user")]
+        role: Role,
+        /// The most that they may spend in a UTC day [default: only the server's budget holds them]
+        #[arg(long, value_name = "USD")]
+        daily_usd: Option<f64>,
+        /// The most sessions that they may have open [default: 100, and no limit for an operator]
+        #[arg(long, value_name = "N")]
+        max_sessions: Option<usize>,
+    },
+}
+
+pub fn run(Command::Add { name, role, daily_usd, max_sessions }: Command, context: &Context) -> Result<()> {
+    let name = name.trim().to_lowercase();
+    let token = new_secret(&name);
+    let user = UserSettings { token_sha256: sha256_hex(&token), role, daily_usd, max_sessions };
+    user.validate(&name).map_err(|problem| problem.under("users"))?;
+    let entry = toml::to_string(&BTreeMap::from([("users", BTreeMap::from([(&name, &user)]))]))?;
+    let file = context.overrides.config.as_deref().unwrap_or("config/local.toml".as_ref()).display();
+    let place = if context.settings.users.contains_key(&name) { ", in place of their present one" } else { "" };
+    let document = json!({ "name": name, "token": token, "token_sha256": user.token_sha256, "toml": entry });
+    context.printer.print(&document, || {
+        format!(
+            "Give {name} this token. It is kept nowhere, so it cannot be shown again:\n\n{token}\n\n\
+             Put this entry in {file}{place}, then start the server or send it SIGHUP:\n\n{}",
+            entry.trim_end()
+        )
+    });
+    Ok(())
+}
