@@ -9,6 +9,8 @@ mod config;
 mod eval;
 mod http_client;
 mod input;
+#[cfg(test)]
+mod proofs;
 mod records;
 mod server;
 mod sim;

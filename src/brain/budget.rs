@@ -140,7 +140,7 @@ impl Wallet {
         }
     }
 
-    pub(super) fn check_cap(&self) -> Result<(), (FailureKind, String)> {
+    pub fn check_cap(&self) -> Result<(), (FailureKind, String)> {
         let RequestCap { limit, key, cleared_by_reset } = self.cap;
         if self.requests() < limit {
             return Ok(());
@@ -150,7 +150,7 @@ impl Wallet {
         Err((FailureKind::RequestCap, message))
     }
 
-    pub(super) fn reserve(&self, nano_usd: u64) -> Result<Reservation, (FailureKind, String)> {
+    pub fn reserve(&self, nano_usd: u64) -> Result<Reservation, (FailureKind, String)> {
         let mut reservation = Reservation { nano_usd, days: Vec::new() };
         self.nano_usd.update(|spent| spent.saturating_add(nano_usd));
         for purse in &self.purses {
@@ -166,7 +166,7 @@ impl Wallet {
         Ok(reservation)
     }
 
-    pub(super) fn settle(&self, reservation: Reservation, nano_usd: u64) {
+    pub fn settle(&self, reservation: Reservation, nano_usd: u64) {
         for (purse, day) in self.purses.iter().zip(reservation.days) {
             purse.settle(day, reservation.nano_usd, nano_usd);
         }

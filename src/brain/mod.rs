@@ -13,6 +13,11 @@ use rand::seq::IndexedRandom;
 
 pub use budget::{Purse, Wallet};
 pub use call::Model;
+#[cfg(test)]
+pub use {
+    budget::Reservation,
+    reply::{input_tokens, read_answers},
+};
 
 use crate::config::Settings;
 use crate::input::one_line;

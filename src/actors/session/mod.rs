@@ -4,6 +4,8 @@ mod commands;
 mod connection;
 mod oversight;
 mod reports;
+#[cfg(test)]
+mod tests;
 
 use std::rc::Rc;
 use std::sync::Arc;

@@ -1,0 +1,73 @@
+//! Seeded trials that cut across the crate. Each is short in a test run; docs/operating.md says how to run it for long.
+
+mod faults;
+mod fuzz;
+mod mutation;
+
+use std::str::FromStr;
+use std::sync::{Arc, LazyLock};
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+use rand_chacha::ChaCha8Rng as Dice;
+use serde_json::{Value, json};
+
+use crate::config::{Catalogue, Overrides, Settings};
+use crate::sim::{Brain, BrainKind, Map, QuestionKind, Request, Setup};
+use crate::worlds::WORLDS;
+
+fn from_env<T: FromStr>(name: &str) -> Option<T> {
+    std::env::var(name).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+}
+
+pub fn settings(set: &[&str]) -> Settings {
+    let config = Some(concat!(env!("CARGO_MANIFEST_DIR"), "/config/default.toml").into());
+    let small = ["drive.map=grid", "drive.cars=3", "maps.dirs=[]"];
+    Settings::load(&Overrides { config, set: small.iter().chain(set).map(|&text| text.into()).collect() }).unwrap()
+}
+
+fn model() -> Brain {
+    Brain { name: "script".into(), kind: BrainKind::Model, model: Some("script-1".into()) }
+}
+
+/// A small map of each world, with a model in charge.
+static STAGES: LazyLock<Vec<(Arc<dyn Map>, Setup)>> = LazyLock::new(|| {
+    let settings = settings(&[]);
+    let stage = |world| {
+        let config = settings.world(world);
+        (Catalogue::new(&settings).find(Some(world), &config.map).unwrap(), config.setup(model(), 0))
+    };
+    WORLDS.iter().map(|kind| stage(kind.info())).collect()
+});
+
+/// One of each world's own commands; the other worlds must refuse it.
+fn world_command(dice: &mut Dice) -> Value {
+    let (x, y) = (dice.random_range(-200..200), dice.random_range(-200..200));
+    match dice.random_range(0..9) {
+        0 => json!({ "type": "add_barrier" }),
+        1 => json!({ "type": "introduce_storm" }),
+        2 => json!({ "type": "set_objective", "objective": if x < 0 { "water" } else { "minerals" } }),
+        3 => json!({ "type": "set_destination", "x": x, "y": y }),
+        4 => json!({ "type": "choose_route", "index": x & 3 }),
+        5 => json!({ "type": "set_autopilot", "on": x < 100 }),
+        6 => json!({ "type": "drive", "throttle": f64::from(x) / 200.0, "steer": f64::from(y) / 200.0 }),
+        7 => json!({ "type": "reset_to_lane" }),
+        _ => json!({ "type": "set_conditions", "cars": x & 7, "weather": if y < 0 { "fog" } else { "snow" } }),
+    }
+}
+
+/// What a model might well send: valid, with choices at random.
+fn valid_reply(request: &Request, input_tokens: u64, dice: &mut Dice) -> Value {
+    let mut answers = json!({});
+    for (id, question) in &request.questions {
+        let choice = *question.criteria.keys().collect::<Vec<_>>().choose(dice).unwrap();
+        let share: f64 = dice.random();
+        answers[id] = match question.kind {
+            QuestionKind::Noul => json!({ "type": "noul", "noul": share }),
+            QuestionKind::Choice => {
+                json!({ "type": "choice", "choice": choice, "probabilities": { choice: 1 }, "confidence": share })
+            }
+        };
+    }
+    json!({ "model": "script-1", "answers": answers, "usage": { "input_tokens": input_tokens } })
+}
