@@ -36,3 +36,14 @@ install_chromium() {
     tests/node_modules/.bin/playwright-core install chromium-headless-shell
   fi
 }
+
+# For the test of the proxy's configuration. Debian keeps nginx in /usr/sbin.
+install_nginx() {
+  PATH="$PATH:/usr/sbin" command -v nginx >/dev/null && command -v openssl >/dev/null && return
+  if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends nginx openssl >/dev/null
+  fi
+  PATH="$PATH:/usr/sbin" need nginx "nginx 1.20 or later"
+  need openssl OpenSSL
+}

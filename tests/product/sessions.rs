@@ -9,10 +9,6 @@ use tungstenite::protocol::frame::coding::{Data, OpCode};
 
 use crate::support::*;
 
-fn all_freed(server: &Server) {
-    eventually("every actor is freed", || (server.metric("actors") + server.metric("sessions") == 0.0).then_some(()));
-}
-
 #[test]
 fn a_live_flight_is_the_headless_flight_and_every_message_fits_the_schema() {
     let sandbox = Sandbox::new();

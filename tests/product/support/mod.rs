@@ -2,6 +2,7 @@ mod model;
 mod sandbox;
 mod server;
 mod tab;
+mod users;
 
 use std::time::{Duration, Instant};
 
@@ -9,6 +10,7 @@ pub use model::{Model, Reply, Request, answer, by_words};
 pub use sandbox::Sandbox;
 pub use server::Server;
 pub use tab::Tab;
+pub use users::{team, token, user};
 
 /// Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -34,4 +36,8 @@ pub fn assert_says(text: impl ToString, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "expected {part:?} in: {text}");
     }
+}
+
+pub fn all_freed(server: &Server) {
+    eventually("every actor is freed", || (server.metric("actors") + server.metric("sessions") == 0.0).then_some(()));
 }

@@ -16,10 +16,15 @@ pub struct Server {
 
 pub struct Response {
     pub status: u16,
+    headers: ureq::http::HeaderMap,
     pub body: Vec<u8>,
 }
 
 impl Response {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
     pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.body).into()
     }
@@ -61,7 +66,7 @@ impl Server {
         let request = headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
         let mut response = agent.run(request.body(body).unwrap()).unwrap();
         let body = response.body_mut().with_config().limit(u64::MAX).read_to_vec().unwrap();
-        Response { status: response.status().as_u16(), body }
+        Response { status: response.status().as_u16(), headers: response.headers().clone(), body }
     }
 
     pub fn get(&self, path: &str) -> Response {
