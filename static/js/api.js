@@ -28,12 +28,21 @@ export function withQuery(path, parameters) {
   return query.size ? `${path}?${query}` : path;
 }
 
+/** The key of the read-only link that this page was opened by. */
+export const shareKey = () => new URLSearchParams(location.search).get('share');
+
+/** @param {string} path */
+export function withShareKey(path) {
+  const url = new URL(path, location.origin);
+  return withQuery(url.pathname, { ...Object.fromEntries(url.searchParams), share: shareKey() });
+}
+
 /** @param {string} id @param {string} [part] */
-export const recordUrl = (id, part = '') => `/api/records/${encodeURIComponent(id)}${part}`;
+export const recordUrl = (id, part = '') => withShareKey(`/api/records/${encodeURIComponent(id)}${part}`);
 
 /** Throws an `ApiError` unless the server says yes. @param {string} url @param {RequestInit} [options] */
 export async function request(url, options) {
-  const response = await fetch(url, options).catch((error) => {
+  const response = await fetch(withShareKey(url), options).catch((error) => {
     if (error.name === 'AbortError') throw error;
     throw new ApiError('unreachable', 'The server cannot be reached. Check that jevsim is still running.');
   });

@@ -5,25 +5,47 @@
  */
 
 import { html, nothing, render } from '/vendor/lit-html/lit-html.js';
-import { getAll, messageOf } from './api.js';
+import { getAll, messageOf, request } from './api.js';
 import { words } from './format.js';
 import { startRouter } from './router.js';
 import { sessionUrl, tabSession } from './run/tab-session.js';
 import { icon } from './shell/icons.js';
+import { notify } from './shell/toasts.js';
 import { problemPage } from './shell/widgets.js';
+import { refreshVisitor, visitor } from './visitor.js';
 
 /** @type {Record<string, () => Promise<{show: (context: import('./router.js').PageContext) => Promise<void>}>>} */
 const PAGES = {
   '/': () => import('./pages/home.js'),
   '/records': () => import('./pages/records.js'),
   '/sessions': () => import('./pages/sessions.js'),
+  '/sign-in': () => import('./pages/sign-in.js'),
 };
 
 const [bar, main] = ['top-bar', 'page'].map((id) => /** @type {HTMLElement} */ (document.getElementById(id)));
 let leaving = new AbortController();
 
-/** @param {WorldItem[]} worlds @param {URLSearchParams} query */
-function topBar(worlds, query) {
+/** @type {WorldItem[]} */
+let worlds = [];
+
+const signOut = () =>
+  request('/api/sign-in', { method: 'DELETE' }).then(
+    () => location.assign('/'),
+    (error) => notify(messageOf(error), 'bad'),
+  );
+
+function accountButton() {
+  const name = visitor.account?.name;
+  if (visitor.role === 'guest') return html`<a class="button account" href="/sign-in">Sign in</a>`;
+  if (!name) return nothing;
+  return html`<button class="account" title="Sign out" aria-label="Sign out ${name}" @click=${signOut}>
+    <span class="roomy">${name}</span>${icon('leave')}
+  </button>`;
+}
+
+/** @param {URLSearchParams} query */
+function topBar(query) {
+  const hasPages = visitor.role !== 'stranger' && visitor.role !== 'link';
   const section = query.has('record') ? '/records' : location.pathname;
   const session = tabSession();
   const isWaiting = session?.status !== 'idle' && !worlds.some(({ id }) => section === `/${id}`);
@@ -32,14 +54,16 @@ function topBar(worlds, query) {
   return html`<a class="brand" href="/" aria-label="jevsim home"
       ><img src="/site/icon.svg" alt="" /><span>jevsim</span></a
     >
-    <nav aria-label="Pages">${[...worlds.map(({ id }) => id), 'records', 'sessions'].map(link)}</nav>
+    <nav aria-label="Pages">
+      ${hasPages ? [...worlds.map(({ id }) => id), 'records', 'sessions'].map(link) : nothing}
+    </nav>
     ${
       session && isWaiting
         ? html`<a class="button return" href=${sessionUrl(session)} aria-label="Back to the live run">
             <span>Back to the live run</span>${icon('play')}
           </a>`
         : nothing
-    }`;
+    }${accountButton()}`;
 }
 
 /** @param {unknown} error @param {HTMLElement} root */
@@ -49,8 +73,7 @@ function showProblem(error, root) {
   render(problemPage('This page could not be opened', messageOf(error), ways), root);
 }
 
-/** @param {WorldItem[]} worlds */
-async function showPage(worlds) {
+async function showPage() {
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
@@ -58,23 +81,17 @@ async function showPage(worlds) {
   const root = Object.assign(document.createElement('div'), { className: 'page' });
   main.replaceChildren(root);
   document.title = location.pathname === '/' ? 'jevsim' : `${words(location.pathname.slice(1))} · jevsim`;
-  render(topBar(worlds, query), bar);
   render(html`<p class="interlude loading" role="status">Loading…</p>`, root);
   try {
-    const page = await (PAGES[location.pathname] ?? (() => import('./pages/world.js')))();
+    await refreshVisitor(signal);
+    const isStranger = visitor.role === 'stranger';
+    if (!isStranger && worlds.length === 0) worlds = await getAll('/api/worlds');
+    if (!signal.aborted) render(topBar(query), bar);
+    const page = await (PAGES[isStranger ? '/sign-in' : location.pathname] ?? (() => import('./pages/world.js')))();
     if (!signal.aborted) await page.show({ root, query, worlds, signal });
   } catch (error) {
     if (!signal.aborted) showProblem(error, root);
   }
 }
 
-try {
-  /** @type {WorldItem[]} */
-  const worlds = await getAll('/api/worlds');
-  startRouter(
-    () => showPage(worlds),
-    (path) => path in PAGES || worlds.some(({ id }) => path === `/${id}`),
-  );
-} catch (error) {
-  showProblem(error, main);
-}
+startRouter(showPage, (path) => path in PAGES || worlds.some(({ id }) => path === `/${id}`));

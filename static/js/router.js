@@ -1,6 +1,6 @@
 /** Moves between pages without loading the document again, so that the tab's live session survives. */
 
-import { withQuery } from './api.js';
+import { shareKey, withQuery } from './api.js';
 
 /**
  * @typedef {object} PageContext
@@ -17,7 +17,8 @@ export function navigate(url, { replace = false } = {}) {
 }
 
 /** @param {string} world @param {string} record @param {Record<string, string | number | null | undefined>} [more] */
-export const replayUrl = (world, record, more = {}) => withQuery(`/${encodeURIComponent(world)}`, { record, ...more });
+export const replayUrl = (world, record, more = {}) =>
+  withQuery(`/${encodeURIComponent(world)}`, { record, ...more, share: shareKey() });
 
 /** @param {() => void} show @param {(path: string) => boolean} isPage */
 export function startRouter(show, isPage) {

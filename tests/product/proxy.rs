@@ -44,11 +44,10 @@ impl Nginx {
 
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_file(sandbox.path("fullchain.pem")).unwrap()).unwrap();
-        let mut nginx = Self {
-            child,
-            port,
-            tls: ClientConfig::builder().with_root_certificates(roots).with_no_client_auth().into(),
-        };
+        #[allow(deprecated, reason = "ring is the provider that jevsim builds with")]
+        let tls = ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+        let tls = tls.with_safe_default_protocol_versions().unwrap();
+        let mut nginx = Self { child, port, tls: tls.with_root_certificates(roots).with_no_client_auth().into() };
         eventually("nginx listens", || {
             assert_eq!(nginx.child.try_wait().unwrap(), None, "nginx did not start");
             TcpStream::connect(("127.0.0.1", port)).ok()

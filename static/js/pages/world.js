@@ -1,5 +1,5 @@
 /**
- * A world's page: a live session, a fork, a replay or a comparison, as the address says.
+ * A world's page: a live session, a fork, another's session, a replay or a comparison, as the address says.
  *
  * @import { PageContext } from '../router.js'
  * @import { Protocol } from '../schema.js'
@@ -12,6 +12,7 @@ import { ReplayRun, loadPlayback } from '../run/replay.js';
 import { adoptSession, sessionUrl, tabSession } from '../run/tab-session.js';
 import { loadProtocol } from '../schema.js';
 import { liveMode } from '../shell/live-mode.js';
+import { watchMode } from '../shell/watch-mode.js';
 import { Workspace } from '../shell/workspace.js';
 
 const SETUP_KEYS = /** @type {const} */ (['map', 'brain', 'seed', 'assist']);
@@ -21,7 +22,8 @@ export async function show(context) {
   const world = location.pathname.slice(1);
   const [protocol, module] = await Promise.all([loadProtocol(), import(`../worlds/${world}/index.js`)]);
   const record = context.query.get('record');
-  const opened = await (record ? openReplay(record, world, protocol, context) : openLive(world, protocol, context));
+  const openSession = context.query.has('watch') ? openWatch : openLive;
+  const opened = await (record ? openReplay(record, world, protocol, context) : openSession(world, protocol, context));
   if (!opened) return;
   const { run } = opened;
   const scenery = await getJson(run.sceneryUrl, context.signal).catch((error) => {
@@ -63,6 +65,14 @@ async function openLive(world, protocol, { query, signal }) {
     other: null,
     createMode: (/** @type {Workspace} */ workspace) => liveMode(workspace, live, maps),
   };
+}
+
+/** @param {string} world @param {Protocol} protocol @param {PageContext} context */
+async function openWatch(world, protocol, { query, signal }) {
+  const run = await LiveRun.open(world, protocol, { watch: query.get('watch') || 'none' }, null);
+  if (signal.aborted) return run.close();
+  signal.addEventListener('abort', () => run.close());
+  return { run, other: null, createMode: (/** @type {Workspace} */ workspace) => watchMode(workspace, run) };
 }
 
 /** @param {string} id @param {string} world @param {Protocol} protocol @param {PageContext} context */

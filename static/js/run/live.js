@@ -5,7 +5,7 @@
  * @import { Protocol } from '../schema.js'
  */
 
-import { ApiError, messageOf, request, withQuery } from '../api.js';
+import { ApiError, messageOf, request, withQuery, withShareKey } from '../api.js';
 import { notify } from '../shell/toasts.js';
 import { Run, trackOf } from './run.js';
 
@@ -18,11 +18,21 @@ const RECONNECT_EVERY_MS = 1000;
 const MAX_SILENCE_MS = 8000;
 const DEBUG_VIEW_EVERY_MS = 500;
 /** Errors that a banner or the decision panel reports. */
-const SHOWN_ELSEWHERE = ['model_failed', 'out_of_budget', 'silent', 'shutting_down', 'closed', 'internal'];
+const SHOWN_ELSEWHERE = [
+  'model_failed',
+  'out_of_budget',
+  'silent',
+  'shutting_down',
+  'closed',
+  'idle',
+  'access_lost',
+  'internal',
+];
 
 /** @typedef {{level: string, message: string, at_ms: number}} LogLine */
 
 export class LiveRun extends Run {
+  /** False for a watcher, to whom the run is as read-only as a record. */
   live = true;
   session = '';
   /** @type {'connecting' | 'open' | 'resuming' | 'lost'} */
@@ -60,6 +70,7 @@ export class LiveRun extends Run {
   static async open(world, protocol, query, forkedFrom) {
     const run = new LiveRun(world, protocol);
     run.#forkedFrom = forkedFrom;
+    run.live = !query.watch;
     run.#connect(query);
     while (run.connection === 'connecting') {
       await new Promise((resolve) => run.addEventListener('change', resolve, { once: true }));
@@ -69,7 +80,7 @@ export class LiveRun extends Run {
   }
 
   get takesCommands() {
-    return this.connection === 'open' && this.status !== 'ended';
+    return this.live && this.connection === 'open' && this.status !== 'ended';
   }
 
   get isMoving() {
@@ -78,7 +89,7 @@ export class LiveRun extends Run {
 
   /** @param {{type: string, [field: string]: unknown}} message */
   send(message) {
-    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
+    if (this.live && this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
   }
 
   pauseIfMoving() {
@@ -111,7 +122,7 @@ export class LiveRun extends Run {
 
   /** @param {Record<string, string | null>} query */
   #connect(query) {
-    const path = withQuery(`/ws/${this.world}`, query);
+    const path = withShareKey(withQuery(`/ws/${this.world}`, query));
     const socket = (this.#socket = new WebSocket(location.origin.replace(/^http/, 'ws') + path));
     let opened = false;
     this.#watchSilence();
@@ -159,7 +170,8 @@ export class LiveRun extends Run {
     }
     this.connection = 'resuming';
     this.changed();
-    this.#timer = setTimeout(() => this.#connect({ resume: this.#secret }), justDropped ? 0 : RECONNECT_EVERY_MS);
+    const query = { [this.live ? 'resume' : 'watch']: this.live ? this.#secret : this.session };
+    this.#timer = setTimeout(() => this.#connect(query), justDropped ? 0 : RECONNECT_EVERY_MS);
   }
 
   /** @param {string} problem */

@@ -14,6 +14,7 @@ import { navigate } from '../router.js';
 import { sessionUrl } from '../run/tab-session.js';
 import { icon } from './icons.js';
 import { liveBanner } from './live-banners.js';
+import { shareButton } from './sharing.js';
 import { stripMarks, timelineTab } from './timeline.js';
 import { notify } from './toasts.js';
 import { logLines, picker, segments, valueOf } from './widgets.js';
@@ -67,7 +68,7 @@ export function liveMode(workspace, run, maps) {
   run.addEventListener(
     'change',
     () => {
-      if (run.brain !== brainInAddress) history.replaceState(null, '', sessionUrl(run));
+      if (run.live && run.brain !== brainInAddress) history.replaceState(null, '', sessionUrl(run));
       brainInAddress = run.brain;
       if (draft === run.instructions) draft = null;
     },
@@ -118,7 +119,7 @@ export function liveMode(workspace, run, maps) {
           @change=${setSeed}
         />
       </label>
-      ${budget(run)}`;
+      ${budget(run)}${shareButton('session', run.session)}`;
   }
 
   function transport() {

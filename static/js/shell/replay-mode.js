@@ -12,9 +12,11 @@ import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { withQuery } from '../api.js';
 import { clock, dateTime, dollars, figure, measureName, shortId, words } from '../format.js';
 import { navigate, replayUrl } from '../router.js';
+import { visitor } from '../visitor.js';
 import { comparisonPanel } from './comparison.js';
 import { icon } from './icons.js';
 import { Plots } from './plots.js';
+import { shareButton } from './sharing.js';
 import { stripMarks, timelineTab } from './timeline.js';
 import { notify } from './toasts.js';
 import { exportLinks, facts, outcomeBadge, segments, valueOf } from './widgets.js';
@@ -58,7 +60,7 @@ export function replayMode(workspace, run, comparison) {
   const toggle = () => run.play(!run.playing);
   const goTo = (/** @type {Decision} */ decision) => run.showDecision(playback.decisions.indexOf(decision));
   const timeline = timelineTab(run, goTo);
-  const canFork = () => playback.verified && run.decision !== null;
+  const canFork = () => visitor.role !== 'link' && playback.verified && run.decision !== null;
   const fork = () => canFork() && navigate(withQuery(`/${run.world}`, { fork: playback.id, at: run.decision?.seq }));
 
   async function share() {
@@ -95,7 +97,7 @@ export function replayMode(workspace, run, comparison) {
         </div>
       </dl>
       ${outcomeBadge(playback.result)}<span class="spacer"></span>
-      ${other ? nothing : html`<div class="row" role="group" aria-label="Export">${exportLinks(playback.id)}</div>`}`;
+      ${other ? nothing : html`<div class="row" role="group" aria-label="Export">${exportLinks(playback.id)}${shareButton('record', playback.id)}</div>`}`;
 
   const strip = () =>
     html`<div class="strip">
