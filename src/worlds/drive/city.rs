@@ -67,7 +67,7 @@ pub struct Stage {
 
 impl Stage {
     /// From the front bumper of a car whose centre is at `along_m`.
-    pub fn to_line_m(&self, along_m: f64) -> f64 {
+    pub fn line_ahead_m(&self, along_m: f64) -> f64 {
         self.line_m - HALF_LENGTH_M - along_m
     }
 
@@ -86,7 +86,7 @@ impl Stage {
     /// The indicator that a car at `along_m` shows.
     pub fn indicator(&self, map: &CityMap, along_m: f64) -> u8 {
         match map[self.exit].turn {
-            _ if self.to_line_m(along_m) > 30.0 => 0,
+            _ if self.line_ahead_m(along_m) > 30.0 => 0,
             Turn::Straight => 0,
             Turn::Left => LEFT_LAMP,
             Turn::UTurn if map.side.kerb_sign() < 0.0 => LEFT_LAMP,

@@ -105,7 +105,7 @@ impl Drive {
         let (stages, along_m) = (&self.trip.course.stages, self.place.along_m);
         let stopping_m = self.conditions.easy_stop_m(self.car.speed_mps);
         let open =
-            stages.iter().position(|stage| stage.to_line_m(along_m) >= stopping_m).filter(|_| self.place.in_lane);
+            stages.iter().position(|stage| stage.line_ahead_m(along_m) >= stopping_m).filter(|_| self.place.in_lane);
         match open.map(|index| &stages[index]) {
             Some(Stage { lane, start_m, .. }) => {
                 (LanePosition { lane: *lane, along_m: (along_m + stopping_m - start_m).max(0.0) }, open)

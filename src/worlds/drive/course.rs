@@ -164,7 +164,7 @@ impl Course {
 
     /// The stages before the destination whose lines a car at `along_m` has yet to cross.
     pub fn lines_ahead(&self, along_m: f64) -> impl Iterator<Item = &Stage> {
-        let first = self.stages.partition_point(|stage| stage.to_line_m(along_m) < 0.0);
+        let first = self.stages.partition_point(|stage| stage.line_ahead_m(along_m) < 0.0);
         self.stages[first..].iter().take_while(|stage| stage.line_m < self.goal_m)
     }
 
@@ -175,7 +175,7 @@ impl Course {
             city.map[stage.exit].turn != Turn::Straight && city.map[stage.junction].kind != JunctionKind::Joint
         })?;
         let exit = &city.map[stage.exit];
-        let in_m = rounded(stage.to_line_m(along_m).max(0.0));
+        let in_m = rounded(stage.line_ahead_m(along_m).max(0.0));
         Some(DriveNextTurn { turn: exit.turn.into(), in_m, street: city.street(exit.to).into() })
     }
 }

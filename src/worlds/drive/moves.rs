@@ -1,5 +1,6 @@
 //! The manoeuvres: what each means in the present situation, and when it is worth offering.
 
+use super::body::{REACH_M, touch};
 use super::pilot::Manoeuvre;
 use super::rollout::Outlook;
 use super::senses::{Line, SHORT_M};
@@ -158,7 +159,9 @@ impl Outlook<'_> {
             DriveMove::Creep => speed_mps < 2.0 * CREEP_MPS,
             DriveMove::Reverse => {
                 let wedged = drive.leader.is_some_and(|leader| leader.lead.touch_m - drive.place.along_m < 4.0);
-                speed_mps < 1.0 && (!drive.place.in_lane || wedged && !drive.traffic.guest_is_queued())
+                let grazed =
+                    || drive.cars_within(REACH_M).any(|car| touch(&drive.car.pose, drive.traffic.pose(car), 0.3));
+                speed_mps < 1.0 && (!drive.place.in_lane || grazed() || wedged && !drive.traffic.guest_is_queued())
             }
             _ if !drive.place.in_lane => false,
             DriveMove::KeepLaneHold | DriveMove::KeepLaneFast => speed_mps > 1.0,

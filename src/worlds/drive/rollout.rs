@@ -86,7 +86,7 @@ impl<'a> Outlook<'a> {
             if start.in_lane {
                 car.pose.z = place.z;
             }
-            if let Some(line) = lines.next_if(|line| line.stage.to_line_m(place.along_m) < 0.0) {
+            if let Some(line) = lines.next_if(|line| line.stage.line_ahead_m(place.along_m) < 0.0) {
                 risk = risk.max(self.risk_of_crossing(line, (step + 1) as f64 * STEP_S));
             }
             if start.in_lane && place.left_m.abs() > start.reach_m && change.is_none() {

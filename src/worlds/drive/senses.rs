@@ -91,10 +91,11 @@ impl Drive {
     pub(super) fn lines_in_sight(&self) -> impl Iterator<Item = Line> {
         let along_m = self.place.along_m;
         let ahead = self.trip.course.lines_ahead(along_m).take_while(|_| self.place.left_m.abs() < ROADSIDE_M);
-        let lines = ahead.take_while(move |stage| stage.to_line_m(along_m) <= self.conditions.sight_m).map(|&stage| {
-            let light = self.city.map.signal(stage.lane, self.traffic.time_s()).map(|signal| signal.light);
-            Line { stage, light, wait_for: self.reason_to_wait(&stage, light) }
-        });
+        let lines =
+            ahead.take_while(move |stage| stage.line_ahead_m(along_m) <= self.conditions.sight_m).map(|&stage| {
+                let light = self.city.map.signal(stage.lane, self.traffic.time_s()).map(|signal| signal.light);
+                Line { stage, light, wait_for: self.reason_to_wait(&stage, light) }
+            });
         lines.filter(|line| line.wait_for.is_some() || line.stage.control != Control::Free)
     }
 
@@ -127,7 +128,7 @@ impl Drive {
             || course.goal_m < near_m
             || self.leader.is_some_and(|leader| leader.lead.touch_m < near_m)
             || self.traffic.guest_frontier().is_some_and(|(_, hold)| hold.is_some())
-            || current.to_line_m(along_m) < 0.0 && is_junction(current)
+            || current.line_ahead_m(along_m) < 0.0 && is_junction(current)
             || course.lines_ahead(along_m).take_while(|stage| stage.line_m < near_m).any(is_junction)
             || course.speed_mps(along_m + speed_mps) < 0.8 * speed_mps
     }

@@ -3,8 +3,8 @@
 use super::pilot::{HEADWAY_S, STANDING_GAP_M};
 use super::rollout::Outlook;
 use super::view::{
-    DriveCarAhead, DriveJunction, DriveLight, DriveMove, DriveNeighbour, DriveOption, DriveReason, DriveSituation,
-    DriveWeather,
+    DriveCarAhead, DriveJunction, DriveLight, DriveMove, DriveNeighbour, DriveOption, DriveReason, DriveRisk,
+    DriveSituation, DriveWeather,
 };
 use super::{Drive, STEPS_PER_SECOND};
 use crate::citymap::{Light, turn_angle};
@@ -45,7 +45,7 @@ impl DriveSituation {
                     Light::Yellow => DriveLight::Yellow,
                     Light::Red => DriveLight::Red,
                 }),
-                line_m: rounded(line.stage.to_line_m(along_m)),
+                line_m: rounded(line.stage.line_ahead_m(along_m)),
                 wait_for: line.wait_for,
             }),
             car_ahead: drive.leader.map(|leader| DriveCarAhead {
@@ -78,7 +78,8 @@ impl DriveSituation {
     pub fn by_rules(&self) -> DriveMove {
         let harmless = || self.offered().filter(|option| option.risk.is_none() && !option.speeds);
         let has = |kind: &DriveMove| harmless().any(|option| option.id == *kind);
-        let wedged = self.standing_s > WEDGED_S && self.car_ahead.is_some_and(|ahead| ahead.crossing);
+        let collides = || self.options.iter().any(|option| option.risk == Some(DriveRisk::Collides));
+        let wedged = self.standing_s > WEDGED_S && self.car_ahead.map_or_else(collides, |ahead| ahead.crossing);
         let savings = harmless().filter_map(|option| Some((option.id, option.saves_s?)));
         let shortcut = savings.filter(|saving| saving.1 >= WORTH_CHANGING_S).max_by(|a, b| a.1.total_cmp(&b.1));
         let preferred = match self.in_lane {

@@ -29,7 +29,7 @@ impl Traffic {
         let must_stop = |&id: &LegId| {
             let leg = &self.queues[id];
             leg.claimed
-                && leg.stage.to_line_m(self.cars[car].along_m) > 0.0
+                && leg.stage.line_ahead_m(self.cars[car].along_m) > 0.0
                 && self.stop_signal(city, &leg.stage).is_some_and(|signal| self.stops_for(car, &leg.stage, signal))
         };
         if let Some(leg) = self.queues.legs(car).find(must_stop) {
@@ -48,7 +48,7 @@ impl Traffic {
     }
 
     fn stops_for(&self, id: usize, stage: &Stage, signal: SignalState) -> bool {
-        let (speed_mps, to_line_m) = (self.cars[id].speed_mps, stage.to_line_m(self.cars[id].along_m));
+        let (speed_mps, to_line_m) = (self.cars[id].speed_mps, stage.line_ahead_m(self.cars[id].along_m));
         let room_m = to_line_m - speed_mps * Self::reaction_s(id);
         if room_m <= 0.0 {
             return false;
@@ -65,7 +65,7 @@ impl Traffic {
     pub(super) fn may_claim(&mut self, city: &City, id: usize) -> bool {
         let stage = &self.queues.last_leg(id).stage;
         let car = &mut self.cars[id];
-        let to_line_m = stage.to_line_m(car.along_m);
+        let to_line_m = stage.line_ahead_m(car.along_m);
         let notice_m = (0.5 + 2.0 * Self::reaction_s(id)) * (car.speed_mps + 4.0) + STOP_WITHIN_M / 2.0;
         if to_line_m > self.conditions.easy_stop_m(car.speed_mps) + notice_m.max(STOP_WITHIN_M) {
             car.hold = None;
@@ -163,7 +163,7 @@ impl Traffic {
     pub(super) fn has_room(&self, city: &City, lane: LaneId, cars: u32) -> bool {
         let may_stay = |&id: &LegId| {
             let leg = &self.queues[id];
-            !leg.claimed || leg.stage.has_signal() && leg.stage.to_line_m(self.cars[id.car()].along_m) > 0.0
+            !leg.claimed || leg.stage.has_signal() && leg.stage.line_ahead_m(self.cars[id.car()].along_m) > 0.0
         };
         let fit = |staying: u32| staying + cars <= city.capacity(lane);
         fit(self.queues.queue_length(lane)) || fit(self.queues.queue(lane).filter(may_stay).count() as u32)

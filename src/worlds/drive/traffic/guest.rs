@@ -90,12 +90,12 @@ impl Traffic {
         if self.guest_is_queued() {
             self.move_to(GUEST, along_m, guest.speed_mps.max(0.0));
             let backed_out = along_m < self.queues.first_leg(GUEST).stage.start_m;
-            if backed_out || self.queues.last_leg(GUEST).stage.to_line_m(along_m) < -0.3 {
+            if backed_out || self.queues.last_leg(GUEST).stage.line_ahead_m(along_m) < -0.3 {
                 self.dismiss_guest();
             }
             return;
         }
-        let stage = guest.stages.get(guest.stages.partition_point(|stage| stage.to_line_m(along_m) < 0.0));
+        let stage = guest.stages.get(guest.stages.partition_point(|stage| stage.line_ahead_m(along_m) < 0.0));
         let Some(&stage) = stage.filter(|stage| along_m >= stage.start_m + HALF_LENGTH_M) else { return };
         let slot = self.slot(GUEST, LanePosition { lane: stage.lane, along_m: along_m - stage.start_m });
         self.queues.join(GUEST, stage, slot.follower.map(|behind| behind.0));
@@ -119,7 +119,7 @@ impl Traffic {
     /// Called before the others claim, so that they get the turn that the guest has let pass.
     pub(super) fn reclaim_from_idle_guest(&mut self) {
         let car = &self.cars[GUEST];
-        let unused = |&id: &_| self.queues[id].stage.to_line_m(car.along_m) > 0.0;
+        let unused = |&id: &_| self.queues[id].stage.line_ahead_m(car.along_m) > 0.0;
         if car.standing_s > IDLE_S
             && car.unused_claim_s > IDLE_S
             && let Some(leg) = self.queues.legs(GUEST).find(unused)

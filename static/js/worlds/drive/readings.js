@@ -48,6 +48,7 @@ export function countersOf({ state: { counters }, decisions }) {
     counter('Collisions', counters.collisions, 'bad', counters.collisions + blame),
     counter('Red lights', counters.red_lights, 'bad'),
     counter('Missed stops', counters.stop_signs_missed, 'bad'),
+    counter('Cut-ins', counters.unsafe_lane_changes, 'bad'),
     timer('Speeding', counters.speeding_s),
     timer('Off road', counters.off_road_s),
     counter('Safety brakes', counters.safety_brakes, 'warn'),
