@@ -15,6 +15,8 @@ mod route;
 mod scenery;
 mod signals;
 mod snap;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 pub use ids::*;

@@ -57,7 +57,7 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> Result<()> {
     let (settings, shard) = (&context.settings, args.shard.unwrap_or(Shard::WHOLE));
     let (brains, purse) = (Brains::new(settings), purse(args.max_usd, context)?);
-    let plan = plan(&args, context, &brains).with_context(|| one_line(&args.suite, 200))?;
+    let plan = plan(&args, context, &brains).await.with_context(|| one_line(&args.suite, 200))?;
     let mut held = Journal::read(&[args.out.as_slice(), &args.merge].concat(), &plan)?;
     let estimate = Estimate::new(&plan, shard, &mut held, settings).await?;
     if args.dry_run {
@@ -90,7 +90,7 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     verdict(&summary, args.out.is_none().then_some(&folder))
 }
 
-fn plan(args: &Args, context: &Context, brains: &Brains) -> Result<Plan> {
+async fn plan(args: &Args, context: &Context, brains: &Brains) -> Result<Plan> {
     let mut suite = Suite::load(&args.suite)?;
     for brain in args.brain.iter().map(|brain| brain.trim().to_lowercase()) {
         if !suite.brains.contains(&brain) {
@@ -98,6 +98,11 @@ fn plan(args: &Args, context: &Context, brains: &Brains) -> Result<Plan> {
         }
     }
     suite.seeds = args.seeds.map_or(suite.seeds, Seeds::Count);
+    let world = suite.world.info();
+    let default_map = suite.maps.is_empty().then(|| &context.settings.world(world).map);
+    for map in suite.maps.iter().chain(default_map) {
+        super::map_import::download_if_missing(&context.settings, world, map).await?;
+    }
     Ok(Plan::new(&suite, &context.settings, brains)?)
 }
 

@@ -5,6 +5,7 @@ mod drive;
 mod durability;
 mod headless;
 mod limits;
+mod maps;
 mod models;
 mod proxy;
 mod records;

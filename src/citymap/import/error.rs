@@ -21,6 +21,8 @@ pub enum ImportError {
     TooLarge,
     #[error("the area is too large: {0}; crop it to a neighbourhood with --bbox W,S,E,N")]
     TooWide(String),
+    #[error("more roads lie on top of one another at way {0} than in any real place; repair them, or crop with --bbox")]
+    Heap(i64),
     #[error("there is no drivable road in it; choose an area with public streets, and include the ways' nodes")]
     NoRoads,
     #[error("there is no drivable road inside the box; the roads lie within --bbox {0}")]

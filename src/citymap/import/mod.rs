@@ -16,14 +16,13 @@ mod report;
 mod scenery;
 mod units;
 
-pub use earth::Bbox;
-use earth::Plane;
+pub use earth::{Bbox, Plane};
 pub use error::ImportError;
 pub use grid::GridSize;
 pub use osm::{Extract, MAX_EXPANDED_BYTES};
 pub use preview::Preview;
-pub use report::Report;
-use report::{Element, Notes};
+use report::Notes;
+pub use report::{Element, Report};
 
 use super::{CityMap, MapData, Side, Vec2, bounds_of, derive, lane_graph};
 

@@ -2,6 +2,7 @@
 
 mod child;
 mod decisions;
+mod map;
 mod records;
 mod sessions;
 mod traffic;
@@ -16,6 +17,7 @@ use super::output::table;
 #[derive(clap::Subcommand)]
 #[command(after_help = "Examples:
   jevsim bench sessions --sessions 500
+  jevsim bench map town.osm.pbf
   jevsim bench traffic --cars 1000 --seconds 100
   jevsim bench trips --map grid --trips 20
   jevsim bench decisions rover --map crater")]
@@ -24,6 +26,8 @@ pub enum Command {
     Sessions(sessions::Args),
     /// Fill a store with runs, and time a server's start and its lists
     Records(records::Args),
+    /// Time a city's import, the loading of its pack, and routes on it
+    Map(map::Args),
     /// Time a city's traffic alone, on one core
     Traffic(traffic::Args),
     /// Time whole drives by Rules, with traffic and every rollout, on one core
@@ -36,6 +40,7 @@ pub async fn run(command: Command, context: &Context) -> Result<()> {
     match command {
         Command::Sessions(args) => sessions::run(&args, context).await,
         Command::Records(args) => records::run(&args, context).await,
+        Command::Map(args) => map::run(&args, context),
         Command::Traffic(args) => traffic::run(&args, context),
         Command::Decisions(args) => decisions::run(&args, context),
         Command::Trips(args) => trips::run(&args, context).await,

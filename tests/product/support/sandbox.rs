@@ -22,8 +22,9 @@ pub struct Finished {
 impl Sandbox {
     /// It has the map `hop`.
     pub fn new() -> Self {
-        // Should a test give Jev a key and no address, it still stays on this machine.
-        let env = vec![("TYPESAFE_BASE_URL".into(), "http://127.0.0.1:0".into())];
+        // Should a test call Jev or download a map with no address of its own, it still stays on this machine.
+        let addresses = ["TYPESAFE_BASE_URL", "JEVSIM_OSM__OVERPASS_URLS", "JEVSIM_OSM__API_URL"];
+        let env = addresses.map(|name| (name.into(), "http://127.0.0.1:0".into())).into();
         let sandbox = Self { dir: TempDir::new().unwrap(), env };
         sandbox.write("maps/hop.toml", super::HOP);
         sandbox

@@ -24,6 +24,9 @@ use super::network::{BACKWARD, FORWARD, Flow, Network};
 use super::{Element, Notes};
 use crate::citymap::{MIN_LANE_M, Path, Side};
 
+/// In a maze of lanes with no room between junctions, merging stops at this size and streets are dropped instead.
+const MAX_BRANCHES: usize = 22;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// It has lanes of its own.
@@ -75,6 +78,8 @@ pub struct Layout<'a> {
     pub junctions: BTreeMap<usize, JunctionShape>,
     node_numbers: BTreeMap<i64, usize>,
     clusters: UnionFind<usize>,
+    /// By junction: the streets at its nodes beyond the two at each that only go on.
+    branches: Vec<usize>,
     /// Where a dual carriageway is cut off: the half that leaves the map, and the half that comes back.
     return_flows: BTreeMap<Flow, Flow>,
     /// Connectors that cannot be built, as a lane in and a lane out.
@@ -100,6 +105,7 @@ impl<'a> Layout<'a> {
             junctions: BTreeMap::new(),
             node_numbers: network.arms.keys().copied().zip(0..).collect(),
             clusters: UnionFind::new(network.arms.len()),
+            branches: network.arms.values().map(|arms| arms.len().saturating_sub(2)).collect(),
             return_flows: BTreeMap::new(),
             given_up: BTreeSet::new(),
             stale_nodes: network.arms.keys().copied().collect(),
@@ -161,8 +167,16 @@ impl<'a> Layout<'a> {
         (self.streets[link].role, self.streets[link].lanes) = (role, Default::default());
         self.stale_nodes.extend(ends);
         if role == Role::Inner {
+            let branches = self.branches_if_merged(link);
             self.clusters.union(self.node_numbers[&ends[0]], self.node_numbers[&ends[1]]);
+            let merged = self.junction_of(ends[0]);
+            self.branches[merged] = branches;
         }
+    }
+
+    fn branches_if_merged(&self, link: usize) -> usize {
+        let [a, b] = self.ends(link).map(|node| self.junction_of(node));
+        self.branches[a] + if a == b { 0 } else { self.branches[b] }
     }
 
     fn drop_street(&mut self, link: usize, reason: &'static str, notes: &mut Notes) {
@@ -181,6 +195,8 @@ impl<'a> Layout<'a> {
     fn absorb(&mut self, link: usize, notes: &mut Notes) {
         if self.ends(link).iter().any(|&node| self.degree(node) == 1) {
             self.drop_street(link, "dead ends too short for a car", notes);
+        } else if self.branches_if_merged(link) > MAX_BRANCHES {
+            self.drop_street(link, "roads with no room between their junctions", notes);
         } else {
             self.retire(link, Role::Inner);
         }

@@ -9,7 +9,7 @@ use super::curves::{self, DESIGN_RADIUS_M, SWING, WIGGLE};
 use super::{Body, ConnectorShape, LaneShape, Layout, Movement, Role, Sweep};
 use crate::citymap::import::network::{BACKWARD, FORWARD, Flow};
 use crate::citymap::import::{Element, Notes};
-use crate::citymap::{MIN_LANE_M, MIN_RADIUS_M, Path, Span};
+use crate::citymap::{CAR_LENGTH_M, MIN_LANE_M, MIN_RADIUS_M, Path, Span};
 
 /// A stop line moves back this often for a turn that does not fit, and this often for any reason.
 const RETREATS_FOR_TURNS: u8 = 3;
@@ -249,8 +249,18 @@ fn touch(a: Track, b: Track) -> Option<[Span; 2]> {
         (Track::Lane(own, _, lane), Track::Lane(other, ..)) if own.link == other.link => {
             lane.sweep.turns_back().then(|| a.sweep().touch(b.sweep(), Body::EXACT))?
         }
-        _ => a.sweep().touch(b.sweep(), Body::WITH_MARGIN),
+        _ => a.sweep().touch(b.sweep(), Body::WITH_MARGIN).filter(|&[a_span, b_span]| {
+            !queue_on_one_lane([a, b], [a_span, b_span]) && !queue_on_one_lane([b, a], [b_span, a_span])
+        }),
     }
+}
+
+/// Whether two connectors touch only where one car enters a short lane as the car ahead leaves it.
+fn queue_on_one_lane(tracks: [Track; 2], spans: [Span; 2]) -> bool {
+    let [Track::Connector(_, entering, behind), Track::Connector(_, leaving, ahead)] = tracks else { return false };
+    lanes_of(entering, behind.lanes)[1] == lanes_of(leaving, ahead.lanes)[0]
+        && spans[0].start_m > behind.path.length_m() - CAR_LENGTH_M
+        && spans[1].end_m < CAR_LENGTH_M
 }
 
 /// Whether traffic rules already keep the cars apart: they are in one junction, or in one queue.
@@ -261,9 +271,6 @@ fn may_touch(a: Track, b: Track) -> bool {
         | (Track::Connector(_, movement, connector), Track::Lane(flow, lane, _)) => {
             lanes_of(movement, connector.lanes).contains(&(flow, lane))
         }
-        (Track::Connector(a_id, a_movement, a), Track::Connector(b_id, b_movement, b)) => {
-            let ([a_from, a_to], [b_from, b_to]) = (lanes_of(a_movement, a.lanes), lanes_of(b_movement, b.lanes));
-            a_id == b_id || a_to == b_from || b_to == a_from
-        }
+        (Track::Connector(a_id, ..), Track::Connector(b_id, ..)) => a_id == b_id,
     }
 }

@@ -1,6 +1,6 @@
 //! A first guess at how far each junction reaches, and which nodes are one junction.
 
-use super::{Layout, Role, curves};
+use super::{Layout, MAX_BRANCHES, Role, curves};
 use crate::citymap::import::network::Flow;
 use crate::citymap::{Path, turn_angle};
 
@@ -87,7 +87,9 @@ impl Layout<'_> {
         for link in links {
             let ends = self.ends(link);
             let spread = crate::citymap::bounds_of(ends.iter().flat_map(|&node| spreads[self.junction_of(node)]));
-            if ends.iter().all(|node| signalled.contains(node)) && (spread[1] - spread[0]).norm() <= MAX_SIGNAL_SPREAD_M
+            if ends.iter().all(|node| signalled.contains(node))
+                && self.branches_if_merged(link) <= MAX_BRANCHES
+                && (spread[1] - spread[0]).norm() <= MAX_SIGNAL_SPREAD_M
             {
                 self.retire(link, Role::Inner);
                 spreads[self.junction_of(ends[0])] = spread;

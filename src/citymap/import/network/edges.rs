@@ -51,7 +51,15 @@ fn tails(links: &[Link]) -> Vec<Tail> {
 /// Where the map's edge cuts a dual carriageway, shortens the longer half to match the other, so that cars can turn
 /// round there. Returns each such place as the node where traffic would leave and the node where it comes back.
 pub fn pair_carriageways(links: &mut Vec<Link>, notes: &mut Notes) -> Vec<[i64; 2]> {
-    let tails = tails(links);
+    // A link is cut once in a pass, and may be loose at both ends.
+    let mut pairs = pair_once(links, &BTreeSet::new(), notes);
+    pairs.extend(pair_once(links, &pairs.iter().flatten().copied().collect(), notes));
+    pairs
+}
+
+fn pair_once(links: &mut Vec<Link>, paired: &BTreeSet<i64>, notes: &mut Notes) -> Vec<[i64; 2]> {
+    let mut tails = tails(links);
+    tails.retain(|tail| !paired.contains(&links[tail.flows[0].link].end(tail.flows[0].direction).0));
     let mut segments = Vec::new();
     for (index, tail) in tails.iter().enumerate() {
         for (depth, flow) in tail.flows.iter().enumerate() {

@@ -6,7 +6,7 @@ pub mod profile;
 mod restrictions;
 mod signs;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use links::{Link, MADE_UP_NODES};
 pub use profile::{BACKWARD, FORWARD, Profile};
@@ -15,9 +15,12 @@ pub use signs::{Sign, Signs};
 use super::{ImportError, Notes, Site};
 use crate::citymap::Vec2;
 
-const MAX_STREET_KM: f64 = 1500.0;
+const MAX_LANE_KM: f64 = 3000.0;
 const MAX_LINKS: usize = 30_000;
 const MAX_STREETS_AT_A_NODE: usize = 12;
+/// Streets in a heap cost time by the square. The limit would pave a cell about four deep.
+const CELL_M: f64 = 50.0;
+const MAX_LANE_M_IN_A_CELL: f64 = 3000.0;
 
 /// One direction of a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,16 +52,7 @@ pub struct Network {
 impl Network {
     pub fn new(site: &Site, notes: &mut Notes) -> Result<Self, ImportError> {
         let pieces = links::cut_ways(site, notes);
-        let length_km = pieces.iter().map(Link::length_m).sum::<f64>() / 1000.0;
-        if length_km > MAX_STREET_KM || pieces.len() > MAX_LINKS {
-            return Err(ImportError::TooWide(format!(
-                "it has {length_km:.0} km of streets in {} pieces, and the limit is {MAX_STREET_KM} km in {MAX_LINKS}",
-                pieces.len()
-            )));
-        }
-        if let Some((node, _)) = arms_of(&pieces).iter().find(|(_, arms)| arms.len() > MAX_STREETS_AT_A_NODE) {
-            return Err(ImportError::damaged(format!("more than {MAX_STREETS_AT_A_NODE} streets meet at node {node}")));
-        }
+        check_size(&pieces)?;
         let banned_walks = restrictions::read(site.extract, &pieces, notes);
         let mut links = links::simplify(pieces, &restrictions::banned_turns(&banned_walks), notes);
         edges::drop_stubs(&mut links, notes);
@@ -90,6 +84,35 @@ impl Network {
         let arm = self.arms[&node][0];
         self.links[arm.link].end(arm.direction).1
     }
+}
+
+fn check_size(pieces: &[Link]) -> Result<(), ImportError> {
+    let lanes = |link: &Link| link.profile.lanes.iter().sum::<usize>() as f64;
+    let lane_km = pieces.iter().map(|link| link.length_m() * lanes(link)).sum::<f64>() / 1000.0;
+    if lane_km > MAX_LANE_KM || pieces.len() > MAX_LINKS {
+        return Err(ImportError::TooWide(format!(
+            "it has {lane_km:.0} km of lanes on {} stretches of road, and the limit is {MAX_LANE_KM} km on {MAX_LINKS}",
+            pieces.len()
+        )));
+    }
+    if let Some(arms) = arms_of(pieces).into_values().find(|arms| arms.len() > MAX_STREETS_AT_A_NODE) {
+        return Err(ImportError::Heap(pieces[arms[0].link].way));
+    }
+    let mut cells_m = HashMap::<[i32; 2], f64>::new();
+    for link in pieces {
+        for pair in link.nodes.windows(2) {
+            let length_m = (pair[1].1 - pair[0].1).norm();
+            let parts = (length_m / (CELL_M / 4.0)).ceil();
+            for place in (0..parts as u32).map(|part| pair[0].1.lerp(&pair[1].1, f64::from(part) / parts)) {
+                let cell_m = cells_m.entry(place.map(|m| (m / CELL_M).floor() as i32).into()).or_default();
+                *cell_m += lanes(link) * length_m / parts;
+                if *cell_m > MAX_LANE_M_IN_A_CELL {
+                    return Err(ImportError::Heap(link.way));
+                }
+            }
+        }
+    }
+    Ok(())
 }
 
 fn arms_of(links: &[Link]) -> BTreeMap<i64, Vec<Flow>> {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Extract, ImportError, Relation, Tags, Way, member, unfinished};
+use crate::input::one_line;
 
 /// The largest real relations take about 2 MiB.
 const MAX_ELEMENT_BYTES: usize = 8 << 20;
@@ -87,10 +88,11 @@ fn add(element: &str, extract: &mut Extract) -> Result<(), ImportError> {
     if element.len() > MAX_ELEMENT_BYTES {
         return Err(ImportError::damaged(format!("an element is longer than {} MiB", MAX_ELEMENT_BYTES >> 20)));
     }
-    let item: Item = serde_json::from_str(element).map_err(ImportError::damaged)?;
+    let unreadable = |error| ImportError::damaged(format!("in the element {}: {error}", one_line(element, 50)));
+    let item: Item = serde_json::from_str(element).map_err(unreadable)?;
     let text = |value: Value| if let Value::String(text) = value { text } else { value.to_string() };
     let (id, tags) = (item.id, item.tags.into_iter().map(|(key, value)| (key, text(value))).collect());
-    match (item.kind.as_str(), item.lon, item.lat) {
+    match (item.kind.trim().to_ascii_lowercase().as_str(), item.lon, item.lat) {
         _ if item.visible == Some(false) => Ok(()),
         ("node", Some(lon), Some(lat)) => extract.add_node(id, [lon, lat], tags),
         ("way", ..) => {

@@ -1,0 +1,11 @@
+//! Tests of the whole way from OpenStreetMap text to routes.
+
+mod extracts;
+mod junctions;
+mod packs;
+mod reading;
+mod roads;
+mod routes;
+mod scenery;
+mod sketch;
+mod soundness;
