@@ -59,8 +59,14 @@ pub struct Link {
 impl Link {
     pub fn new(socket: Addr<Socket>, wire: Arc<Wire>, connection: Option<&Connection>) -> Self {
         let connection = connection.map(|connection| Arc::downgrade(&connection.0)).unwrap_or_default();
-        let farewell = (CloseCode::Error, "internal", "This session hit an internal error. Reload to begin another.");
+        // A session that closes while this is on its way drops it unread.
+        let farewell = (CloseCode::Normal, "session_gone", "That session has just ended. Any run is in Records.");
         Self { socket, wire, connection, unsent: Vec::new(), since_ping_ms: 0, farewell }
+    }
+
+    /// From now on, a session that goes without saying why has failed.
+    pub fn note_attached(&mut self) {
+        self.farewell = (CloseCode::Error, "internal", "This session hit an internal error. Reload to begin another.");
     }
 
     /// Waits for `send`, so that messages that fall due together take one write.

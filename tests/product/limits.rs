@@ -1,3 +1,4 @@
+use std::net::TcpStream;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -88,12 +89,14 @@ fn a_provider_that_allows_less_than_the_settings_slows_everyone_and_fails_nobody
         taken.push(Instant::now());
         by_words(request).into()
     });
+    // tiny_http can leave part of a burst of connections unread while it has idle threads, so these keep them busy.
+    let _idle: Vec<_> = (0..16).map(|_| TcpStream::connect(model.url.trim_start_matches("http://")).unwrap()).collect();
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, &(model.settings() + " --set models.mock.timeout_s=100"));
     let mut tabs: Vec<Tab> = (0..16).map(|_| server.tab("flight?map=hop&brain=mock")).collect();
     tabs.iter_mut().for_each(|tab| _ = tab.say("start"));
     let decisions: Vec<_> = tabs.iter_mut().map(|tab| tab.next("decision")).collect();
-    assert!(decisions.iter().all(|decision| decision["status"] != "failed"));
+    decisions.iter().for_each(|decision| assert_ne!(decision["status"], "failed", "{}", decision["reason"]));
     assert!(decisions.iter().any(|decision| decision["requests"].as_u64() > Some(1)), "nobody met the limit");
 }
 

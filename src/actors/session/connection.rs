@@ -74,6 +74,7 @@ impl Session {
     }
 
     pub(super) fn greet(&self, link: &mut Link, hello: &Hello) {
+        link.note_attached();
         link.queue(&ServerMessage::Hello(hello));
         link.queue(&ServerMessage::Frame(&self.view.frame));
         if let Some(ending) = &self.view.ending {
