@@ -20,6 +20,6 @@ fn every_extract_carries_an_hour_of_traffic_and_rules_arrives() {
         let city = load(&import(&extract, Options::default()).unwrap().pack);
         let report = audit(&city, Traffic::new(&city, 40, Conditions::of(DriveWeather::Dry), 0, None), 3600);
         assert_eq!((report.collisions, report.stuck_cars), (0, 0), "{path:?}: {report:?}");
-        assert!(successes(&city, settings(40), 20) >= 19, "{path:?}");
+        assert_eq!(successes(&city, settings(40), 8), 8, "{path:?}");
     }
 }
