@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{CityMap, Connector, Junction, Lane, Road};
 
 macro_rules! id {
-    ($id:ident, $item:ty, $table:ident, $ids:ident) => {
+    ($id:ident, $item:ty, $table:ident) => {
         #[doc = concat!("The place of a [`", stringify!($item), "`] in its map. Ids count from 0 without gaps.")]
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub struct $id(pub u32);
@@ -30,16 +30,20 @@ macro_rules! id {
                 &self.$table[id.index()]
             }
         }
-
-        impl CityMap {
-            pub fn $ids(&self) -> impl Iterator<Item = $id> + Clone + use<> {
-                (0..self.$table.len()).map($id::new)
-            }
-        }
     };
 }
 
-id!(RoadId, Road, roads, road_ids);
-id!(LaneId, Lane, lanes, lane_ids);
-id!(ConnectorId, Connector, connectors, connector_ids);
-id!(JunctionId, Junction, junctions, junction_ids);
+id!(RoadId, Road, roads);
+id!(LaneId, Lane, lanes);
+id!(ConnectorId, Connector, connectors);
+id!(JunctionId, Junction, junctions);
+
+impl CityMap {
+    pub fn lane_ids(&self) -> impl Iterator<Item = LaneId> + Clone + use<> {
+        (0..self.lanes.len()).map(LaneId::new)
+    }
+
+    pub fn connector_ids(&self) -> impl Iterator<Item = ConnectorId> + Clone + use<> {
+        (0..self.connectors.len()).map(ConnectorId::new)
+    }
+}

@@ -149,6 +149,7 @@ pub struct Lane {
 /// A turn as the driver sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[allow(clippy::enum_variant_names, reason = "it is called a U-turn")]
 pub enum Turn {
     Straight,
     Left,

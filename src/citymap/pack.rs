@@ -39,11 +39,6 @@ impl MapData {
 }
 
 impl CityMap {
-    /// Whether `bytes` claim to be a pack, of any version.
-    pub fn is_pack(bytes: &[u8]) -> bool {
-        bytes.starts_with(MAGIC)
-    }
-
     /// Loads a pack, which may come from anyone: every index, number and size is checked.
     pub fn from_pack(bytes: &[u8]) -> Result<Self, PackError> {
         let (version, frame) =

@@ -21,7 +21,7 @@ pub fn roads_and_junctions(layout: &Layout, map: &mut MapData, notes: &mut Notes
         .flat_map(|&flow| [network.source(flow), network.target(flow)])
         .map(|node| layout.junction_of(node))
         .collect();
-    let junctions: BTreeMap<usize, JunctionId> = used.into_iter().zip((0..).map(JunctionId)).collect();
+    let junctions: BTreeMap<usize, JunctionId> = used.into_iter().zip((0..).map(JunctionId::new)).collect();
 
     let mut first_lanes = BTreeMap::new();
     for (&flow, &road) in &roads {

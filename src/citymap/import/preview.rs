@@ -93,7 +93,8 @@ impl Preview<'_> {
             2.0.. => "above",
             _ => "lane",
         };
-        let name: String = road.name.chars().filter(|&c| c < '\u{fffe}' || c > '\u{ffff}').collect();
+        // XML cannot hold these two characters, even escaped.
+        let name: String = road.name.chars().filter(|c| !matches!(c, '\u{fffe}' | '\u{ffff}')).collect();
         write!(out, "<path class='{class}' stroke-width='{:.1}' d='{}'>", lane.width_m - 0.15, line(&lane.path))?;
         writeln!(
             out,
