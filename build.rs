@@ -104,8 +104,23 @@ fn lay_out(source: &Path, served: &Path) -> io::Result<()> {
     served.parent().map(fs::create_dir_all).transpose()?;
     if is_script(source) {
         // A browser needs an import map for a bare name, and that is an inline script, which the pages forbid.
-        fs::write(served, fs::read_to_string(source)?.replace("from 'three';", "from '/vendor/three.js';"))
+        let script = fs::read_to_string(source)?.replace("from 'three';", "from '/vendor/three.js';");
+        fs::write(served, without_api_docs(&script))
     } else {
         fs::copy(source, served).map(drop)
     }
+}
+
+/// Three.js ships no minified build, and its doc comments are a third of its compressed size. Licences are kept.
+fn without_api_docs(script: &str) -> String {
+    let mut lines = script.split_inclusive('\n').peekable();
+    let mut kept = String::new();
+    while let Some(line) = lines.next() {
+        if line.trim() == "/**" && lines.peek().is_some_and(|next| !next.contains("@license")) {
+            lines.find(|line| line.contains("*/"));
+        } else {
+            kept.push_str(line);
+        }
+    }
+    kept
 }

@@ -101,7 +101,8 @@ test('without WebGL the page says so, and the panels work', async (t) => {
 });
 
 test('a first load takes under 1 MB, all from this server, and a second only revalidates', async (t) => {
-  const page = await app.open(t, '/flight');
+  // The heaviest page, with its city.
+  const page = await app.open(t, '/drive');
   const transfers = () =>
     page.evaluate(() =>
       performance.getEntriesByType('resource').map(({ name, transferSize }) => ({ name, transferSize })),
