@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod eval;
+mod init;
 mod logs;
 mod map;
 mod map_import;
@@ -21,7 +22,7 @@ use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::config::{LogFormat, LogSettings, Overrides, Settings};
 use output::{Failed, Printer};
@@ -76,6 +77,12 @@ enum Command {
     /// Let someone use a shared server
     #[command(subcommand)]
     User(user::Command),
+    /// Write a commented settings file and an example map into this folder
+    #[command(after_help = "Example:\n  mkdir lab && cd lab && jevsim init && jevsim")]
+    Init,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  jevsim completions bash > ~/.local/share/bash-completion/completions/jevsim")]
+    Completions { shell: clap_complete::Shell },
     /// Print the JSON Schema of the WebSocket's messages, or of a record
     #[command(after_help = "Example:\n  jevsim schema record > record.schema.json")]
     Schema { of: crate::server::Published },
@@ -114,6 +121,13 @@ fn run(cli: Cli, printer: Printer) -> Result<()> {
             Command::Logs(args) => logs::run(&args, &context).await,
             Command::Records(args) => records::run(args, &context).await,
             Command::User(command) => user::run(command, &context),
+            Command::Init => init::run(&context),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "jevsim", &mut script);
+                output::say(String::from_utf8(script)?);
+                Ok(())
+            }
             Command::Schema { of } => {
                 Printer { json: true }.print(&of.schema(), String::new);
                 Ok(())

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::input::{Problem, json_from_toml, one_line, read_limited, toml_table};
 
-const DEFAULTS: &str = include_str!("../../config/default.toml");
+pub const DEFAULTS: &str = include_str!("../../config/default.toml");
 const LOCAL_FILE: &str = "config/local.toml";
 const MAX_FILE_BYTES: u64 = 2 << 20;
 const MAX_KEY_DEPTH: usize = 8;

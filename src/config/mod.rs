@@ -10,7 +10,7 @@ mod world_config;
 
 pub use access::{GUESTS, Role, UserSettings};
 pub use catalogue::{Catalogue, MapListing};
-pub use layers::Overrides;
+pub use layers::{DEFAULTS, Overrides};
 pub use models::{ConfidenceSource, ModelSettings};
 pub use osm::OsmSettings;
 pub use settings::{LogFormat, LogSettings, Settings, StorageSettings};

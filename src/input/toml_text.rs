@@ -37,7 +37,11 @@ pub fn toml_table(bytes: &[u8]) -> Result<Map<String, Value>, Problem> {
     let table = text.parse().map_err(|error: toml::de::Error| {
         let before = &bytes[..error.span().map_or(0, |span| span.start.min(bytes.len()))];
         let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
-        Problem::new(format!("line {line} is not valid TOML: {}", error.message()))
+        // Pasting from a page or a word processor brings in characters that look right and are not.
+        let is_lookalike = |c: &char| !c.is_ascii() && c.is_whitespace() || "“”‘’".contains(*c);
+        let lookalike = text.lines().nth(line - 1).and_then(|text| text.chars().find(is_lookalike));
+        let hint = lookalike.map(|c| format!("; it has U+{:04X}, so type its spaces and quotes again", u32::from(c)));
+        Problem::new(format!("line {line} is not valid TOML: {}{}", error.message(), hint.unwrap_or_default()))
     })?;
     json_from_table(table)
 }

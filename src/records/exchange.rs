@@ -56,7 +56,7 @@ impl Record {
         #[derive(Deserialize)]
         struct Label {
             format: Option<serde_json::Value>,
-            version: Option<u32>,
+            version: Option<serde_json::Value>,
         }
         let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
         let not_a_record = || Problem::new(format!("it is not a jevsim record, which has \"format\": \"{FORMAT}\""));
@@ -68,7 +68,7 @@ impl Record {
         if label.format.is_none_or(|format| format != FORMAT) {
             return Err(not_a_record());
         }
-        known_version(label.version, FORMAT_VERSION)?;
+        known_version(label.version.and_then(|version| version.as_u64()?.try_into().ok()), FORMAT_VERSION)?;
         let parsed = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(file));
         let record: Self = parsed
             .map_err(Problem::from)

@@ -35,6 +35,7 @@ fn a_bad_setting_names_its_file_its_key_and_what_is_allowed() {
         ("[models.local]\nbase_url = 'http://x'", ["`models.local`", "pick another"]),
         ("[models.mine]\nmodel = 'x'", ["`models.mine`", "missing key `base_url`"]),
         ("[models.jev]\nkey_env = 'sk-secret'", ["`models.jev.key_env`", "not the key"]),
+        ("[server]\nport =\u{a0}1", ["line 2", "U+00A0"]),
         ("[models.jev]\nkey = sk-secret", ["line 2", "not valid TOML"]),
     ];
     for (text, parts) in cases {
@@ -89,4 +90,17 @@ fn a_server_that_cannot_start_says_why() {
     let before = std::fs::read(sandbox.path("data/db/db")).unwrap();
     assert_says(sandbox.run("--set server.port=0").exited(1).stderr, &["version 99", "upgrade jevsim"]);
     assert_eq!(std::fs::read(sandbox.path("data/db/db")).unwrap(), before);
+}
+
+#[test]
+fn init_writes_files_that_work_and_replaces_none() {
+    let sandbox = Sandbox::new();
+    let defaults = sandbox.json("config");
+    sandbox.run("init").exited(0);
+    assert_eq!(sandbox.json("config"), defaults);
+    assert_eq!(sandbox.json("map check my_course")["ok"], true);
+    sandbox.write("config/local.toml", "server.port = 7");
+    assert_eq!(sandbox.json("init")["items"][0], json!({ "path": "config/local.toml", "written": false }));
+    assert_eq!(sandbox.json("config")["server"]["port"], 7);
+    assert_says(sandbox.run("completions bash").exited(0).stdout, &["--max-usd"]);
 }
