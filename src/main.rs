@@ -16,6 +16,10 @@ mod server;
 mod sim;
 mod worlds;
 
+/// Actors allocate for every message, and the system's allocator took a seventh of a busy server's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

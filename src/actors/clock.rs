@@ -1,5 +1,6 @@
 //! The clock actor: turns real time into ticks, and sleeps while none should pass.
 
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message, SpawnHandle, StreamHandler};
@@ -14,6 +15,10 @@ use crate::sim::WorldInfo;
 const FRAMES_PER_SECOND: u32 = 10;
 /// After a longer stall the rest is skipped, so that the world does not leap.
 const MAX_CATCH_UP: Duration = Duration::from_millis(250);
+
+/// Ticks fall on a grid of this many slots to a period, so that one wake-up of a worker serves many sessions.
+const SLOTS_PER_PERIOD: u32 = 8;
+static GRID_ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 /// Steps per tick; 0 stops the clock.
 #[derive(Message)]
@@ -38,7 +43,7 @@ impl Clock {
     pub fn new(world: Addr<WorldActor>, info: &WorldInfo, metrics: &Metrics, lifeline: Lifeline) -> Self {
         Self {
             world,
-            period: Duration::from_secs(1) / info.steps_per_second,
+            period: Duration::from_secs(1) / (info.steps_per_second * SLOTS_PER_PERIOD) * SLOTS_PER_PERIOD,
             ticks_per_frame: (info.steps_per_second / FRAMES_PER_SECOND).max(1),
             steps_per_tick: 0,
             next_due: Instant::now(),
@@ -47,6 +52,11 @@ impl Clock {
             skipped_ticks: metrics.skipped_ticks.clone(),
             _lifeline: lifeline,
         }
+    }
+
+    fn current_slot(&self) -> Instant {
+        let (origin, now, slot) = (*GRID_ORIGIN, Instant::now(), self.period / SLOTS_PER_PERIOD);
+        now - Duration::from_nanos(((now - origin).as_nanos() % slot.as_nanos()) as u64)
     }
 
     fn whole_ticks(&self, time: Duration) -> u32 {
@@ -66,7 +76,7 @@ impl Handler<SetPace> for Clock {
         if let Some(timer) = self.timer.take_if(|_| steps_per_tick == 0) {
             ctx.cancel_future(timer);
         } else if steps_per_tick > 0 && self.timer.is_none() {
-            (self.next_due, self.ticks_since_frame) = (Instant::now() + self.period, 0);
+            (self.next_due, self.ticks_since_frame) = (self.current_slot() + self.period, 0);
             let mut interval = interval_at(self.next_due.into(), self.period);
             interval.set_missed_tick_behavior(MissedTickBehavior::Skip);
             let beats = futures_util::stream::poll_fn(move |cx| interval.poll_tick(cx).map(|_| Some(Beat)));

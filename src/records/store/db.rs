@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 const STORE_VERSION: u32 = 1;
-const CACHE_BYTES: u64 = 24 << 20;
+const CACHE_BYTES: u64 = 12 << 20;
 /// Larger values escape sled's cache limit.
 const MAX_VALUE_BYTES: usize = 16 << 10;
 
@@ -96,7 +96,7 @@ impl Db {
     }
 
     pub(super) fn change(&self) -> Change<'_> {
-        Change { db: self, batch: sled::Batch::default() }
+        Change { db: self, writes: Vec::new() }
     }
 
     /// The last day on which a purse was used, and the nano-dollars spent on it.
@@ -131,36 +131,49 @@ fn has_known_version(dir: &Path) -> Result<bool> {
 /// Writes that happen together or not at all.
 pub(super) struct Change<'a> {
     db: &'a Db,
-    batch: sled::Batch,
+    /// `None` removes the key.
+    writes: Vec<(Vec<u8>, Option<sled::IVec>)>,
 }
 
 impl Change<'_> {
     pub fn put(&mut self, key: Vec<u8>, value: &impl Serialize) {
-        self.batch.insert(key, serde_json::to_vec(value).expect("our own types have string keys"));
+        self.writes.push((key, Some(serde_json::to_vec(value).expect("our own types have string keys").into())));
     }
 
     pub fn mark(&mut self, key: Vec<u8>) {
-        self.batch.insert(key, &[]);
+        self.writes.push((key, Some(sled::IVec::default())));
     }
 
     pub fn remove(&mut self, key: Vec<u8>) {
-        self.batch.remove(key);
+        self.writes.push((key, None));
     }
 
     pub fn remove_prefix(&mut self, prefix: &[u8]) -> Result<()> {
-        self.db.tree.scan_prefix(prefix).keys().try_for_each(|key| key.map(|key| self.batch.remove(key)))?;
+        self.db.tree.scan_prefix(prefix).keys().try_for_each(|key| key.map(|key| self.remove(key.to_vec())))?;
         Ok(())
     }
 
     /// Each piece is numbered by its offset.
     pub fn put_pieces(&mut self, table: Table, name: &str, offset: u64, compressed: &[u8]) {
         for (at, piece) in (offset..).step_by(MAX_VALUE_BYTES).zip(compressed.chunks(MAX_VALUE_BYTES)) {
-            self.batch.insert(table.key(&[name.as_bytes(), &at.to_be_bytes()]), piece);
+            self.writes.push((table.key(&[name.as_bytes(), &at.to_be_bytes()]), Some(piece.into())));
         }
     }
 
     pub fn apply(self) -> Result<()> {
-        Ok(self.db.tree.apply_batch(self.batch)?)
+        // sled makes a system call for every batch, and most changes are one piece of a tape.
+        if let [(key, Some(value))] = &self.writes[..] {
+            self.db.tree.insert(key, value)?;
+            return Ok(());
+        }
+        let mut batch = sled::Batch::default();
+        for (key, value) in self.writes {
+            match value {
+                Some(value) => batch.insert(key, value),
+                None => batch.remove(key),
+            }
+        }
+        Ok(self.db.tree.apply_batch(batch)?)
     }
 }
 

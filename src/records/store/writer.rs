@@ -11,7 +11,7 @@ use super::Db;
 
 const MAX_QUEUED_BYTES: usize = 64 << 20;
 /// Jobs that come within this time share one wake-up and one flush.
-const GATHER: Duration = Duration::from_millis(5);
+const GATHER: Duration = Duration::from_millis(20);
 const MAX_ROUND: Duration = Duration::from_millis(100);
 
 type AfterFlush = Box<dyn FnOnce(&sled::Result<usize>) + Send>;
