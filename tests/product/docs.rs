@@ -1,0 +1,61 @@
+//! The manual's examples work: `sh` blocks' jevsim commands run, `toml` blocks load, and links lead somewhere.
+
+use std::path::{Path, PathBuf};
+
+use crate::support::*;
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let docs = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+    paths.chain([root.join("README.md")]).map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
+}
+
+fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+}
+
+/// Commands that need a key, a server or the network are in `console` blocks.
+#[test]
+fn the_commands_run() {
+    let mut count = 0;
+    for (path, page) in pages() {
+        let sandbox = Sandbox::new();
+        for line in blocks(&page, "sh").flat_map(str::lines).filter(|line| line.starts_with("jevsim ")) {
+            let script = format!("jevsim() {{ \"$0\" \"$@\"; }}; {line}");
+            let output = sandbox.command("/bin/sh").args(["-c", &script, env!("CARGO_BIN_EXE_jevsim")]).output().unwrap();
+            assert!(output.status.success(), "{path:?}: {line}: {}", String::from_utf8_lossy(&output.stderr));
+            count += 1;
+        }
+    }
+    assert!(count > 10);
+}
+
+#[test]
+fn the_toml_examples_load() {
+    let sandbox = Sandbox::new();
+    for (path, page) in pages() {
+        for example in blocks(&page, "toml") {
+            sandbox.write("example.toml", example);
+            let table: toml::Table = example.parse().unwrap_or_else(|error| panic!("{path:?}: {error}"));
+            let line = match () {
+                _ if table.contains_key("brains") => "eval example.toml --dry-run",
+                _ if table.contains_key("world") => "map check example.toml",
+                _ if table.contains_key("moves") => "config --set flight.wording=example.toml",
+                _ => "config --config example.toml",
+            };
+            let run = sandbox.run(line);
+            assert_eq!(run.status, 0, "{path:?}: {example}: {}", run.stderr);
+        }
+    }
+}
+
+#[test]
+fn the_links_lead_somewhere() {
+    for (path, page) in pages() {
+        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            assert!(path.parent().unwrap().join(target).exists(), "{path:?} links to {target}");
+        }
+    }
+}
