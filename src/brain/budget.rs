@@ -145,8 +145,9 @@ impl Wallet {
         if self.requests() < limit {
             return Ok(());
         }
-        let (scope, fresh) = if cleared_by_reset { ("run", "Reset") } else { ("session", "Reload the page") };
-        let message = format!("This {scope} has used its {limit} requests. {fresh}, raise `{key}`, or use Rules.");
+        let scope = if cleared_by_reset { "run" } else { "session" };
+        let message =
+            format!("This {scope} has used its {limit} requests. Begin another, raise `{key}`, or use Rules.");
         Err((FailureKind::RequestCap, message))
     }
 

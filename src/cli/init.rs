@@ -25,7 +25,11 @@ pub fn run(context: &Context) -> Result<()> {
     }
     let report: Vec<_> = items.iter().map(|(path, written)| json!({ "path": path, "written": written })).collect();
     context.printer.print(&json!({ "items": report }), || {
-        table(items.iter().map(|&(name, written)| [name, if written { "written" } else { "kept as it was" }].map(String::from)))
+        table(
+            items
+                .iter()
+                .map(|&(name, written)| [name, if written { "written" } else { "kept as it was" }].map(String::from)),
+        )
     });
     Ok(())
 }
@@ -33,7 +37,8 @@ pub fn run(context: &Context) -> Result<()> {
 /// The defaults with their values commented out, so that a later release's defaults still apply.
 fn commented_settings() -> String {
     let settings = DEFAULTS.lines().skip_while(|line| line.starts_with('#'));
-    let lines = settings.map(|line| if line.starts_with(char::is_alphabetic) { format!("# {line}") } else { line.into() });
+    let lines =
+        settings.map(|line| if line.starts_with(char::is_alphabetic) { format!("# {line}") } else { line.into() });
     [INTRODUCTION.into()].into_iter().chain(lines).map(|line| line + "\n").collect()
 }
 
