@@ -192,7 +192,7 @@ fn summary_text(summary: &Summary) -> String {
     let (maps, seeds) = (summary.maps.join(", "), words::count(summary.seeds, "seed"));
     let blocks = [
         one_line(&format!("{}: {} on {maps}, {seeds}{shard}", summary.title, summary.world), 600),
-        titled(["condition", "brain", "success", "95% interval", "score", "as Rules", "could fail"], brains),
+        titled(["condition", "brain", "success", "95% interval", "score", "time", "as Rules", "could fail"], brains),
         titled(["condition", "brain", "against", "pairs", "success, % points", "score", "verdict"], comparisons),
         titled(["model", "spent", "per run", "per success", "p50/p95/p99", "answered by"], models),
         table(notes),
@@ -201,10 +201,10 @@ fn summary_text(summary: &Summary) -> String {
     blocks.into_iter().filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-fn brain_row(condition: &str, brain: &str, figures: &Figures) -> [String; 7] {
+fn brain_row(condition: &str, brain: &str, figures: &Figures) -> [String; 8] {
     let [agreement, risky] = [figures.agreement, figures.risky_share].map(words::percent);
     let (successes, range, score) = (words::successes(figures), words::success_range(figures), words::score(figures));
-    [condition.into(), brain.into(), successes, range, score, agreement, risky]
+    [condition.into(), brain.into(), successes, range, score, words::duration(figures), agreement, risky]
 }
 
 fn comparison_row(condition: &str, comparison: &Comparison) -> [String; 7] {

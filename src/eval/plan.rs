@@ -124,13 +124,13 @@ impl Plan {
         if !(1..=MAX_RUNS).contains(&places) {
             return Err(Problem::new(format!("it comes to {places} runs; use fewer seeds, for 1 to {MAX_RUNS}")));
         }
-        plan.conditions.iter().try_for_each(|condition| plan.rehearse(condition))?;
+        plan.conditions.iter().enumerate().try_for_each(|(index, condition)| plan.rehearse(index, condition))?;
         Ok(plan)
     }
 
-    fn rehearse(&self, condition: &Condition) -> Result<(), Problem> {
+    fn rehearse(&self, index: usize, condition: &Condition) -> Result<(), Problem> {
         for &map in &condition.maps {
-            let setup = condition.setup(&self.contenders[0], self.seeds.nth(0));
+            let setup = self.setup(Slot { number: 0, seed: self.seeds.nth(0), map, condition: index, contender: 0 });
             let blame = |problem| Problem::new(format!("map {}: {problem}", self.maps[map].source().name));
             let mut run = self.maps[map].episode(setup, false).map_err(blame)?;
             let result = run.result();
@@ -177,7 +177,18 @@ impl Plan {
     }
 
     pub fn setup(&self, slot: Slot) -> Setup {
-        self.conditions[slot.condition].setup(&self.contenders[slot.contender], slot.seed)
+        let (condition, contender) = (&self.conditions[slot.condition], &self.contenders[slot.contender]);
+        Setup {
+            seed: slot.seed,
+            assist: condition.assist,
+            brain: contender.brain.clone(),
+            instructions: condition.instructions.clone(),
+            settings: condition.settings.clone(),
+            wording: contender.wording.clone(),
+            epoch: 0,
+            // Runs that shared their shuffles would count the same evidence twice.
+            shuffle_seed: contender.shuffled.then_some(slot.number),
+        }
     }
 
     /// A hash of each part that decides what the runs are. Titles and requirements may change freely.
@@ -195,21 +206,6 @@ impl Plan {
             "wordings": hash(json!(models.map(|contender| &contender.wording).collect::<Vec<_>>())),
             "assist, latency, instructions, events or settings": hash(json!(conditions)),
         })
-    }
-}
-
-impl Condition {
-    fn setup(&self, contender: &Contender, seed: u64) -> Setup {
-        Setup {
-            seed,
-            assist: self.assist,
-            brain: contender.brain.clone(),
-            instructions: self.instructions.clone(),
-            settings: self.settings.clone(),
-            wording: contender.wording.clone(),
-            epoch: 0,
-            shuffle_seed: contender.shuffled.then_some(seed),
-        }
     }
 }
 

@@ -141,10 +141,12 @@ impl Snapshot {
 
     pub async fn check(self, brain: &Brain, brains: &Brains, wallet: &Wallet) -> Checked {
         let SavedQuestion { candidates, rules_choice, prompt, resolve } = self.question;
+        let request = prompt.into_request(brain.model.as_deref().unwrap_or_default());
+        // Unlike a run, this asks the other questions even where there is only one move.
         let source = match brain.kind {
             BrainKind::Rules => Source::Rules,
             BrainKind::Random => Source::Random,
-            BrainKind::Model if candidates.iter().filter(|candidate| candidate.offered).count() < 2 => Source::Local,
+            BrainKind::Model if request.questions.is_empty() => Source::Local,
             BrainKind::Model => Source::Model,
         };
         let ask = Ask {
@@ -154,7 +156,7 @@ impl Snapshot {
             seed: xxhash_rust::xxh3::xxh3_64(self.id.as_bytes()),
             candidates,
             rules_choice,
-            request: Some(prompt.into_request(brain.model.as_deref().unwrap_or_default())),
+            request: Some(request),
             instruction_chars: self.draft.instructions.chars().count(),
         };
         let input = match brains.model(&brain.name).filter(|_| source == Source::Model) {
@@ -172,7 +174,7 @@ impl Snapshot {
         };
         let ((verdict, found), model, nano_usd) = match &input {
             Input::Answer { reply: Reply::Model(reply), .. } => {
-                let choice = resolve(&reply.answers).unwrap_or_default();
+                let choice = resolve(&reply.answers).unwrap_or_else(|| ask.rules_choice.clone());
                 (judge(&choice, Some(&reply.answers)), Some(reply.model.clone()), reply.usage.nano_usd)
             }
             Input::Answer { reply: Reply::Control(choice), .. } => (judge(choice, None), None, 0),

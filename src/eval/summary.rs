@@ -204,7 +204,7 @@ impl Summary {
             all.pair(&marks);
             tables.iter_mut().zip(marks.chunks(1)).for_each(|(table, marks)| table.pair(marks));
         }
-        worst.sort_by_key(|run| std::cmp::Reverse(run.slot.contender));
+        worst.sort_by_key(|run| Table::shown_order(plan).position(|contender| contender == run.slot.contender));
         let condition_summary = |(table, condition): (&Table, &Condition)| ConditionSummary {
             condition: condition.clone(),
             brains: table.figures(plan),

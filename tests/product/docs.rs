@@ -23,7 +23,8 @@ fn the_commands_run() {
         let sandbox = Sandbox::new();
         for line in blocks(&page, "sh").flat_map(str::lines).filter(|line| line.starts_with("jevsim ")) {
             let script = format!("jevsim() {{ \"$0\" \"$@\"; }}; {line}");
-            let output = sandbox.command("/bin/sh").args(["-c", &script, env!("CARGO_BIN_EXE_jevsim")]).output().unwrap();
+            let output =
+                sandbox.command("/bin/sh").args(["-c", &script, env!("CARGO_BIN_EXE_jevsim")]).output().unwrap();
             assert!(output.status.success(), "{path:?}: {line}: {}", String::from_utf8_lossy(&output.stderr));
             count += 1;
         }

@@ -1,16 +1,20 @@
 //! The binary, used as people and programs use it: its commands, sockets, routes and database.
 
 mod access;
+mod docs;
 mod drive;
 mod durability;
+mod evaluation;
 mod headless;
 mod limits;
 mod maps;
 mod models;
+mod policies;
 mod proxy;
 mod records;
 mod rover;
 mod sessions;
 mod settings;
+mod snapshots;
 mod soak;
 mod support;

@@ -2,6 +2,7 @@
 
 mod child;
 mod decisions;
+mod eval;
 mod map;
 mod records;
 mod sessions;
@@ -34,6 +35,8 @@ pub enum Command {
     Trips(trips::Args),
     /// Time the preparing of decisions, and report the largest request
     Decisions(decisions::Args),
+    /// Time an evaluation of Rules on every core, reports included, and watch its memory
+    Eval(eval::Args),
 }
 
 pub async fn run(command: Command, context: &Context) -> Result<()> {
@@ -43,6 +46,7 @@ pub async fn run(command: Command, context: &Context) -> Result<()> {
         Command::Map(args) => map::run(&args, context),
         Command::Traffic(args) => traffic::run(&args, context),
         Command::Decisions(args) => decisions::run(&args, context),
+        Command::Eval(args) => eval::run(&args, context).await,
         Command::Trips(args) => trips::run(&args, context).await,
     }
 }

@@ -139,13 +139,15 @@ impl Report<'_> {
                 small { (words::success_range(figures)) }
             }
             td { (words::score(figures)) }
+            td { (words::duration(figures)) }
         }
     }
 
     fn brains(&self) -> Markup {
         let brains = &self.0.brains;
         let models = || brains.iter().filter(|(_, figures)| figures.kind == BrainKind::Model);
-        let titles = ["Brain", "Success", "95% interval", "Score", "Agrees with Rules", "Could fail", "Outcomes"];
+        let titles =
+            ["Brain", "Success", "95% interval", "Score", "Time", "Agrees with Rules", "Could fail", "Outcomes"];
         let costs = ["Model", "Answered by", "Requests", "Spent", "Per run", "Per success", "Latency p50/p95/p99"];
         html! {
             section {
@@ -174,7 +176,8 @@ impl Report<'_> {
     fn conditions(&self) -> Markup {
         let conditions = &self.0.conditions;
         let has_scenarios = conditions.iter().any(|part| !part.condition.expect.is_empty());
-        let titles = ["Brain", "Success", "95% interval", "Score", if has_scenarios { "Obeyed" } else { "Could fail" }];
+        let titles =
+            ["Brain", "Success", "95% interval", "Score", "Time", if has_scenarios { "Obeyed" } else { "Could fail" }];
         let against = |part: &ConditionSummary, brain: &str, control: &str| {
             let is_meant = |c: &&Comparison| c.brain == brain && c.against == control;
             html! { td { @if let Some(comparison) = part.comparisons.iter().find(is_meant) {
@@ -182,11 +185,11 @@ impl Report<'_> {
             } } }
         };
         let rows = html! { @for part in conditions {
-            tr.group { th colspan="7" scope="rowgroup" {
+            tr.group { th colspan="8" scope="rowgroup" { div {
                 (part.condition.name)
                 @if !part.condition.instructions.is_empty() { q { (part.condition.instructions) } }
-                @for bound in &part.condition.expect { code { (bound) } }
-            } }
+                @for bound in &part.condition.expect { " " code { (bound) } }
+            } } }
             @for (brain, figures) in &part.brains { tr {
                 (self.success_cells(brain, figures))
                 td { (percent(if has_scenarios { figures.obeyed_rate } else { figures.risky_share })) }

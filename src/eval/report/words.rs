@@ -48,6 +48,10 @@ pub fn score(figures: &Figures) -> String {
     })
 }
 
+pub fn duration(figures: &Figures) -> String {
+    or_nothing(figures.metric_means.get("sim_seconds").copied().flatten(), |seconds| format!("{seconds:.0} s"))
+}
+
 pub fn latency(figures: &Figures) -> String {
     or_nothing(figures.latency_ms, |ms| format!("{}/{}/{} ms", ms.p50, ms.p95, ms.p99))
 }

@@ -6,6 +6,7 @@ mod city;
 mod commands;
 mod course;
 mod lanes;
+mod manners;
 mod motion;
 mod moves;
 mod pilot;
@@ -73,6 +74,7 @@ pub struct Drive {
     leader: Option<Leader>,
     shortcuts: Option<Shortcuts>,
     referee: Referee,
+    manners: manners::Manners,
     steps: u32,
     standing_steps: u32,
     hand_steps: u32,
@@ -110,6 +112,7 @@ impl Drive {
             leader: None,
             shortcuts: None,
             referee: Referee::new(&city.map, start.lane, pose),
+            manners: Default::default(),
             steps: 0,
             standing_steps: 0,
             hand_steps: 0,
@@ -198,6 +201,7 @@ impl World for Drive {
 
     fn step(&mut self, effects: &mut Effects) {
         self.advance(effects);
+        self.manners = self.manners.after_step(self);
     }
 
     fn command(&mut self, command: DriveCommand, started: bool, effects: &mut Effects) -> Result<(), String> {

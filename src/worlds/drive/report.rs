@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::city::{City, LEFT_LAMP, RIGHT_LAMP};
+use super::manners::Manners;
 use super::settings::DriveSettings;
 use super::traffic::{STUCK_S, Traffic, audit, room_for_cars};
 use super::trip::seeded_route;
@@ -23,6 +24,8 @@ struct Metrics {
     route_done_percent: f64,
     /// The share of the time within the bounds of comfort.
     comfort_percent: f64,
+    #[serde(flatten)]
+    manners: Manners,
     manual_s: f64,
     cars: usize,
 }
@@ -117,6 +120,7 @@ impl Drive {
                 lane_changes: self.referee.lane_changes,
                 route_done_percent: rounded(100.0 * done),
                 comfort_percent: rounded(100.0 * (1.0 - self.referee.uncomfortable_s / self.time_s().max(0.1))),
+                manners: Manners::shown(self),
                 manual_s: rounded(f64::from(self.hand_steps) / f64::from(STEPS_PER_SECOND)),
                 cars: self.traffic.ids().len(),
             }),

@@ -26,6 +26,7 @@ pub struct Rover {
     pub(super) heading: f64,
     pub(super) distance_m: f64,
     pub(super) charges_used: u32,
+    pub(super) lowest_charge: u32,
     pub(super) layout_revision: u64,
     was_in_storm: bool,
 }
@@ -66,6 +67,7 @@ impl Rover {
             heading: 0.0,
             distance_m: 0.0,
             charges_used: 0,
+            lowest_charge: FULL_CHARGE,
             layout_revision: 0,
             was_in_storm: false,
         };
@@ -120,6 +122,7 @@ impl Rover {
         let drawn = needed.min(known.charge);
         known.charge -= drawn;
         self.charges_used += drawn;
+        self.lowest_charge = self.lowest_charge.min(known.charge);
         if drawn < needed {
             return false;
         }

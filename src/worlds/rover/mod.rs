@@ -243,6 +243,8 @@ impl World for Rover {
                 "discovered": known.samples.len(),
                 "energy_used": units(self.charges_used),
                 "battery": units(known.charge),
+                "lowest_battery": units(self.lowest_charge),
+                "worthless_delivered": known.samples.iter().filter(|sample| sample.points == Some(0)).count(),
                 "cargo_aboard": known.count(RoverSampleStatus::Aboard),
                 "cells_known": known.ground.len(),
                 "distance_m": rounded(self.distance_m),

@@ -249,6 +249,7 @@ export class LiveRun extends Run {
   /** @param {Controls} controls */
   #takeControls({ brain, speed, instructions, instructions_version }) {
     Object.assign(this, { brain, speed, instructions, instructionsVersion: instructions_version });
+    this.instructionHistory[instructions_version] = instructions;
   }
 
   /** @param {Frame} frame */

@@ -117,6 +117,7 @@ export class ReplayRun extends Run {
     this.events = playback.events.slice(0, countUpTo(playback.events, tick));
     this.brain = this.decision?.brain ?? playback.header.setup.brain.name;
     this.instructionsVersion = this.decision?.instructions_version ?? 0;
+    this.instructionHistory = playback.instructions;
     this.instructions = playback.instructions[this.instructionsVersion] ?? '';
     this.status = ended ? 'ended' : this.playing ? 'running' : 'paused';
     this.result = ended ? playback.result : null;

@@ -81,6 +81,8 @@ export class Run extends EventTarget {
   speed = 1;
   instructions = '';
   instructionsVersion = 0;
+  /** The text of each version. @type {string[]} */
+  instructionHistory = [];
   tick = 0;
   /** The tick that is being drawn, which lies between frames. */
   playhead = 0;

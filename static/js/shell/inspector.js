@@ -10,6 +10,7 @@ import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { clock, words } from '../format.js';
 import { candidateList, deciderOf, decisionFigures, labelOf, otherAnswers } from './decision-panel.js';
 import { icon } from './icons.js';
+import { snapshotForm } from './snapshot-form.js';
 import { dialogContent, facts, tabs } from './widgets.js';
 
 const JSON_TOKEN = /("(?:[^"\\]|\\.)*":?)/;
@@ -103,6 +104,7 @@ export class Inspector {
       { title: 'Request', render: () => json(decision.request, notAsked) },
       { title: 'Reply', render: () => json(decision.reply, noReply) },
       { title: 'Situation', render: () => json(decision.situation, 'This decision has no situation.') },
+      { title: 'Snapshot', render: () => snapshotForm(run, decision) },
     ];
     return tabs('inspector-panel', all, this.#tab, (title) => {
       this.#tab = title;
