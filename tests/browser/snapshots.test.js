@@ -6,7 +6,8 @@ import { assertAccessible, button, openTab, untilStatus, useApp } from './suppor
 
 const app = useApp();
 
-const saved = async (name) => JSON.parse(await readFile(join(app.server.dir, 'data/snapshots', `${name}.json`), 'utf8'));
+const saved = async (name) =>
+  JSON.parse(await readFile(join(app.server.dir, 'data/snapshots', `${name}.json`), 'utf8'));
 
 async function saveAs(page, name) {
   await page.getByLabel('Name').fill(name);

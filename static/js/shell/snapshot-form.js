@@ -15,7 +15,11 @@ async function save(run, decision, form) {
   const instructions = run.instructionHistory[decision.instructions_version] ?? '';
   const body = JSON.stringify({ world: run.world, expect, note, instructions, situation: decision.situation });
   const headers = { 'Content-Type': 'application/json' };
-  const response = await request(withQuery('/api/snapshots', { name: String(name) }), { method: 'POST', headers, body });
+  const response = await request(withQuery('/api/snapshots', { name: String(name) }), {
+    method: 'POST',
+    headers,
+    body,
+  });
   return `Saved. Ask it again with: jevsim check ${(await response.json()).name}`;
 }
 
