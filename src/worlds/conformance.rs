@@ -13,8 +13,8 @@ use super::testing::{Table, answer, at_random, by_rules, scripted_model};
 use crate::config::{Catalogue, Overrides, Settings};
 use crate::records::{Header, Record, Tape, new_id, run_until, verify};
 use crate::sim::{
-    Ask, Assist, Brain, DecisionStatus, Input, Map, ModelReply, Output, QuestionKind, Reading, Reply, Setup, Status,
-    StopReason, Ticket, Usage, WorldKind,
+    Ask, Assist, Brain, Decision, DecisionStatus, Input, Map, ModelReply, Output, QuestionKind, Reading, Reply, Setup,
+    Status, StopReason, Ticket, Usage, WorldKind,
 };
 
 /// Long enough for several decisions in every world, and short enough for a city.
@@ -120,13 +120,16 @@ fn a_record_replays_and_a_fork_that_chooses_alike_ends_alike() {
     for_each_world(|world| {
         let setup = Setup { seed: 3, ..world.setup.clone() };
         let mut table = world.start(setup.clone());
-        table.play_until(world.kind.info().steps_per_second, by_rules);
+        table.play_until(1, by_rules);
         table.feed(Input::SetInstructions("Take care.".into())).unwrap();
         let table = world.finish(table, by_rules);
         let record = world.record(setup, &table);
         assert_eq!(*verify(&record, &*record.load_map().unwrap()).unwrap(), table.run.result());
 
-        let seq = record.decisions[record.decisions.len() - 2].seq;
+        let had_a_choice = |decision: &&Decision| {
+            decision.status == DecisionStatus::Applied && decision.candidates.iter().filter(|c| c.offered).count() > 1
+        };
+        let seq = record.decisions.iter().rfind(had_a_choice).unwrap().seq;
         let fork = || {
             let (run, out) = run_until(&record, &*world.map, seq, Duration::MAX).unwrap();
             let mut fork = Table { run, out };
