@@ -6,6 +6,7 @@ mod attempts;
 mod catalogue;
 mod error;
 mod guard;
+mod map_import;
 mod metrics;
 mod page;
 mod records;
@@ -76,6 +77,7 @@ pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Fu
         let api = web::scope("/api")
             .wrap(Compress::default())
             .configure(catalogue::routes)
+            .configure(map_import::routes)
             .configure(schema::routes)
             .configure(sign_in::routes)
             .configure(shares::routes)

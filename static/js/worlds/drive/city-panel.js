@@ -35,14 +35,15 @@ function conditions({ run, refresh }) {
     ${run.live && isFixed ? html`<p class="note">These are set before a run starts. Reset to change them.</p>` : nothing}`;
 }
 
-/** @param {DriveContext} context @param {Picture} picture */
-export function cityPanel(context, picture) {
+/** @param {DriveContext} context @param {Picture} picture @param {() => void} addCity */
+export function cityPanel(context, picture, addCity) {
   /** @param {Partial<Picture>} change */
   const set = (change) => {
     savePicture(Object.assign(picture, change));
     context.refresh();
   };
   return html`<div class="drive-panel">
+    ${context.run.live ? html`<button @click=${addCity}>Add your own neighbourhood…</button>` : nothing}
     ${conditions(context)}
     <h3>Picture</h3>
     <div class="row">

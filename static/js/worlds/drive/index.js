@@ -7,12 +7,13 @@
  * @import { WorldContext, WorldView } from '../contract.js'
  */
 
-import { html } from '/vendor/lit-html/lit-html.js';
+import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { isSpokenFor } from '../../shell/keyboard.js';
 import { notify } from '../../shell/toasts.js';
 import { cityPanel } from './city-panel.js';
 import { dashboard, gauges } from './dashboard.js';
 import { destinationSetter } from './destination.js';
+import { MapImport } from './map-import.js';
 import { Minimap } from './minimap.js';
 import { loadPicture } from './picture.js';
 import { City } from './scene/city.js';
@@ -52,6 +53,7 @@ export function createView(context) {
   const picture = loadPicture();
   const setDestination = destinationSetter(context);
   const minimap = new Minimap(context, setDestination);
+  const mapImport = new MapImport(context.refresh);
   const wheel = new Wheel(context);
   /** @type {City | null} */
   let city = null;
@@ -74,7 +76,8 @@ export function createView(context) {
     animate: (moment) => minimap.draw(moment),
     onGroundClick: (point) => city?.isStreetSeenFromAbove(point) && setDestination(point),
     gauges: () => gauges(run),
-    overlay: () => html`${dashboard(run)}${wheel.render()}${minimap.render()}`,
+    overlay: () =>
+      html`${dashboard(run)}${wheel.render()}${minimap.render()}${run.live ? mapImport.render() : nothing}`,
     actions: () => [
       { label: 'Autopilot', key: 'j', command: true, pressed: run.state.autopilot, run: () => wheel.toggleAutopilot() },
       {
@@ -88,7 +91,7 @@ export function createView(context) {
     knowledge,
     panels: [
       { title: 'Trip', render: () => tripPanel(run) },
-      { title: 'City', render: () => cityPanel(context, picture) },
+      { title: 'City', render: () => cityPanel(context, picture, mapImport.open) },
     ],
   };
 }
