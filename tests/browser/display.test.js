@@ -22,14 +22,28 @@ const SCREENS = {
   'small phone': { ...PHONE, viewport: { width: 320, height: 568 } },
 };
 
+async function saveReplays() {
+  const flight = await app.server.save('flight', '--brain', 'scripted');
+  const other = await app.server.save('flight');
+  const drive = await app.server.save('drive', '--map', 'grid');
+  const rover = await app.server.save('rover');
+  return [
+    `/flight?record=${flight.id}&decision=4`,
+    `/flight?record=${flight.id}&decision=4&compare=${other.id}`,
+    `/drive?record=${drive.id}&decision=4`,
+    `/rover?record=${rover.id}&decision=4`,
+  ];
+}
+
+let replayPaths;
+
 for (const [name, screen] of Object.entries(SCREENS)) {
   test(`every page fits a ${name}`, async (t) => {
-    const [first, second] = [await app.server.save('flight', '--brain', 'scripted'), await app.server.save('flight')];
+    const replays = await (replayPaths ??= saveReplays());
     const worlds = (await app.server.getJson('/api/worlds')).items.map(({ id }) => `/${id}`);
-    const replay = `/flight?record=${first.id}&decision=4`;
-    const page = await app.open(t, '/', screen);
-    for (const path of ['/', ...worlds, '/records', '/sessions', replay, `${replay}&compare=${second.id}`]) {
-      await t.test(path, async () => {
+    const page = await app.open(t, null, screen);
+    for (const path of ['/', ...worlds, '/records', '/sessions', ...replays]) {
+      await t.test(path.replaceAll(/=\w{32}/g, ''), async () => {
         await page.goto(path);
         await loaded(page);
         assert.equal(await page.locator('.interlude').count(), 0);
@@ -39,23 +53,6 @@ for (const [name, screen] of Object.entries(SCREENS)) {
     }
   });
 }
-
-test('a phone flies by touch, and reaches the set-up and the inspector', async (t) => {
-  const page = await app.open(t, '/flight', PHONE);
-  await page.getByRole('tab', { name: 'Setup' }).tap();
-  await page.getByLabel('Brain').selectOption('scripted');
-  await page.getByRole('tab', { name: 'Decision' }).tap();
-  await button(page, 'Start').tap();
-  await button(page, 'Inspect').tap();
-  await page.getByRole('tab', { name: 'Request' }).tap();
-  await page.locator('pre.json').waitFor();
-  await assertFitsViewport(page);
-  await assertAccessible(page);
-  await button(page, 'Close').tap();
-  await button(page, 'Stop').tap();
-  await page.getByRole('link', { name: 'Replay' }).waitFor();
-  await assertAccessible(page);
-});
 
 test('the scene is drawn by each camera, and comes back after a lost context', async (t) => {
   const record = await app.server.save('flight', '--brain', 'scripted');

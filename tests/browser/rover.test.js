@@ -12,6 +12,7 @@ import {
   openTab,
   sceneColours,
   tickOf,
+  until,
   untilStatus,
   untilTick,
   useApp,
@@ -138,10 +139,10 @@ test(
     const known = await picture();
     await button(page, 'Full world').click();
     await page.getByText('Full-world view · DEBUG').waitFor();
-    while (known.equals(await picture()));
+    await until('the picture changes', async () => !known.equals(await picture()));
     assert.doesNotMatch(await page.locator('main').innerText(), /Secret/);
     await button(page, 'Full world').click();
     await page.getByText('Full-world view · DEBUG').waitFor({ state: 'detached' });
-    assert.ok(known.equals(await picture()));
+    await until('the picture is as before', async () => known.equals(await picture()));
   },
 );

@@ -9,6 +9,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { after, before, beforeEach } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { startModel } from './model.js';
@@ -18,6 +19,7 @@ export const DESKTOP = { viewport: { width: 1100, height: 680 } };
 export const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
+const POLL_MS = 50;
 const BROWSERS = ['chromium', 'chromium-browser', 'google-chrome'];
 
 /** The one that `CHROMIUM` names, or one on the PATH, or else Playwright's own. */
@@ -41,6 +43,7 @@ export function useApp(settings = {}) {
   const app = {
     /**
      * A tab that closes with the test `t`, and fails it on any script error or breach of the content policy.
+     * With a `path` of null it stays blank.
      * Options: `webgl` (off by default), `origin`, and those of Playwright's `newContext`, such as `PHONE`.
      */
     async open(t, path, { webgl = false, origin = app.server.url, ...options } = {}) {
@@ -59,6 +62,7 @@ export function useApp(settings = {}) {
         await context.close();
         assert.deepEqual(errors, []);
       });
+      if (path === null) return page;
       await page.goto(path);
       await loaded(page);
       return page;
@@ -91,6 +95,15 @@ export const tickOf = async (page) => Number(await page.locator('.workspace').ge
 
 export const untilTick = (page, tick) =>
   page.waitForFunction((wanted) => document.querySelector('.workspace')?.dataset.tick >= wanted, tick);
+
+/** Waits for something that no locator can see. */
+export async function until(what, holds) {
+  const deadlineMs = Date.now() + PATIENCE_MS;
+  while (!(await holds())) {
+    assert.ok(Date.now() < deadlineMs, `waited in vain until ${what}`);
+    await setTimeout(POLL_MS);
+  }
+}
 
 /** The value that stands under `name` in a gauge or a list of facts. */
 export const figure = (scope, name) => scope.locator(`dt:text-is("${name}") + dd`).first();

@@ -81,8 +81,9 @@ export class Minimap {
         <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=${ICONS[icon]} /></svg>
       </button>`;
     const resize = () => this.#setLarge(!this.#isLarge);
+    // The link stands for the address that ends the credit, which a phone has no room for.
     const licence = html`<a href="https://www.openstreetmap.org/copyright" target="_blank" rel="noreferrer"
-      >${scenery.credit}</a
+      >${scenery.credit.replace(/: \S+\/copyright$/, '')}</a
     >`;
     return html`<div class="minimap ${this.#isLarge ? 'large' : ''} ${run.live ? 'live' : ''}">
         ${this.#canvas}
