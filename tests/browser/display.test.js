@@ -54,6 +54,15 @@ for (const [name, screen] of Object.entries(SCREENS)) {
   });
 }
 
+test('the front page has a picture of every world', async (t) => {
+  const page = await app.open(t, '/');
+  const broken = await page.locator('.card img').evaluateAll(async (images) => {
+    await Promise.allSettled(images.map((image) => image.decode()));
+    return images.filter(({ naturalWidth }) => naturalWidth === 0).map(({ src }) => src);
+  });
+  assert.deepEqual(broken, []);
+});
+
 test('the scene is drawn by each camera, and comes back after a lost context', async (t) => {
   const record = await app.server.save('flight', '--brain', 'scripted');
   const options = { webgl: true, reducedMotion: 'reduce', viewport: { width: 700, height: 420 } };

@@ -1,43 +1,21 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { isDeepStrictEqual } from 'node:util';
+import { SMALL_WITH_WEBGL, measureDrawing, openDrive, untilFigure } from './support/drive.js';
 import {
   PHONE,
   assertAccessible,
   assertFitsViewport,
   button,
   figure,
-  loaded,
   openTab,
   sceneColours,
-  tickOf,
+  until,
   untilStatus,
-  untilTick,
   useApp,
 } from './support/index.js';
 
 const app = useApp();
-
-const SMALL_WITH_WEBGL = { webgl: true, reducedMotion: 'reduce', viewport: { width: 900, height: 600 } };
-
-/** Opens a live page, and keeps what goes each way over its socket. */
-async function openDrive(t, query, options) {
-  const page = await app.open(t, '/', options);
-  const wire = { sent: [], layouts: [], frame: null };
-  page.on('websocket', (socket) => {
-    socket.on('framesent', ({ payload }) => wire.sent.push(JSON.parse(payload)));
-    socket.on('framereceived', ({ payload }) => {
-      const message = JSON.parse(payload);
-      if (message.type === 'hello') wire.sceneryUrl = message.scenery_url;
-      if (message.type === 'frame') wire.frame = message.state;
-      if (message.layout) wire.layouts.push(message.layout);
-    });
-  });
-  await page.goto(`/drive?${query}`);
-  await loaded(page);
-  await page.locator('.minimap').waitFor();
-  await page.waitForFunction(() => getComputedStyle(document.querySelector('.minimap')).position === 'absolute');
-  return { page, wire };
-}
 
 /** Where a point of the city is on the enlarged minimap, which fits the whole city with a twentieth to spare. */
 async function onLargeMap(page, wire, [x, y]) {
@@ -60,14 +38,12 @@ async function pointOnRoute({ layouts, frame, sceneryUrl }) {
 
 const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
-const untilFigure = (page, name, pattern) => figure(page, name).filter({ hasText: pattern }).waitFor();
-
 const recordOf = async (page) =>
   app.server.getJson(await page.getByRole('link', { name: 'Export' }).getAttribute('href'));
 
 test('a click on the minimap has the scripted model drive there, and the trip replays', async (t) => {
   app.model.favourite = 'stop_at_destination';
-  const { page, wire } = await openDrive(t, 'map=helsinki&brain=scripted');
+  const { page, wire } = await openDrive(app, t, 'map=helsinki&brain=scripted');
   assert.match(await page.locator('.credit').innerText(), /OpenStreetMap contributors/);
   const wanted = await pointOnRoute(wire);
   await button(page, '4×').click();
@@ -96,7 +72,7 @@ test('a click on the minimap has the scripted model drive there, and the trip re
 });
 
 test('an unreachable destination says so and starts nothing, and the keyboard picks a good one', async (t) => {
-  const { page, wire } = await openDrive(t, 'map=grid');
+  const { page, wire } = await openDrive(app, t, 'map=grid');
   const map = page.locator('.minimap canvas');
   for (let step = 0; step < 60; step++) await map.press('ArrowLeft');
   await map.press('Enter');
@@ -113,7 +89,7 @@ test('an unreachable destination says so and starts nothing, and the keyboard pi
 });
 
 test('dragging the minimap picks nothing, and a click after the end begins a new trip', async (t) => {
-  const { page, wire } = await openDrive(t, 'map=grid');
+  const { page, wire } = await openDrive(app, t, 'map=grid');
   const map = page.locator('.minimap canvas');
   const wanted = await pointOnRoute(wire);
   await map.dragTo(map, { sourcePosition: { x: 40, y: 100 }, targetPosition: { x: 110, y: 140 } });
@@ -130,9 +106,10 @@ test('dragging the minimap picks nothing, and a click after the end begins a new
 });
 
 test('the keys drive by hand, the referee counts it on screen, and the replay shows the same', async (t) => {
-  const { page, wire } = await openDrive(t, 'map=grid&brain=rules');
+  const { page, wire } = await openDrive(app, t, 'map=grid&brain=rules');
   await openTab(page, 'City');
   await page.getByLabel('Cars').selectOption('0');
+  await page.getByLabel('Parking taken').selectOption('0');
   await page.getByRole('heading', { level: 1 }).click({ force: true });
   await page.keyboard.down('w');
   await page.getByText('Driven by hand').waitFor();
@@ -169,7 +146,7 @@ test('the keys drive by hand, the referee counts it on screen, and the replay sh
 });
 
 test('1 and 2 change the brain, and typing instructions drives nothing', async (t) => {
-  const { page, wire } = await openDrive(t, 'map=grid&brain=rules');
+  const { page, wire } = await openDrive(app, t, 'map=grid&brain=rules');
   await openTab(page, 'Instructions');
   await page.getByRole('textbox').pressSequentially('was 1 or 2 jars');
   await page.getByRole('textbox').blur();
@@ -184,7 +161,7 @@ test('1 and 2 change the brain, and typing instructions drives nothing', async (
 });
 
 test('the weather and another route are chosen from the panels', async (t) => {
-  const { page, wire } = await openDrive(t, 'map=grid');
+  const { page, wire } = await openDrive(app, t, 'map=grid');
   await openTab(page, 'City');
   await page.getByLabel('Weather').selectOption('snow');
   await openTab(page, 'Trip');
@@ -201,7 +178,7 @@ test('the weather and another route are chosen from the panels', async (t) => {
 });
 
 test('a phone picks a destination with a tap, and drives with two thumbs', async (t) => {
-  const { page, wire } = await openDrive(t, 'map=helsinki', PHONE);
+  const { page, wire } = await openDrive(app, t, 'map=helsinki', PHONE);
   await button(page, 'Enlarge the map').tap();
   await page.locator('.minimap canvas').tap({ position: await onLargeMap(page, wire, await pointOnRoute(wire)) });
   await untilStatus(page, 'running');
@@ -216,38 +193,22 @@ test('a phone picks a destination with a tap, and drives with two thumbs', async
 
   const screen = await page.context().newCDPSession(page);
   await screen.send('Input.dispatchTouchEvent', { type: 'touchStart', touchPoints });
-  await untilTick(page, (await tickOf(page)) + 20);
-  assert.deepEqual(wire.sent.at(-1), { type: 'drive', throttle: 1, steer: 1, brake: false });
-  assert.ok(wire.frame.steer > 0);
+  const isSent = (controls) => isDeepStrictEqual(wire.sent.at(-1), { type: 'drive', brake: false, ...controls });
+  await until('the car steers left under power', () => isSent({ throttle: 1, steer: 1 }) && wire.frame.steer > 0);
   await screen.send('Input.dispatchTouchEvent', { type: 'touchEnd', touchPoints: [] });
   await page.locator('.wheel:not(:has([aria-pressed=true]))').waitFor();
-  await untilTick(page, (await tickOf(page)) + 3);
-  assert.deepEqual(wire.sent.at(-1), { type: 'drive', throttle: 0, steer: 0, brake: false });
+  await until('the controls are let go', () => isSent({ throttle: 0, steer: 0 }));
 });
 
-/** Runs in the page: how many draw calls one drawing takes, with its shadows. */
-async function countDrawCalls() {
-  const gl = document.querySelector('.scene > canvas').getContext('webgl2');
-  const frame = () => new Promise(requestAnimationFrame);
-  let calls = 0;
-  for (const name of ['drawArrays', 'drawElements', 'drawArraysInstanced', 'drawElementsInstanced']) {
-    gl[name] = (...args) => (calls++, WebGL2RenderingContext.prototype[name].apply(gl, args));
-  }
-  await frame();
-  calls = 0;
-  document.querySelector('[aria-label=Camera] [aria-pressed=true]').click();
-  while (calls === 0) await frame();
-  return calls;
-}
-
-test('each camera draws the city in under 150 draw calls, by day and by night', async (t) => {
-  const record = await app.server.save('drive', '--map', 'helsinki');
+test('each camera draws a crowded city in under 150 draw calls, by day and by night', async (t) => {
+  const crowd = ['pedestrians=300', 'cyclists=50', 'parked_percent=100'].flatMap((pair) => ['--set', `drive.${pair}`]);
+  const record = await app.server.save('drive', '--map', 'helsinki', ...crowd);
   const page = await app.open(t, `/drive?record=${record.id}&decision=30`, SMALL_WITH_WEBGL);
   const pictures = new Set();
   await openTab(page, 'City');
   for (const name of ['Bonnet', 'Overhead', 'Orbit', 'Night']) {
     await button(page, name).click();
-    const calls = await page.evaluate(countDrawCalls);
+    const { calls } = await measureDrawing(page);
     assert.ok(calls > 20 && calls < 150, `${name} takes ${calls} draw calls`);
     const colours = await sceneColours(page);
     assert.ok(colours > 60, `${name} shows ${colours} colours`);
@@ -257,7 +218,7 @@ test('each camera draws the city in under 150 draw calls, by day and by night', 
 });
 
 test('of a large map only the district around the car is built, and it follows the car', async (t) => {
-  const { page, wire } = await openDrive(t, 'map=helsinki');
+  const { page, wire } = await openDrive(app, t, 'map=helsinki');
   const counts = await page.evaluate(async (url) => {
     const { districtAround, serves } = await import('/js/worlds/drive/scene/district.js');
     const whole = await (await fetch(url)).json();

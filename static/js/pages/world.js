@@ -1,6 +1,7 @@
 /**
  * A world's page: a live session, a fork, another's session, a replay or a comparison, as the address says.
  *
+ * @import { Playback } from 'jevsim-protocol'
  * @import { PageContext } from '../router.js'
  * @import { Protocol } from '../schema.js'
  */
@@ -23,7 +24,9 @@ export async function show(context) {
   const [protocol, module] = await Promise.all([loadProtocol(), import(`../worlds/${world}/index.js`)]);
   const record = context.query.get('record');
   const openSession = context.query.has('watch') ? openWatch : openLive;
-  const opened = await (record ? openReplay(record, world, protocol, context) : openSession(world, protocol, context));
+  const opened = await (record
+    ? openReplay(record, world, protocol, context, module.upgrade)
+    : openSession(world, protocol, context));
   if (!opened) return;
   const { run } = opened;
   const scenery = await getJson(run.sceneryUrl, context.signal).catch((error) => {
@@ -75,8 +78,14 @@ async function openWatch(world, protocol, { query, signal }) {
   return { run, other: null, createMode: (/** @type {Workspace} */ workspace) => watchMode(workspace, run) };
 }
 
-/** @param {string} id @param {string} world @param {Protocol} protocol @param {PageContext} context */
-async function openReplay(id, world, protocol, { query, signal }) {
+/**
+ * @param {string} id
+ * @param {string} world
+ * @param {Protocol} protocol
+ * @param {PageContext} context
+ * @param {(playback: Playback) => Playback} upgrade
+ */
+async function openReplay(id, world, protocol, { query, signal }, upgrade = (playback) => playback) {
   const otherId = query.get('compare');
   const [{ replayMode }, playback, other, comparison] = await Promise.all([
     import('../shell/replay-mode.js'),
@@ -88,7 +97,7 @@ async function openReplay(id, world, protocol, { query, signal }) {
     return navigate(replayUrl(playback.header.world, id, Object.fromEntries(query)), { replace: true });
   }
   if (comparison) protocol.checked('comparison', comparison);
-  const run = new ReplayRun(playback, protocol, other);
+  const run = new ReplayRun(upgrade(playback), protocol, other);
   const decision = playback.decisions.findIndex(({ seq }) => String(seq) === query.get('decision'));
   if (decision >= 0) run.showDecision(decision);
   else if (query.has('t')) run.seek(Math.round((Number(query.get('t')) || 0) * run.stepsPerSecond));

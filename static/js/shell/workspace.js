@@ -17,6 +17,7 @@ import { decisionPanel } from './decision-panel.js';
 import { icon } from './icons.js';
 import { Inspector } from './inspector.js';
 import { keyboardHelp, watchKeys } from './keyboard.js';
+import { compact } from './screen.js';
 import { segments, tabs } from './widgets.js';
 
 /**
@@ -34,8 +35,6 @@ import { segments, tabs } from './widgets.js';
  * @property {Shortcut[]} shortcuts
  */
 
-/** Keep it the same as in workspace.css. */
-const compact = matchMedia('(max-width: 899px), (max-height: 599px)');
 const MAX_FRAME_S = 0.5;
 const NO_WEBGL = 'This browser has no WebGL 2, so the scene cannot be drawn. The controls and panels still work.';
 const LOST_WEBGL =
@@ -191,7 +190,7 @@ export class Workspace {
           <div class="row">${mode.transport()}${this.#actions().map(actionButton)}</div>
         </section>
         <aside aria-label="Panels">
-          ${isDecisionATab ? nothing : decision.render()}${tabs('side-panel', all, this.#tab, this.showTab)}
+          ${isDecisionATab ? html`<h2 class="unseen">Panels</h2>` : decision.render()}${tabs('side-panel', all, this.#tab, this.showTab)}
         </aside>
       </div>
       ${this.inspector.render()}${keyboardHelp(this.#shortcuts(), view.shortcuts ?? [])}`;

@@ -2,6 +2,7 @@
  * What a world's page module gives the shell, and what it gets. `docs/pages.md` has the overview.
  *
  * The shell imports `/js/worlds/WORLD/index.js` and calls its `createView` for each run that it shows, live or replayed.
+ * If the module also exports `upgrade(playback)`, a record goes through it first, to gain what older frames lack.
  * The shell itself draws the candidates and the trail, and owns the cameras, transport, decision panel, timeline and log.
  *
  * The scene uses the simulation's own axes: metres, x east, y north, z up. A heading is `rotation.z` of a model that

@@ -1,5 +1,5 @@
 /**
- * The side panel's settings for the city: its traffic and weather, and how it is drawn.
+ * The side panel's settings for the city: its traffic, people and weather, and how it is drawn.
  *
  * @import { DriveWeather } from 'jevsim-protocol'
  * @import { DriveContext } from './index.js'
@@ -13,23 +13,34 @@ import { DAYLIGHTS, DETAILS, savePicture } from './picture.js';
 
 /** @type {DriveWeather[]} */
 const WEATHERS = ['dry', 'rain', 'fog', 'snow'];
-const CAR_COUNTS = [0, 10, 20, 40, 70, 100, 200];
+const DENSITIES = /** @type {const} */ ([
+  { field: 'cars', label: 'Cars', unit: '', steps: [0, 10, 20, 40, 70, 100, 200] },
+  { field: 'parked_percent', label: 'Parking taken', unit: '%', steps: [0, 25, 50, 75, 100] },
+  { field: 'pedestrians', label: 'Pedestrians', unit: '', steps: [0, 10, 30, 80, 150, 300, 500] },
+  { field: 'cyclists', label: 'Cyclists', unit: '', steps: [0, 5, 10, 20, 50, 100, 200] },
+]);
 
 /** @param {DriveContext} context */
 function conditions({ run, refresh }) {
-  const { cars, weather, notice } = run.layout;
+  const { weather, notice } = run.layout;
   const isFixed = !run.takesCommands || run.status !== 'idle';
   /** @param {object} change */
   const set = (change) => {
     run.send({ type: 'set_conditions', ...change });
     refresh();
   };
-  const counts = [...new Set([...CAR_COUNTS, cars])].sort((a, b) => a - b).map(String);
-  const options = (/** @type {string[]} */ values) => values.map((value) => ({ value, label: words(value) }));
+  /** @param {typeof DENSITIES[number]} density */
+  const densityPicker = ({ field, label, unit, steps }) => {
+    const now = run.layout[field];
+    const amounts = [...new Set([...steps, now])].sort((a, b) => a - b);
+    const options = amounts.map((amount) => ({ value: String(amount), label: amount + unit }));
+    return picker(label, options, String(now), (amount) => set({ [field]: Number(amount) }), isFixed);
+  };
+  const weathers = WEATHERS.map((value) => ({ value, label: words(value) }));
   return html`<h3>Conditions</h3>
-    <div class="row">
-      ${picker('Cars', options(counts), String(cars), (count) => set({ cars: Number(count) }), isFixed)}
-      ${picker('Weather', options(WEATHERS), weather, (chosen) => set({ weather: chosen }), isFixed)}
+    <div class="conditions">
+      ${DENSITIES.map(densityPicker)}
+      ${picker('Weather', weathers, weather, (chosen) => set({ weather: chosen }), isFixed)}
     </div>
     ${notice ? html`<p class="note reason">${notice}</p>` : nothing}
     ${run.live && isFixed ? html`<p class="note">These are set before a run starts. Reset to change them.</p>` : nothing}`;
@@ -56,6 +67,8 @@ export function cityPanel(context, picture, addCity) {
         (detail) => `${words(detail)} detail`,
       )}
     </div>
-    <p class="note">These change only the picture. Low detail leaves out shadows and trees, for a slow device.</p>
+    <p class="note">
+      These change only the picture. Low detail leaves out shadows, trees and far parked cars, for a slow device.
+    </p>
   </div>`;
 }

@@ -8,6 +8,7 @@
 
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { dollars } from '../../format.js';
+import { HAZARDS } from './hazards.js';
 import { countersOf, kmh, minutes, range, rangeText, usageOf } from './readings.js';
 
 /** @type {Record<DriveTurn | 'arrive', [words: string, path: string]>} */
@@ -50,11 +51,12 @@ function nextTurn({ state: { next_turn, remaining_m, limit_mps }, layout }) {
 }
 
 /** @param {DriveFrame} state */
-function warnings({ autopilot, safety_brake, on_road }) {
+function warnings({ autopilot, safety_brake, on_road, hazard }) {
   return html`<div class="row">
     ${autopilot ? nothing : html`<span class="badge info">Driven by hand</span>`}
     ${safety_brake ? html`<span class="badge bad">Safety brake</span>` : nothing}
     ${on_road ? nothing : html`<span class="badge warn">Off the road</span>`}
+    ${hazard ? html`<span class="badge warn" role="status">Armed: ${HAZARDS[hazard].label}</span>` : nothing}
   </div>`;
 }
 

@@ -13,12 +13,15 @@ import { notify } from '../../shell/toasts.js';
 import { cityPanel } from './city-panel.js';
 import { dashboard, gauges } from './dashboard.js';
 import { destinationSetter } from './destination.js';
+import { Hazards } from './hazards.js';
 import { MapImport } from './map-import.js';
 import { Minimap } from './minimap.js';
 import { loadPicture } from './picture.js';
 import { City } from './scene/city.js';
 import { knowledge, tripPanel } from './trip-panel.js';
 import { Wheel } from './wheel.js';
+
+export { upgrade } from './older-records.js';
 
 /** @typedef {WorldContext<DriveScenery, DriveLayout, DriveFrame>} DriveContext */
 /** @typedef {Run<DriveLayout, DriveFrame>} DriveRun */
@@ -54,6 +57,7 @@ export function createView(context) {
   const setDestination = destinationSetter(context);
   const minimap = new Minimap(context, setDestination);
   const mapImport = new MapImport(context.refresh);
+  const hazards = new Hazards(context);
   const wheel = new Wheel(context);
   /** @type {City | null} */
   let city = null;
@@ -77,7 +81,7 @@ export function createView(context) {
     onGroundClick: (point) => city?.isStreetSeenFromAbove(point) && setDestination(point),
     gauges: () => gauges(run),
     overlay: () =>
-      html`${dashboard(run)}${wheel.render()}${minimap.render()}${run.live ? mapImport.render() : nothing}`,
+      html`${dashboard(run)}${wheel.render()}${minimap.render()}${hazards.render()}${run.live ? mapImport.render() : nothing}`,
     actions: () => [
       { label: 'Autopilot', key: 'j', command: true, pressed: run.state.autopilot, run: () => wheel.toggleAutopilot() },
       {
@@ -87,6 +91,7 @@ export function createView(context) {
         disabled: run.status === 'idle',
         run: () => run.send({ type: 'reset_to_lane' }),
       },
+      hazards.action(),
     ],
     knowledge,
     panels: [

@@ -3,14 +3,20 @@
  *
  * @import { DriveFrame, DriveLayout, DriveScenery } from 'jevsim-protocol'
  * @import { Moment } from '../contract.js'
+ * @import { Pose } from './polyline.js'
  */
 
 import { boxAround, lengthOf, slice } from './polyline.js';
-import { otherCars } from './traffic.js';
+import { cyclists, otherCars, pedestrians } from './traffic.js';
 
 export const ROUTE_COLORS = { route: '#3d9bff', alternative: '#c3b0ff', destination: '#ffcd70', car: '#5ee0ff' };
 const FILLS = { park: '#16301f', wood: '#14301f', water: '#12314d', building: '#1d2735', junction: '#46546a' };
 const ROADS = { scenery: '#2c3747', minor: '#46546a', main: '#667791' };
+const MARKS = {
+  car: { outline: 'M-2.2-1.2h4.4v2.4h-4.4z', fill: '#e8eef6' },
+  cyclist: { outline: 'M2.6 0-1.8 1.7v-3.4z', fill: '#8dffb8' },
+  pedestrian: { outline: 'M-1.4 0a1.4 1.4 0 1 0 2.8 0 1.4 1.4 0 1 0-2.8 0', fill: '#ff9ad5' },
+};
 const LOWEST_MAIN_RANK = 4;
 const LANE_M = 3.4;
 
@@ -86,7 +92,12 @@ export function paintTrip(context, pixelM, { route, alternatives, destination },
     stroke(route.path, `${ROUTE_COLORS.route}55`, 3);
     stroke(slice(route.path, Math.max(lengthM - moment.to.remaining_m, 0), lengthM), ROUTE_COLORS.route, 3.2);
   }
-  for (const { position, heading } of otherCars(moment)) mark(position, heading, 'M-2.2-1.2h4.4v2.4h-4.4z', '#e8eef6');
+  /** @param {Pose[]} poses @param {{outline: string, fill: string}} look */
+  const markAll = (poses, { outline, fill }) =>
+    poses.forEach(({ position, heading }) => mark(position, heading, outline, fill));
+  markAll(pedestrians(moment), MARKS.pedestrian);
+  markAll(cyclists(moment), MARKS.cyclist);
+  markAll(otherCars(moment), MARKS.car);
   mark(destination, 0, 'M0 0-4.6 8a5.4 5.4 0 1 0 9.2 0z', ROUTE_COLORS.destination);
   mark(moment.position, moment.heading, 'M8 0-5 5.5-2.5 0-5-5.5z', ROUTE_COLORS.car);
 }

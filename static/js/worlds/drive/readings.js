@@ -37,22 +37,30 @@ export function usageOf(decisions) {
   };
 }
 
-/** Everything that counts against a drive. @param {DriveRun} run @returns {{label: string, value: string, tone: string}[]} */
+/** What the referee has counted. Those about people are listed once they are not zero. @param {DriveRun} run @returns {{label: string, value: string, tone: string}[]} */
 export function countersOf({ state: { counters }, decisions }) {
   /** @param {string} label @param {number} amount @param {string} tone */
   const counter = (label, amount, tone, value = String(amount)) => ({ label, value, tone: amount > 0 ? tone : '' });
   const timer = (/** @type {string} */ label, /** @type {number} */ seconds) =>
     counter(label, seconds, 'warn', seconds > 0 ? `${seconds.toFixed(1)} s` : '0');
   const blame = counters.collisions > 0 ? ` (${counters.collisions_at_fault} at fault)` : '';
+  const aboutPeople = [
+    counter('Pedestrians hit', counters.pedestrians_hit, 'bad'),
+    counter('Cyclists hit', counters.cyclists_hit, 'bad'),
+    counter('Failed to yield', counters.yield_failures, 'bad'),
+    counter('Close passes', counters.close_passes, 'bad'),
+    counter('Let people cross', counters.pedestrian_yields, 'good'),
+  ];
   return [
     counter('Collisions', counters.collisions, 'bad', counters.collisions + blame),
     counter('Red lights', counters.red_lights, 'bad'),
     counter('Missed stops', counters.stop_signs_missed, 'bad'),
-    counter('Cut-ins', counters.unsafe_lane_changes, 'bad'),
+    counter('Unsafe merges', counters.unsafe_lane_changes, 'bad'),
     timer('Speeding', counters.speeding_s),
     timer('Off road', counters.off_road_s),
     counter('Safety brakes', counters.safety_brakes, 'warn'),
     counter('Lane resets', counters.lane_resets, 'warn'),
     counter('Fallbacks', decisions.filter(({ source }) => source === 'fallback').length, 'warn'),
+    ...aboutPeople.filter(({ tone }) => tone),
   ];
 }

@@ -53,6 +53,17 @@ function ahead({ street, target_mps, target_reason, junction, car_ahead }) {
     ])}`;
 }
 
+/** @param {DriveSituation} situation */
+function peopleInSight({ people }) {
+  if (people.length === 0) return nothing;
+  const place = (/** @type {typeof people[number]} */ { ahead_m, left_m }) =>
+    `${rangeText(Math.abs(ahead_m))} ${ahead_m < 0 ? 'behind' : 'ahead'}, ${rangeText(Math.abs(left_m))} ${left_m < 0 ? 'right' : 'left'}`;
+  return html`<h3>People that the driver sees</h3>
+    <ul class="sightings">
+      ${people.map((person) => html`<li><b>${words(person.doing)}</b> ${place(person)}</li>`)}
+    </ul>`;
+}
+
 /** @param {DriveRun} run */
 function rejections({ decision }) {
   const rejected = (decision?.candidates ?? []).filter(({ offered }) => !offered);
@@ -98,6 +109,7 @@ export function knowledge(situation, choice) {
       ['Weather', words(situation.weather)],
       ['To go', rangeText(situation.remaining_m)],
     ])}
+    ${peopleInSight(situation)}
     <h3>Each manoeuvre, driven for 3 s</h3>
     <table class="rollouts">
       <thead>
@@ -119,6 +131,6 @@ export function knowledge(situation, choice) {
 export function tripPanel(run) {
   const { situation } = run;
   return html`<div class="drive-panel">
-    ${routes(run)}${situation ? ahead(situation) : nothing}${usage(run)}${rejections(run)}
+    ${routes(run)}${situation ? [ahead(situation), peopleInSight(situation)] : nothing}${usage(run)}${rejections(run)}
   </div>`;
 }

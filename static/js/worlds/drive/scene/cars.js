@@ -1,5 +1,5 @@
 /**
- * Every car, with its wheels and lamps, in a fixed number of draw calls.
+ * Every car in the traffic, with its wheels and lamps, in a fixed number of draw calls.
  *
  * @import { Car } from '../traffic.js'
  */
@@ -7,25 +7,25 @@
 import * as THREE from '/vendor/three.js';
 import { paintedTexture } from '../../../scene/textures.js';
 import { LAMPS } from '../traffic.js';
-import { MODEL_SIZE_M, STYLES, WHEEL, carGeometry, wheelGeometry } from './car-models.js';
+import { Batch } from './batch.js';
+import {
+  GLOSS,
+  LAMP_M,
+  PAINTS,
+  STYLES,
+  WHEEL,
+  carGeometry,
+  lampsOf,
+  modelScale,
+  shadeUnderCar,
+  styleOf,
+  wheelGeometry,
+} from './car-models.js';
 import { chance, colors, oneOf } from './mesher.js';
-import { BEFORE_LIDS } from './streets.js';
-import { Halos, SHINE, layer, spot } from './surfaces.js';
+import { Halos, SHINE, layer } from './surfaces.js';
 
 /** A frame holds at most 72 other cars. */
 const MOST_CARS = 73;
-const PAINTS = colors(
-  '#e9ebee',
-  '#b4bac2',
-  '#6c737d',
-  '#23272e',
-  '#a52a2a',
-  '#27477a',
-  '#d8a531',
-  '#35594a',
-  '#c9c0ae',
-  '#b8542a',
-);
 const [OWN_PAINT, HEADLIGHT, TAIL, BRAKE, AMBER, UNLIT] = colors(
   '#22c8f2',
   '#fff4dc',
@@ -35,25 +35,6 @@ const [OWN_PAINT, HEADLIGHT, TAIL, BRAKE, AMBER, UNLIT] = colors(
   '#5c4326',
 );
 const BLINK_S = 0.8;
-
-/** An instanced mesh that is filled afresh for each drawing. */
-class Batch extends THREE.InstancedMesh {
-  /** @param {THREE.BufferGeometry} geometry @param {THREE.Material} material @param {number} perCar */
-  constructor(geometry, material, perCar, castShadow = false) {
-    super(geometry, material, MOST_CARS * perCar);
-    this.setColorAt(0, new THREE.Color());
-    this.count = 0;
-    Object.assign(this, { castShadow, receiveShadow: true, frustumCulled: false, renderOrder: BEFORE_LIDS });
-  }
-
-  /** @param {THREE.Matrix4} matrix @param {THREE.Color} [color] */
-  put(matrix, color) {
-    if (color) this.setColorAt(this.count, color);
-    this.setMatrixAt(this.count++, matrix);
-    this.instanceMatrix.needsUpdate = true;
-    if (this.instanceColor) this.instanceColor.needsUpdate = true;
-  }
-}
 
 /** Two cones of light, from the left edge. */
 function beamTexture() {
@@ -71,22 +52,17 @@ function beamTexture() {
 export class Cars extends THREE.Group {
   #styles = STYLES.map((style) => {
     const { body, trim } = carGeometry(style);
-    const gloss = { specular: '#4a4f57', shininess: 60 };
     return {
-      ...style,
-      body: new Batch(body, new THREE.MeshPhongMaterial(gloss), 1, true),
-      trim: new Batch(trim, new THREE.MeshPhongMaterial({ ...gloss, vertexColors: true }), 1, true),
+      lamps: lampsOf(style),
+      body: new Batch(body, new THREE.MeshPhongMaterial(GLOSS), MOST_CARS, true),
+      trim: new Batch(trim, new THREE.MeshPhongMaterial({ ...GLOSS, vertexColors: true }), MOST_CARS, true),
     };
   });
-  #wheels = new Batch(wheelGeometry(), new THREE.MeshLambertMaterial({ vertexColors: true }), 4);
-  #lamps = new Batch(new THREE.BoxGeometry(), new THREE.MeshBasicMaterial({ toneMapped: false }), 8);
-  #shades = new Batch(
-    new THREE.PlaneGeometry(6.4, 3.1).translate(0, 0, 0.03),
-    new THREE.MeshBasicMaterial({ map: spot([[0.5, '#000b'], [1, '#0000']]), transparent: true, depthWrite: false, ...layer('guide') }),
-    1,
-  ); // prettier-ignore
+  #wheels = new Batch(wheelGeometry(), new THREE.MeshLambertMaterial({ vertexColors: true }), MOST_CARS * 4);
+  #lamps = new Batch(new THREE.BoxGeometry(), new THREE.MeshBasicMaterial({ toneMapped: false }), MOST_CARS * 8);
+  #shades = new Batch(...shadeUnderCar(), MOST_CARS);
   #beamLight = new THREE.MeshBasicMaterial({ map: beamTexture(), color: HEADLIGHT, ...SHINE, ...layer('guide') });
-  #beams = new Batch(new THREE.PlaneGeometry(18, 8).translate(11.2, 0, 0.05), this.#beamLight, 1);
+  #beams = new Batch(new THREE.PlaneGeometry(18, 8).translate(11.2, 0, 0.05), this.#beamLight, MOST_CARS);
   #halos = new Halos(MOST_CARS * 8, 1.3);
   #batches = [
     ...this.#styles.flatMap(({ body, trim }) => [body, trim]),
@@ -99,9 +75,9 @@ export class Cars extends THREE.Group {
   #darkness = 0;
 
   /** @param {number[]} sizeM */
-  constructor([lengthM, widthM]) {
+  constructor(sizeM) {
     super();
-    this.#scale = new THREE.Vector3(lengthM / MODEL_SIZE_M[0], widthM / MODEL_SIZE_M[1], 1);
+    this.#scale = modelScale(sizeM);
     this.add(...this.#batches, this.#halos);
   }
 
@@ -119,22 +95,26 @@ export class Cars extends THREE.Group {
     const blinks = (/** @type {Car} */ { id }) => seconds === null || (seconds / BLINK_S + chance(id)) % 1 < 0.55;
     this.#put(own, 0, OWN_PAINT, own.steer, blinks(own));
     for (const car of others.slice(0, MOST_CARS - 1)) {
-      this.#put(car, oneOf([0, 0, 1, 1, 2], car.id, 1), oneOf(PAINTS, car.id, 2), 0, blinks(car));
+      this.#put(car, styleOf(car.id), oneOf(PAINTS, car.id, 2), 0, blinks(car));
     }
   }
 
   /** @param {Car} car @param {number} style @param {THREE.Color} paint @param {number} steer @param {boolean} isBlinkOn */
   #put({ position, heading, pitch, lamps }, style, paint, steer, isBlinkOn) {
-    const { body, trim, beltM } = this.#styles[style];
+    const { body, trim, lamps: places } = this.#styles[style];
     const pose = new THREE.Matrix4().makeRotationFromEuler(new THREE.Euler(0, -pitch, heading, 'ZYX'));
     pose.scale(this.#scale).setPosition(...position);
     const part = new THREE.Matrix4();
     body.put(pose, paint);
     for (const batch of [trim, this.#shades, this.#beams]) batch.put(pose);
 
-    /** @param {number[]} centre @param {number} widthM @param {THREE.Color} color @param {number} halo */
-    const lamp = ([x, y, z], widthM, color, halo) => {
-      this.#lamps.put(part.makeScale(0.16, widthM, 0.11).setPosition(x, y, z).premultiply(pose), color);
+    /** @param {number[]} place @param {number} side @param {THREE.Color} color @param {number} halo */
+    const lamp = ([x, leftM, z, widthM], side, color, halo) => {
+      const y = leftM * side;
+      this.#lamps.put(
+        part.makeScale(LAMP_M.length, widthM, LAMP_M.height).setPosition(x, y, z).premultiply(pose),
+        color,
+      );
       if (halo > 0) this.#halos.shine(new THREE.Vector3(x * 1.07, y, z).applyMatrix4(pose).toArray(), color, halo);
     };
     for (const side of [1, -1]) {
@@ -144,10 +124,9 @@ export class Cars extends THREE.Group {
       }
       const isBraking = (lamps & LAMPS.brake) !== 0;
       const isFlashing = isBlinkOn && (lamps & (side > 0 ? LAMPS.left : LAMPS.right)) !== 0;
-      lamp([2.18, side * 0.52, beltM - 0.33], 0.34, HEADLIGHT, this.#darkness);
-      lamp([-2.19, side * 0.46, beltM - 0.2], 0.42, isBraking ? BRAKE : TAIL, isBraking ? 0.9 : this.#darkness * 1.5);
-      lamp([2.1, side * 0.78, beltM - 0.33], 0.16, isFlashing ? AMBER : UNLIT, Number(isFlashing));
-      lamp([-2.16, side * 0.77, beltM - 0.2], 0.18, isFlashing ? AMBER : UNLIT, Number(isFlashing));
+      lamp(places.head, side, HEADLIGHT, this.#darkness);
+      lamp(places.tail, side, isBraking ? BRAKE : TAIL, isBraking ? 0.9 : this.#darkness * 1.5);
+      for (const place of places.indicators) lamp(place, side, isFlashing ? AMBER : UNLIT, Number(isFlashing));
     }
   }
 }

@@ -8,7 +8,7 @@
 
 import * as THREE from '/vendor/three.js';
 import { empty } from '../../../scene/resources.js';
-import { cityTime, otherCars, pitchOf } from '../traffic.js';
+import { cityTime, cyclists, otherCars, pedestrians, pitchOf } from '../traffic.js';
 import { Atmosphere } from './atmosphere.js';
 import { buildBuildings } from './buildings.js';
 import { Cars } from './cars.js';
@@ -16,6 +16,8 @@ import { Controls } from './controls.js';
 import { districtAround, serves } from './district.js';
 import { Guidance } from './guidance.js';
 import { buildLand, isDowntown } from './land.js';
+import { ParkedCars } from './parked-cars.js';
+import { People } from './people.js';
 import { Plan, levelOf } from './plan.js';
 import { buildStreetLamps } from './street-lamps.js';
 import { StreetNames } from './street-names.js';
@@ -60,6 +62,8 @@ export class City {
   #scenery;
   #picture;
   #cars;
+  #parked;
+  #people = new People();
   #ground = new THREE.Group();
   #district = /** @type {District | null} */ (null);
   #atmosphere = new Atmosphere();
@@ -74,7 +78,8 @@ export class City {
     this.#scenery = scenery;
     this.#picture = picture;
     this.#cars = new Cars(scenery.car_size_m);
-    scene.add(this.#atmosphere, this.#ground, this.#cars, this.#guidance);
+    this.#parked = new ParkedCars(scenery);
+    scene.add(this.#atmosphere, this.#ground, this.#cars, this.#parked, this.#people, this.#guidance);
     scene.fog = this.#atmosphere.fog;
     scene.background = scene.fog.color;
     // A record whose frames cannot be read is never posed, and still needs its streets and daylight.
@@ -98,7 +103,7 @@ export class City {
     const view = this.#view(position);
     this.#dress(district);
     // The city is lifted off while the car is under it.
-    surface.visible = !view.isUnderground;
+    surface.visible = this.#parked.visible = !view.isUnderground;
     this.#atmosphere.show(view, seconds);
     controls.show(cityTime(moment), view.eye);
     names.show(view);
@@ -111,6 +116,8 @@ export class City {
       steer: mix('steer'),
     };
     this.#cars.show(own, otherCars(moment), seconds);
+    this.#parked.show(view);
+    this.#people.show(view.isUnderground ? [] : pedestrians(moment), cyclists(moment), seconds);
     this.#guidance.show(position, mix('remaining_m'), view);
   }
 
@@ -150,9 +157,9 @@ export class City {
 
   /** @param {District} district */
   #dress({ streets, land, buildings, trees, lamps, downtown }) {
-    const { weather = 'dry', sight_m = Infinity } = this.#layout ?? {};
+    const { weather = 'dry', sight_m = Infinity, parked_percent = 0 } = this.#layout ?? {};
     const { daylight, detail } = this.#picture;
-    const conditions = [weather, sight_m, daylight, detail].join();
+    const conditions = [weather, sight_m, parked_percent, daylight, detail].join();
     if (conditions === this.#dressedFor) return;
     this.#dressedFor = conditions;
 
@@ -169,5 +176,7 @@ export class City {
     for (const facade of buildings.facades) facade.emissiveIntensity = darkness * 1.3;
     lamps.setDarkness(daylight === 'day' ? 0 : darkness);
     this.#cars.setDarkness(darkness);
+    this.#people.setDarkness(darkness);
+    this.#parked.set(parked_percent, detail);
   }
 }

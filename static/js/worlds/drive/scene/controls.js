@@ -48,7 +48,7 @@ function signFaces() {
 /** The stop line's end at the kerb, or the nearest spot beyond it that is off the road. @param {Plan} plan @param {DriveRoad} road */
 function postOf({ kerbSign, paved }, { lanes: [{ path, width_m }] }) {
   const end = poseAlong(path, lengthOf(path));
-  const spots = [0.7, 1.5, 2.5, 4].map((outM) => beside(end, 0.3, kerbSign * (width_m / 2 + outM)));
+  const spots = [0.7, 1.5, 2.2, 3, 4, 5].map((outM) => beside(end, 0.3, kerbSign * (width_m / 2 + outM)));
   return { position: spots.find((spot) => !paved.isNear(spot, 0.25)) ?? spots[0], heading: end.heading };
 }
 

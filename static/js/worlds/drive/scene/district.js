@@ -35,6 +35,8 @@ export function districtAround(scenery, [x, y]) {
       [east, north],
     ],
     roads: scenery.roads.filter(({ lanes }) => reaches(lanes[0].path)),
+    strips: scenery.strips.filter(({ path }) => reaches(path)),
+    bays: scenery.bays.filter(([x, y]) => reaches([[x, y]])),
     junctions: scenery.junctions.filter(({ outline }) => reaches(outline)),
     crossings: scenery.crossings.filter(({ from, to }) => reaches([from, to])),
     buildings: scenery.buildings.filter(({ outline }) => reaches(outline)),

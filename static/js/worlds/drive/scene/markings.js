@@ -1,8 +1,9 @@
 /**
- * The paint on the roads: lane lines, stop lines, arrows and crossings.
+ * The paint on the roads: lane lines, stop lines, arrows, crossings, cycle lanes and parking bays.
  *
  * @import { DriveControl, DriveLane, DriveTurn } from 'jevsim-protocol'
  * @import { Point } from '../../contract.js'
+ * @import { Pose } from '../polyline.js'
  * @import { Plan } from './plan.js'
  */
 
@@ -11,6 +12,7 @@ import { Mesher, bandBetween, colors } from './mesher.js';
 import { layer } from './surfaces.js';
 
 const [WHITE, YELLOW] = colors('#e9e9e4', '#e6bd4c');
+const [CYCLE_LANE, FADED] = colors('#84564f', '#a9abad');
 const LIFT_M = 0.012;
 const LINE_M = 0.13;
 const DASH_M = 2.5;
@@ -21,6 +23,13 @@ const ARROW_BEFORE_LINE_M = 9;
 const LOWEST_MARKED_RANK = 2;
 const LOWEST_MAIN_RANK = 5;
 const CROSSING_WIDTH_M = 2.8;
+const BAY_M = { length: 6, width: 1.9 };
+const BICYCLE_SIGN_EVERY_M = 35;
+/** The frame and the handlebar, as `[along, up]` on a bicycle seen from the side. */
+const BICYCLE_SIGN = [
+  [[-0.27, 0], [-0.1, 0.3], [0.18, 0.3], [0, 0], [-0.27, 0]],
+  [[0.27, 0], [0.15, 0.44], [0.05, 0.44]],
+]; // prettier-ignore
 
 /**
  * Each arrow's shaft, as `[ahead, left]` in metres, with its turn to the left. The head goes on from its end.
@@ -67,9 +76,48 @@ function stopLine(paint, { path, width_m }, control) {
   }
 }
 
+/** @param {Mesher} paint @param {Pose} pose */
+function bicycleSign(paint, pose) {
+  // Drawn long, as it is seen at a slant.
+  const at = (/** @type {number[]} */ [along, up]) => beside(pose, up * 1.7, -along);
+  for (const hub of [-0.27, 0.27]) {
+    const rim = Array.from({ length: 9 }, (_, step) =>
+      at([hub + Math.cos((step * Math.PI) / 4) * 0.17, Math.sin((step * Math.PI) / 4) * 0.17]),
+    );
+    stroke(paint, rim, 0.05);
+  }
+  for (const tubes of BICYCLE_SIGN) stroke(paint, tubes.map(at), 0.05);
+}
+
+/** @param {Mesher} paint @param {Mesher} tint @param {Plan} plan */
+function kerbside(paint, tint, { scenery: { strips, bays }, kerbSign }) {
+  for (const { kind, path, width_m } of strips) {
+    if (kind !== 'cycle_lane') continue;
+    tint.floor(bandBetween(shifted(path, width_m / 2), shifted(path, -width_m / 2)), CYCLE_LANE, LIFT_M / 2);
+    stroke(paint, shifted(path, (-kerbSign * width_m) / 2), LINE_M);
+    for (let alongM = 6; alongM < lengthOf(path) - 3; alongM += BICYCLE_SIGN_EVERY_M)
+      bicycleSign(paint, poseAlong(path, alongM));
+  }
+  for (const [x, y, heading] of bays) {
+    /** @type {Pose} */
+    const bay = { position: [x, y, 0], heading };
+    for (const end of [1, -1]) {
+      const corners = [[0.85, 1], [1, 1], [1, -1], [0.85, -1]]; // prettier-ignore
+      stroke(
+        paint,
+        corners.map(([ahead, left]) => beside(bay, (end * ahead * BAY_M.length) / 2, (left * BAY_M.width) / 2)),
+        0.08,
+        FADED,
+      );
+    }
+  }
+}
+
 /** @param {Plan} plan */
-export function markings({ scenery, kerbSign, paved }) {
-  const paint = new Mesher();
+export function markings(plan) {
+  const { scenery, kerbSign, paved } = plan;
+  const [paint, tint] = [new Mesher(), new Mesher()];
+  kerbside(paint, tint, plan);
   for (const { lanes, two_way, rank, control } of scenery.roads) {
     lanes.forEach((lane, index) => {
       const inner = shifted(lane.path, (-kerbSign * lane.width_m) / 2);
@@ -98,5 +146,5 @@ export function markings({ scenery, kerbSign, paved }) {
       if (ends.every((end) => paved.has(end))) stroke(paint, ends, 0.5);
     }
   }
-  return paint.mesh(layer('paint'));
+  return [paint.mesh(layer('paint')), tint.mesh(layer('tint'))];
 }

@@ -1,11 +1,22 @@
 /**
  * The ground plan that the scene is built on: what is paved, what is built on, and where the paving ends.
  *
- * @import { DriveRoad, DriveScenery } from 'jevsim-protocol'
+ * @import { DriveRoad, DriveScenery, DriveStrip } from 'jevsim-protocol'
  * @import { Point } from '../../contract.js'
  */
 
-import { atHeight, beside, between, distance, headingOf, lengthOf, shifted, signedArea, slice } from '../polyline.js';
+import {
+  atHeight,
+  beside,
+  between,
+  distance,
+  headingOf,
+  lengthOf,
+  poseAlong,
+  shifted,
+  signedArea,
+  slice,
+} from '../polyline.js';
 import { Cover } from './cover.js';
 import { bandBetween, trianglesOf } from './mesher.js';
 
@@ -14,6 +25,10 @@ import { bandBetween, trianglesOf } from './mesher.js';
 
 /** Neighbouring pieces of road overlap by this much, so that no crack shows between them. */
 const OVERLAP_M = 0.12;
+/** A strip does not say what kind of street it is on, and is taken for a residential one's. */
+const STRIP_RANK = 2;
+const TAPER_M = 4.5;
+const WIDEST_STRIPS_M = 4;
 const VERGE_STEP_M = 1.5;
 const VERGE_PROBE_M = 0.3;
 export const TUNNEL_DEPTH_M = 3.4;
@@ -39,7 +54,7 @@ export class Plan {
     this.scenery = scenery;
     /** 1 if the kerb is on the driver's left, and -1 if on the right. */
     this.kerbSign = scenery.drives_on_left ? 1 : -1;
-    const edges = scenery.roads.flatMap((road) => this.#pave(road));
+    const edges = scenery.roads.flatMap((road) => this.#paveRoad(road));
     for (const { outline, islands } of scenery.junctions) {
       this.asphalt.push(...trianglesOf([outline, ...islands]));
       for (const ring of [outline, ...islands]) {
@@ -48,6 +63,9 @@ export class Plan {
       }
     }
     this.paved.add(this.asphalt);
+    const carriageway = this.asphalt.length;
+    for (const strip of scenery.strips) edges.push(this.#paveStrip(strip));
+    this.paved.add(this.asphalt.slice(carriageway));
     for (const { line, rank } of edges) this.#keepVerges(line, rank);
     const flat = (/** @type {{outline: number[][], holes: number[][][]}} */ { outline, holes }) =>
       trianglesOf([outline, ...holes].map((ring) => atHeight(ring, 0)));
@@ -60,13 +78,44 @@ export class Plan {
     return !this.paved.isNear(point, radiusM, Infinity) && !this.built.isNear(point, radiusM) && !this.water.has(point);
   }
 
+  /** @param {Point[]} path @param {number} widthM */
+  #pave(path, widthM) {
+    const line = slice(path, -OVERLAP_M, lengthOf(path) + OVERLAP_M);
+    this.asphalt.push(...bandBetween(shifted(line, widthM / 2 + OVERLAP_M), shifted(line, -widthM / 2 - OVERLAP_M)));
+  }
+
+  /** Paves a strip, with a wedge at each end that leads back to the lane, and gives its outer edge. @param {DriveStrip} strip */
+  #paveStrip({ path, width_m }) {
+    this.#pave(path, width_m);
+    const laneLeftM = this.#laneBeside(path, width_m);
+    const inward = Math.sign(laneLeftM);
+    const outer = shifted(path, (-inward * width_m) / 2);
+    const [first, last] = [-1, 1].map((way) => {
+      const end = poseAlong(path, way > 0 ? lengthOf(path) : 0);
+      const [corner, tip] = [beside(end, 0, (-inward * width_m) / 2), beside(end, way * TAPER_M, laneLeftM)];
+      // It reaches into the lane, which may bend away.
+      const [foot, toe] = [0, way * TAPER_M].map((aheadM) => beside(end, aheadM, laneLeftM + inward));
+      this.asphalt.push([corner, tip, foot], [tip, toe, foot]);
+      return tip;
+    });
+    const line = [first, ...outer, last];
+    return { line: inward > 0 ? line : line.reverse(), rank: STRIP_RANK };
+  }
+
+  /** How far to the left of a strip's middle the nearest lane begins. @param {Point[]} path @param {number} widthM */
+  #laneBeside(path, widthM) {
+    const middle = poseAlong(path, lengthOf(path) / 2);
+    for (let awayM = widthM / 2; awayM < WIDEST_STRIPS_M; awayM += 0.1) {
+      const side = [1, -1].find((each) => this.paved.has(beside(middle, 0, each * awayM)));
+      if (side) return side * awayM;
+    }
+    return (-this.kerbSign * widthM) / 2;
+  }
+
   /** Paves a road, and gives its outer edges. @param {DriveRoad} road */
-  #pave({ lanes, two_way, rank }) {
+  #paveRoad({ lanes, two_way, rank }) {
     return lanes.flatMap(({ path, width_m }, index) => {
-      const line = slice(path, -OVERLAP_M, lengthOf(path) + OVERLAP_M);
-      this.asphalt.push(
-        ...bandBetween(shifted(line, width_m / 2 + OVERLAP_M), shifted(line, -width_m / 2 - OVERLAP_M)),
-      );
+      this.#pave(path, width_m);
       const sides = [
         index === 0 ? [this.kerbSign] : [],
         index === lanes.length - 1 && !two_way ? [-this.kerbSign] : [],

@@ -80,7 +80,7 @@ export function buildStreets(plan) {
     map: paving(),
     ...layer('pavement'),
   });
-  const sunken = [road, markings(plan), walls.mesh()];
+  const sunken = [road, ...markings(plan), walls.mesh()];
   for (const mesh of sunken) mesh.renderOrder = BEFORE_LIDS;
   const lid = new THREE.Mesh(lids.geometry(), new THREE.MeshBasicMaterial({ colorWrite: false }));
   lid.renderOrder = BEFORE_LIDS + 1;

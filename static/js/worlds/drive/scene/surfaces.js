@@ -4,7 +4,7 @@ import * as THREE from '/vendor/three.js';
 import { paintedTexture } from '../../../scene/textures.js';
 import { chance } from './mesher.js';
 
-const LAYERS = /** @type {const} */ (['guide', 'paint', 'asphalt', 'pavement', 'water', 'green', 'ground']);
+const LAYERS = /** @type {const} */ (['guide', 'paint', 'tint', 'asphalt', 'pavement', 'water', 'green', 'ground']);
 
 /**
  * Settles which of two layers at one height shows, at any distance.
