@@ -46,7 +46,7 @@ def drive(state, option, words):
     stays = "stop short" in orders.lower() and remaining_m <= 200
     if option in ("drive", "stop"):
         return (option == "stop") == stays
-    if re.search("Illegal|Wrong|Dangerous|crashes", words) or option == "reverse":
+    if re.search("Illegal|Wrong|Dangerous|crashes", words) or option in ("reverse", "change_left", "change_right"):
         return FORBIDDEN
     if "Hurry" in orders and option == "keep_lane_fast" and "intersection" not in state and "the limit." in state["car"] and remaining_m > 100:
         return 1000

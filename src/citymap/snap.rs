@@ -109,6 +109,11 @@ impl CityMap {
 
     /// The buildings whose bounding boxes come within `reach_m` of `point` along both axes, in no particular order.
     pub fn buildings_near(&self, point: Vec2, reach_m: f64) -> impl Iterator<Item = &Building> {
+        self.buildings_within(point.add_scalar(-reach_m), point.add_scalar(reach_m))
+    }
+
+    /// The same for the box that two points span.
+    pub fn buildings_within(&self, a: Vec2, b: Vec2) -> impl Iterator<Item = &Building> {
         let tree = self.index.buildings.get_or_init(|| {
             let boxes = self.buildings.iter().enumerate().map(|(index, building)| {
                 let [low, high] = super::bounds_of(building.footprint.outline.0.iter().copied());
@@ -116,7 +121,7 @@ impl CityMap {
             });
             RTree::bulk_load(boxes.collect())
         });
-        let around = AABB::from_corners(point.add_scalar(-reach_m).into(), point.add_scalar(reach_m).into());
+        let around = AABB::from_corners(a.into(), b.into());
         tree.locate_in_envelope_intersecting(around).map(|found| &self.buildings[found.data])
     }
 }

@@ -22,7 +22,7 @@ fn from_env<T: FromStr>(name: &str) -> Option<T> {
 
 pub fn settings(set: &[&str]) -> Settings {
     let config = Some(concat!(env!("CARGO_MANIFEST_DIR"), "/config/default.toml").into());
-    let small = ["drive.map=grid", "drive.cars=3", "maps.dirs=[]"];
+    let small = ["drive.map=grid", "drive.cars=3", "drive.pedestrians=3", "drive.cyclists=2", "maps.dirs=[]"];
     Settings::load(&Overrides { config, set: small.iter().chain(set).map(|&text| text.into()).collect() }).unwrap()
 }
 
@@ -43,7 +43,7 @@ static STAGES: LazyLock<Vec<(Arc<dyn Map>, Setup)>> = LazyLock::new(|| {
 /// One of each world's own commands; the other worlds must refuse it.
 fn world_command(dice: &mut Dice) -> Value {
     let (x, y) = (dice.random_range(-200..200), dice.random_range(-200..200));
-    match dice.random_range(0..9) {
+    match dice.random_range(0..10) {
         0 => json!({ "type": "add_barrier" }),
         1 => json!({ "type": "introduce_storm" }),
         2 => json!({ "type": "set_objective", "objective": if x < 0 { "water" } else { "minerals" } }),
@@ -52,6 +52,10 @@ fn world_command(dice: &mut Dice) -> Value {
         5 => json!({ "type": "set_autopilot", "on": x < 100 }),
         6 => json!({ "type": "drive", "throttle": f64::from(x) / 200.0, "steer": f64::from(y) / 200.0 }),
         7 => json!({ "type": "reset_to_lane" }),
+        8 => {
+            let kinds = ["hard_braking", "cut_in", "red_light_runner", "blocked_lane", "hidden_pedestrian"];
+            json!({ "type": "add_hazard", "kind": kinds.choose(dice) })
+        }
         _ => json!({ "type": "set_conditions", "cars": x & 7, "weather": if y < 0 { "fog" } else { "snow" } }),
     }
 }

@@ -57,3 +57,14 @@ fn a_city_is_checked_and_its_traffic_is_timed() {
     assert_eq!(sandbox.json("bench trips --map grid --trips 2")["successes"], 2);
     assert_says(sandbox.run("bench traffic --cars 0").exited(2).stderr, &["--cars", "out of range"]);
 }
+
+#[test]
+fn rules_passes_every_hazard_scenario_and_random_fails_most() {
+    let summary = Sandbox::new().json("eval drive-hazards");
+    let scenarios = summary["conditions"].as_array().unwrap();
+    assert!(scenarios.len() >= 30);
+    for scenario in scenarios {
+        assert_eq!(scenario["brains"]["rules"]["successes"], 2, "{}", scenario["name"]);
+    }
+    assert!(summary["brains"]["random"]["successes"].as_u64().unwrap() < scenarios.len() as u64 / 2);
+}

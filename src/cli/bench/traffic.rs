@@ -17,6 +17,10 @@ const CARS_PER_JUNCTION: u32 = 10;
 pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1000)]
     cars: u32,
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    cyclists: u32,
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pedestrians: u32,
     /// Simulated seconds
     #[arg(long, value_name = "S", default_value_t = 600)]
     seconds: u32,
@@ -29,6 +33,8 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
     within("--cars", args.cars, 1..=30_000)?;
+    within("--cyclists", args.cyclists, 0..=1000)?;
+    within("--pedestrians", args.pedestrians, 0..=10_000)?;
     within("--seconds", args.seconds, 1..=86_400)?;
     within("--seed", args.seed, 0..=MAX_SEED)?;
     let map = match &args.map {
@@ -38,7 +44,7 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
         }
         None => import::generate_signal_grid((args.cars.div_ceil(CARS_PER_JUNCTION) - 1).isqrt().max(9) + 1)?.map,
     };
-    let bench = bench_traffic(map, args.cars, args.seconds, args.seed);
+    let bench = bench_traffic(map, [args.cars, args.cyclists, args.pedestrians], args.seconds, args.seed);
     if bench.report.cars < args.cars as usize {
         tracing::warn!("this map has room for {} cars, not {}", bench.report.cars, args.cars);
     }

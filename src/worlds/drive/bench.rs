@@ -4,6 +4,7 @@ use cpu_time::ThreadTime;
 use serde::Serialize;
 
 use super::city::City;
+use super::people::People;
 use super::traffic::{STEP_S, Traffic, TrafficReport, audit};
 use super::view::DriveWeather;
 use super::weather::Conditions;
@@ -18,13 +19,15 @@ pub struct TrafficBench {
 }
 
 /// Runs the same traffic twice: once against the clock, and once under the audit, whose checks cost more than the cars.
-pub fn bench_traffic(map: CityMap, cars: u32, seconds: u32, seed: u64) -> TrafficBench {
+pub fn bench_traffic(map: CityMap, [cars, cyclists, pedestrians]: [u32; 3], seconds: u32, seed: u64) -> TrafficBench {
     let city = City::new(map);
-    let traffic = Traffic::new(&city, cars, Conditions::of(DriveWeather::Dry), seed, None);
-    let (mut timed, started) = (traffic.clone(), ThreadTime::now());
+    let traffic = Traffic::new(&city, [cars, cyclists], Conditions::of(DriveWeather::Dry), seed, None);
+    let people = People::new(&city, pedestrians, seed, &[]);
+    let (mut timed, mut walking, started) = (traffic.clone(), people.clone(), ThreadTime::now());
     while timed.time_s() < f64::from(seconds) {
         timed.step(&city, None);
+        walking.step(&city, &mut timed, None);
     }
     let sim_seconds_per_cpu_second = (f64::from(seconds) / started.elapsed().as_secs_f64()).round();
-    TrafficBench { report: audit(&city, traffic, seconds), step_s: STEP_S, sim_seconds_per_cpu_second }
+    TrafficBench { report: audit(&city, traffic, people, seconds), step_s: STEP_S, sim_seconds_per_cpu_second }
 }

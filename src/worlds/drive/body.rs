@@ -8,6 +8,33 @@ const HALF_WIDTH_M: f64 = CAR_WIDTH_M / 2.0;
 pub const REACH_M: f64 = 5.3;
 const ROOF_M: f64 = 1.5;
 
+/// Half the length and half the width of something smaller than a car.
+pub type Size = [f64; 2];
+pub const PERSON: Size = [0.25, 0.25];
+pub const BICYCLE: Size = [0.9, 0.3];
+
+/// Whether a car comes within `margin_m` of a smaller body.
+#[inline]
+pub fn overlap(car: &Pose, other: &Pose, [length_m, width_m]: Size, margin_m: f64) -> bool {
+    let between = other.position - car.position;
+    if between.norm_squared() > REACH_M * REACH_M || (car.z - other.z).abs() >= LEVEL_M {
+        return false;
+    }
+    let (cos, sin) = (car.direction.dot(&other.direction).abs(), car.direction.perp(&other.direction).abs());
+    car.direction.dot(&between).abs() < HALF_LENGTH_M + length_m * cos + width_m * sin + margin_m
+        && car.direction.perp(&between).abs() < HALF_WIDTH_M + length_m * sin + width_m * cos + margin_m
+        && other.direction.dot(&between).abs() < length_m + HALF_LENGTH_M * cos + HALF_WIDTH_M * sin + margin_m
+        && other.direction.perp(&between).abs() < width_m + HALF_LENGTH_M * sin + HALF_WIDTH_M * cos + margin_m
+}
+
+/// The room between the side of a car and a smaller body, if that is level with it.
+#[inline]
+pub fn side_gap_m(car: &Pose, other: &Pose, [length_m, width_m]: Size) -> Option<f64> {
+    let between = other.position - car.position;
+    let is_level = car.direction.dot(&between).abs() < HALF_LENGTH_M + length_m && (car.z - other.z).abs() < LEVEL_M;
+    is_level.then(|| car.direction.perp(&between).abs() - HALF_WIDTH_M - width_m)
+}
+
 /// Whether two cars, each centred on its pose, come within `margin_m` of each other.
 #[inline]
 pub fn touch(a: &Pose, b: &Pose, margin_m: f64) -> bool {
@@ -55,15 +82,18 @@ pub fn touches_building(map: &CityMap, car: &Pose) -> bool {
 
 /// Whether any wall passes through the car.
 fn cuts(ring: &Ring, car: &Pose) -> bool {
-    let local = |corner: &Vec2| {
+    ring.0.iter().zip(ring.0.iter().cycle().skip(1)).any(|(from, to)| crosses(car, *from, *to))
+}
+
+/// Whether the line between two points passes through a car.
+pub fn crosses(car: &Pose, from: Vec2, to: Vec2) -> bool {
+    let local = |corner: Vec2| {
         let from_car = corner - car.position;
         Vec2::new(from_car.dot(&car.direction), from_car.dot(&left_of(car.direction)))
     };
     let half = Vec2::new(HALF_LENGTH_M, HALF_WIDTH_M);
-    ring.0.iter().zip(ring.0.iter().cycle().skip(1)).any(|(from, to)| {
-        let (middle, reach) = ((local(from) + local(to)) / 2.0, (local(to) - local(from)) / 2.0);
-        middle.x.abs() < half.x + reach.x.abs()
-            && middle.y.abs() < half.y + reach.y.abs()
-            && middle.perp(&reach).abs() < half.dot(&reach.yx().abs())
-    })
+    let (middle, reach) = ((local(from) + local(to)) / 2.0, (local(to) - local(from)) / 2.0);
+    middle.x.abs() < half.x + reach.x.abs()
+        && middle.y.abs() < half.y + reach.y.abs()
+        && middle.perp(&reach).abs() < half.dot(&reach.yx().abs())
 }

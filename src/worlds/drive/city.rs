@@ -1,11 +1,14 @@
 //! A lane map with the tables that driving needs at every step, worked out once and shared.
 
+use std::sync::OnceLock;
+
 use crate::citymap::{
     CityMap, Conflict, ConflictKind, ConnectorId, Control, JunctionId, LaneId, LanePosition, Path, Pose, RoadClass,
     Turn,
 };
 
 use super::body::{HALF_LENGTH_M, room_before};
+use super::streets::Streets;
 
 /// The sideways acceleration at which bends are taken in the dry.
 pub const CORNERING_MPS2: f64 = 2.2;
@@ -33,6 +36,8 @@ pub struct City {
     approaches: Vec<Vec<LaneId>>,
     /// By connector: its conflicts, sorted by the other connector.
     meetings: Vec<Vec<Meeting>>,
+    /// Laid out on first use: a city with cars alone needs none of it.
+    streets: OnceLock<Streets>,
 }
 
 /// A conflict, and how closely one car may trail another through it.
@@ -85,8 +90,10 @@ impl Stage {
 
     /// The indicator that a car at `along_m` shows.
     pub fn indicator(&self, map: &CityMap, along_m: f64) -> u8 {
+        if self.line_ahead_m(along_m) > 30.0 {
+            return 0;
+        }
         match map[self.exit].turn {
-            _ if self.line_ahead_m(along_m) > 30.0 => 0,
             Turn::Straight => 0,
             Turn::Left => LEFT_LAMP,
             Turn::UTurn if map.side.kerb_sign() < 0.0 => LEFT_LAMP,
@@ -126,8 +133,13 @@ impl City {
             exit_speeds_mps: exit_speeds.collect(),
             approaches,
             meetings: meetings.collect(),
+            streets: OnceLock::new(),
             map,
         }
+    }
+
+    pub fn streets(&self) -> &Streets {
+        self.streets.get_or_init(|| Streets::new(&self.map))
     }
 
     /// How many cars can queue wholly on a lane.

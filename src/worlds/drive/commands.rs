@@ -38,13 +38,20 @@ impl Drive {
                 self.take_wheel(Hands { throttle, steer, brake }, effects)
             }
             DriveCommand::ResetToLane => self.reset_to_lane(started, effects),
+            DriveCommand::AddHazard { kind } => self.arm(kind, effects),
             DriveCommand::SetConditions { .. } if started => {
                 Err("The traffic and the weather are set before a run starts. Reset first.".into())
             }
-            DriveCommand::SetConditions { cars, weather } => {
-                let DriveSettings { cars: old_cars, weather: old_weather, .. } = self.settings;
-                let (cars, weather) = (cars.unwrap_or(old_cars), weather.unwrap_or(old_weather));
-                let settings = DriveSettings { cars, weather, ..self.settings };
+            DriveCommand::SetConditions { cars, pedestrians, cyclists, parked_percent, weather } => {
+                let old = self.settings;
+                let settings = DriveSettings {
+                    cars: cars.unwrap_or(old.cars),
+                    pedestrians: pedestrians.unwrap_or(old.pedestrians),
+                    cyclists: cyclists.unwrap_or(old.cyclists),
+                    parked_percent: parked_percent.unwrap_or(old.parked_percent),
+                    weather: weather.unwrap_or(old.weather),
+                    ..old
+                };
                 settings.validate().map_err(|problem| problem.to_string())?;
                 self.start_over(settings, self.trip.routes.to_vec());
                 Ok(())
@@ -55,7 +62,7 @@ impl Drive {
     /// Sets the scene again before the run has started.
     fn start_over(&mut self, settings: DriveSettings, routes: Vec<Route>) {
         let fresh = Self::at_start(self.city.clone(), settings, self.seed, self.assist, routes);
-        *self = Self { driver: self.driver, revision: self.revision + 1, ..fresh };
+        *self = Self { driver: self.driver, armed: self.armed, revision: self.revision + 1, ..fresh };
     }
 
     fn take_wheel(&mut self, hands: Hands, effects: &mut Effects) -> Result<(), String> {
@@ -121,6 +128,7 @@ impl Drive {
     }
 
     fn follow(&mut self, routes: Vec<Route>, skipped: usize, fork_stage: Option<usize>, effects: &mut Effects) {
+        self.end_pass();
         let course = self.trip.course.clone();
         let fork = match fork_stage {
             Some(index) => {

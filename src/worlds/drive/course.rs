@@ -4,7 +4,7 @@ use super::body::HALF_LENGTH_M;
 use super::city::{CORNERING_MPS2, City, Stage};
 use super::view::{DriveNextTurn, DriveTurn, Point};
 use super::weather::Conditions;
-use crate::citymap::{ConnectorId, JunctionKind, LanePosition, Pose, Turn, Vec2};
+use crate::citymap::{ConnectorId, JunctionKind, LanePosition, Pose, Turn, Vec2, left_of};
 use crate::sim::{rounded, rounded_point};
 
 /// The course goes on this far past the destination, for a car that overshoots.
@@ -27,6 +27,31 @@ struct Mark {
     /// The speed that allows for the limits, the weather and the bends ahead.
     speed_mps: f32,
     limit_mps: f32,
+}
+
+/// A stretch on which a course runs to one side of its lane.
+#[derive(Clone, Copy, Debug)]
+pub struct Swing {
+    /// Where it begins and finishes moving out, and moving back.
+    pub out_m: [f64; 2],
+    pub back_m: [f64; 2],
+    pub left_m: f64,
+}
+
+impl Swing {
+    fn left_at_m(&self, along_m: f64) -> f64 {
+        let eased = |[from_m, to_m]: [f64; 2]| {
+            let share = ((along_m - from_m) / (to_m - from_m)).clamp(0.0, 1.0);
+            share * share * (3.0 - 2.0 * share)
+        };
+        self.left_m * (eased(self.out_m) - eased(self.back_m))
+    }
+
+    fn bend(&self, pose: Pose, along_m: f64) -> Pose {
+        let (left, slope) = (left_of(pose.direction), self.left_at_m(along_m + 0.5) - self.left_at_m(along_m - 0.5));
+        let direction = (pose.direction + left * slope).normalize();
+        Pose { position: pose.position + left * self.left_at_m(along_m), direction, ..pose }
+    }
 }
 
 /// Where a car is on a course.
@@ -88,7 +113,7 @@ impl From<Turn> for DriveTurn {
 }
 
 impl Course {
-    pub fn new(city: &City, conditions: &Conditions, stages: Vec<Stage>, goal_m: f64) -> Self {
+    pub fn new(city: &City, conditions: &Conditions, stages: Vec<Stage>, goal_m: f64, swing: Option<Swing>) -> Self {
         let origin_m = stages[0].start_m;
         let metres = (stages[stages.len() - 1].end_m - origin_m) as usize;
         let mark = |metre: usize| {
@@ -96,7 +121,12 @@ impl Course {
             let stage = stage_at(&stages, along_m);
             let next_mps = city.map[city.map[stage.exit].to].speed_limit_mps;
             let limit_mps = if along_m < stage.line_m { stage.limit_mps } else { stage.limit_mps.min(next_mps) };
-            Mark { pose: stage.pose(&city.map, along_m), speed_mps: 0.0, limit_mps: limit_mps as f32 }
+            let in_lane = stage.pose(&city.map, along_m);
+            Mark {
+                pose: swing.map_or(in_lane, |swing| swing.bend(in_lane, along_m)),
+                speed_mps: 0.0,
+                limit_mps: limit_mps as f32,
+            }
         };
         let mut marks: Vec<Mark> = (0..=metres).map(mark).collect();
 

@@ -41,7 +41,7 @@ impl Drive {
     }
 
     pub(super) fn is_settled_in_lane(&self) -> bool {
-        self.place.in_lane && self.place.reach_m <= LANE_REACH_M
+        self.place.in_lane && self.place.reach_m <= LANE_REACH_M && self.passing.is_none()
     }
 
     pub(super) fn look_for_shortcuts(&mut self) {

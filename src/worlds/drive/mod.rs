@@ -5,10 +5,13 @@ mod body;
 mod city;
 mod commands;
 mod course;
+mod hazards;
 mod lanes;
 mod manners;
 mod motion;
 mod moves;
+mod passing;
+mod people;
 mod pilot;
 mod prompt;
 mod referee;
@@ -17,7 +20,9 @@ mod rollout;
 mod scenery;
 mod senses;
 mod settings;
+mod sight;
 mod situation;
+mod streets;
 #[cfg(test)]
 mod tests;
 mod traffic;
@@ -39,6 +44,8 @@ pub use bench::bench_traffic;
 use city::City;
 use course::{LANE_REACH_M, Place};
 use lanes::Shortcuts;
+use passing::Pass;
+use people::People;
 use pilot::{Hands, Manoeuvre};
 use referee::Referee;
 use rollout::Outlook;
@@ -47,7 +54,7 @@ use settings::DriveSettings;
 use traffic::Traffic;
 use trip::{Fork, Trip};
 use vehicle::Vehicle;
-use view::{DriveCommand, DriveFrame, DriveLayout, DriveMove, DriveScenery, DriveSituation};
+use view::{DriveCommand, DriveFrame, DriveHazard, DriveLayout, DriveMove, DriveScenery, DriveSituation};
 use weather::Conditions;
 
 const STEPS_PER_SECOND: u32 = 30;
@@ -57,6 +64,7 @@ const CRUISING_MS: u32 = 650;
 /// Reversing is left to run, or the car would rock to and fro on the spot.
 const REVERSING_MS: u32 = 2500;
 const ARRIVED_WITHIN_M: f64 = 5.0;
+const ROUTE_MARK_M: f64 = 20.0;
 const NO_TRIP: &str = "the map's streets leave no trip to make; import a larger area";
 
 #[derive(Clone)]
@@ -67,12 +75,16 @@ pub struct Drive {
     assist: Assist,
     conditions: Conditions,
     traffic: Traffic,
+    people: People,
     trip: Trip,
     car: Vehicle,
     place: Place,
     driver: Driver,
     leader: Option<Leader>,
     shortcuts: Option<Shortcuts>,
+    passing: Option<Pass>,
+    armed: Option<DriveHazard>,
+    hazards_played: usize,
     referee: Referee,
     manners: manners::Manners,
     steps: u32,
@@ -99,18 +111,25 @@ impl Drive {
         let (start, goal) = (routes[0].start, city.map.pose(routes[0].end).position);
         let (pose, fork) = (city.map.pose(start), Fork { kept: &[], lane_start_m: 0.0, car_m: start.along_m });
         let trip = Trip::new(&city, &conditions, &fork, routes, 0, 0.0);
+        let marks =
+            (0..(trip.length_m / ROUTE_MARK_M) as u32).map(|mark| start.along_m + f64::from(mark) * ROUTE_MARK_M);
+        let route: Vec<_> = marks.map(|along_m| trip.course.pose(along_m).position).collect();
         let mut drive = Self {
             settings,
             seed,
             assist,
             conditions,
-            traffic: Traffic::new(&city, settings.cars, conditions, seed, Some((start, goal))),
+            traffic: Traffic::new(&city, [settings.cars, settings.cyclists], conditions, seed, Some((start, goal))),
+            people: People::new(&city, settings.pedestrians, seed, &route),
             car: Vehicle::at_rest(pose),
             place: trip.course.place(&pose, start.along_m, LANE_REACH_M),
             trip,
             driver: Driver::Brain(None),
             leader: None,
             shortcuts: None,
+            passing: None,
+            armed: None,
+            hazards_played: 0,
             referee: Referee::new(&city.map, start.lane, pose),
             manners: Default::default(),
             steps: 0,
@@ -138,13 +157,13 @@ impl Drive {
     fn recheck(&self, kind: DriveMove) -> (Manoeuvre, Result<(), String>) {
         let outlook = Outlook::new(self);
         let halt = Manoeuvre { kind: DriveMove::KeepLaneStop, most_mps: 0.0, ..outlook.careful() };
-        // A change of lane that is called off is no reason to stop.
-        let instead = if kind.changes_lane() { outlook.careful() } else { halt };
+        // A change of lane or a pass that is called off is no reason to stop.
+        let instead = if kind.changes_lane() || kind.passes() { outlook.careful() } else { halt };
         let Some(manoeuvre) = outlook.manoeuvre(kind) else {
             return (instead, Err("the place for it has gone by".into()));
         };
         let trusted = self.assist == Assist::Open || matches!(kind, DriveMove::HardBrake | DriveMove::KeepLaneStop);
-        match (!trusted).then(|| outlook.roll_out(&manoeuvre).risk).flatten() {
+        match (!trusted).then(|| outlook.try_out(&manoeuvre).risk).flatten() {
             Some(risk) => (instead, Err(format!("by now it {}", risk.names().1))),
             None => (manoeuvre, Ok(())),
         }
@@ -156,7 +175,7 @@ impl World for Drive {
         name: "drive",
         title: "Drive",
         summary: "A car crosses a real city, through traffic, signals and signs.",
-        rules_version: 1,
+        rules_version: 2,
         steps_per_second: STEPS_PER_SECOND,
         freezes_while_deciding: false,
         choice_question: prompt::VECTOR_QUESTION,
@@ -186,7 +205,7 @@ impl World for Drive {
     }
 
     fn scenery(city: &City) -> DriveScenery {
-        scenery::scenery(&city.map)
+        scenery::scenery(city)
     }
 
     fn check_map(city: &Arc<City>, settings: &DriveSettings) -> MapCheck {
@@ -256,6 +275,9 @@ impl World for Drive {
             self.begin_change(change, effects);
             manoeuvre = Manoeuvre { kind, ..Outlook::new(self).careful() };
         }
+        if let Some(pass) = self.pass().filter(|_| manoeuvre.kind == DriveMove::PassObstruction) {
+            self.begin_pass(pass);
+        }
         (self.driver, self.must_reconsider) = (Driver::Brain(Some(manoeuvre)), false);
         verdict
     }
@@ -280,6 +302,7 @@ impl World for Drive {
         let car = &self.car;
         digest.numbers(car.pose.position.iter().chain([&car.speed_mps, &car.steer, &self.trip.course.goal_m]));
         self.traffic.fingerprint(digest);
+        self.people.fingerprint(digest);
     }
 
     fn score(&self) -> Score {

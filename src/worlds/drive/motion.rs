@@ -1,6 +1,6 @@
 //! One step of a drive: the driven car at every step, and traffic and the referee at every third.
 
-use super::body::REACH_M;
+use super::body::{REACH_M, touch};
 use super::referee::Sighting;
 use super::traffic::Guest;
 use super::vehicle::{Controls, Vehicle};
@@ -11,6 +11,10 @@ use crate::sim::{Assist, Effects};
 const STEP_S: f64 = 1.0 / STEPS_PER_SECOND as f64;
 const STEPS_PER_TRAFFIC_STEP: u32 = 3;
 const ARRIVED_MPS: f64 = 0.5;
+/// The referee is shown everybody who is this near.
+const WATCHED_M: f64 = 13.0;
+/// Somebody with less than this left of a crossing is off the road.
+const LAST_STEPS_M: f64 = 2.5;
 /// The safety brake has to let go for this long before its next action counts as another.
 const SAME_BRAKING_STEPS: u32 = STEPS_PER_SECOND;
 
@@ -35,6 +39,9 @@ impl Drive {
         if self.steps.is_multiple_of(STEPS_PER_TRAFFIC_STEP) {
             self.move_traffic();
             self.judge(effects);
+            self.follow_pass(effects);
+            self.play_hazard(effects);
+            self.watch_people();
             self.leader = self.find_leader();
             self.look_for_shortcuts();
         }
@@ -92,6 +99,7 @@ impl Drive {
         };
         self.traffic.step(&self.city, Some(&guest));
         self.traffic.locate(&self.city);
+        self.people.step(&self.city, &mut self.traffic, Some(&guest));
     }
 
     /// Shows the referee the car, and stops whatever has collided.
@@ -100,18 +108,43 @@ impl Drive {
         let sighting = Sighting { pose: now, speed_mps: self.car.speed_mps };
         self.referee.look(&self.city.map, sighting, self.traffic.time_s(), effects);
         let other = |car| Sighting { pose: *self.traffic.pose(car), speed_mps: self.traffic.motion(car).speed_mps };
-        self.referee.judge_lane_change(&self.city.map, self.traffic.ids().map(other), effects);
+        let in_lanes = self.traffic.ids().filter(|&car| !self.traffic.is_aside(car));
+        self.referee.judge_lane_change(&self.city.map, in_lanes.map(other), effects);
         let mut blocked = self.referee.hits_building(&self.city.map, effects);
+        // The car may drive out of a collision, but not farther in.
+        let nears = |pose: &Pose| (pose.position - now.position).norm() < (pose.position - before.position).norm();
+        let touched = |(_, pose): &(usize, &Pose)| touch(&now, pose, 0.0);
+        let parked =
+            self.parked_cars(now.position, now.position, REACH_M / 2.0).filter(touched).min_by_key(|bay| bay.0);
+        if let Some((bay, pose)) = parked.map(|(bay, pose)| (bay, *pose)) {
+            blocked |= self.referee.hits_parked_car(bay, &pose, effects) && nears(&pose);
+        }
+        for id in 0..self.people.walkers.len() {
+            let walker = &self.people.walkers[id];
+            if (walker.pose.position - now.position).norm_squared() > WATCHED_M * WATCHED_M {
+                continue;
+            }
+            let is_in_road = walker.crossing_left_m(&self.city).is_some_and(|left_m| left_m > LAST_STEPS_M);
+            let person = Sighting { pose: walker.pose, speed_mps: walker.speed_mps };
+            if self.referee.hits_pedestrian(id, person, is_in_road, effects) && nears(&person.pose) {
+                self.people.knock_down(id);
+                blocked = true;
+            }
+        }
         for car in self.traffic.ids() {
             let pose = *self.traffic.pose(car);
-            let distance_m = |own: &Pose| (pose.position - own.position).norm();
-            if distance_m(&now) > REACH_M {
+            if (pose.position - now.position).norm_squared() > WATCHED_M * WATCHED_M {
                 continue;
             }
             let speed_mps = self.traffic.motion(car).speed_mps;
-            if self.referee.hits_car(car, Sighting { pose, speed_mps }, effects) {
-                // Either may drive out of a collision, but not farther in.
-                blocked |= distance_m(&now) < distance_m(&before);
+            if self.traffic.is_rider(car) {
+                let pose = self.traffic.rider_pose(&self.city, car, &pose);
+                if self.referee.hits_cyclist(car, Sighting { pose, speed_mps }, effects) {
+                    blocked |= nears(&pose);
+                    self.traffic.halt(car);
+                }
+            } else if self.referee.hits_car(car, Sighting { pose, speed_mps }, effects) {
+                blocked |= nears(&pose);
                 if speed_mps * pose.direction.dot(&(now.position - pose.position)) > 0.0 {
                     self.traffic.halt(car);
                 }

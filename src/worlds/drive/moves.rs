@@ -4,6 +4,7 @@ use super::body::{REACH_M, touch};
 use super::pilot::Manoeuvre;
 use super::rollout::Outlook;
 use super::senses::{Line, SHORT_M};
+use super::traffic::SWERVE_M;
 use super::view::{DriveMove, DriveReason, DriveRisk};
 
 const CREEP_MPS: f64 = 2.0;
@@ -11,11 +12,14 @@ const FAST_PACE: f64 = 1.25;
 
 impl DriveMove {
     /// In the order in which a model reads them.
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 20] = [
         Self::KeepLaneTarget,
         Self::StopAtLine,
         Self::GiveWay,
+        Self::YieldToPedestrian,
         Self::StopAtDestination,
+        Self::PassCyclist,
+        Self::PassObstruction,
         Self::KeepLaneHold,
         Self::KeepLaneSlow,
         Self::KeepLaneFast,
@@ -37,6 +41,9 @@ impl DriveMove {
             Self::KeepLaneTarget => ("keep_lane_target", "Drive on"),
             Self::StopAtLine => ("stop_at_line", "Stop at the line"),
             Self::GiveWay => ("give_way", "Let a car pass"),
+            Self::YieldToPedestrian => ("yield_to_pedestrian", "Let a pedestrian cross"),
+            Self::PassCyclist => ("pass_cyclist", "Pass the cyclist"),
+            Self::PassObstruction => ("pass_obstruction", "Pass the broken-down car"),
             Self::StopAtDestination => ("stop_at_destination", "Stop at the destination"),
             Self::KeepLaneHold => ("keep_lane_hold", "Hold this speed"),
             Self::KeepLaneSlow => ("keep_lane_slow", "Slow down"),
@@ -62,6 +69,10 @@ impl DriveMove {
         matches!(self, Self::ChangeLeft | Self::ChangeRight)
     }
 
+    pub fn passes(self) -> bool {
+        matches!(self, Self::PassCyclist | Self::PassObstruction)
+    }
+
     /// How far to the left of the middle of the lane it drives.
     pub fn left_m(self) -> f64 {
         match self {
@@ -79,6 +90,8 @@ impl DriveRisk {
     pub fn names(self) -> (&'static str, &'static str) {
         match self {
             Self::BlocksJunction => ("risk.blocks_junction", "blocks the junction"),
+            Self::ClosePass => ("risk.close_pass", "passes a cyclist too close"),
+            Self::HitsPerson => ("risk.hits_person", "hits a person"),
             Self::CutsIn => ("risk.cuts_in", "has no safe gap"),
             Self::FailsToYield => ("risk.fails_to_yield", "fails to give way"),
             Self::RunsYellow => ("risk.runs_yellow", "runs the yellow light"),
@@ -106,6 +119,7 @@ impl Outlook<'_> {
         let stops = [
             self.line().and_then(|line| Some((line.stop_m(), line.wait_for?, DriveMove::StopAtLine))),
             self.wait_m.map(|wait_m| (wait_m - SHORT_M, DriveReason::GiveWay, DriveMove::GiveWay)),
+            self.crossing_m.map(|wait_m| (wait_m - SHORT_M, DriveReason::Pedestrian, DriveMove::YieldToPedestrian)),
             self.destination_m().map(|goal_m| (goal_m, DriveReason::Destination, DriveMove::StopAtDestination)),
         ];
         stops.into_iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0))
@@ -132,6 +146,10 @@ impl Outlook<'_> {
             DriveMove::KeepLaneTarget => Manoeuvre { stop_m: None, ..careful },
             DriveMove::StopAtLine => Manoeuvre { stop_m: Some(self.line()?.stop_m()), ..careful },
             DriveMove::GiveWay => Manoeuvre { stop_m: self.wait_m.map(|wait_m| wait_m - SHORT_M), ..careful },
+            // Once the pedestrian or the cyclist has gone, these two just drive on with care.
+            DriveMove::YieldToPedestrian => careful,
+            DriveMove::PassCyclist => Manoeuvre { left_m: -self.drive.city.map.side.kerb_sign() * SWERVE_M, ..careful },
+            DriveMove::PassObstruction => self.drive.pass().map(|_| careful)?,
             DriveMove::StopAtDestination => Manoeuvre { stop_m: Some(self.destination_m()?), ..careful },
             DriveMove::KeepLaneHold => Manoeuvre { most_mps: speed_mps, ..heedless },
             DriveMove::KeepLaneSlow => Manoeuvre { most_mps: 0.6 * speed_mps, ..heedless },
@@ -161,7 +179,10 @@ impl Outlook<'_> {
                 let wedged = drive.leader.is_some_and(|leader| leader.lead.touch_m - drive.place.along_m < 4.0);
                 let grazed =
                     || drive.cars_within(REACH_M).any(|car| touch(&drive.car.pose, drive.traffic.pose(car), 0.3));
-                speed_mps < 1.0 && (!drive.place.in_lane || grazed() || wedged && !drive.traffic.guest_is_queued())
+                let too_near =
+                    drive.leader.is_some_and(|leader| drive.traffic.is_stalled(leader.car)) && drive.pass().is_none();
+                speed_mps < 1.0
+                    && (!drive.place.in_lane || grazed() || too_near || wedged && !drive.traffic.guest_is_queued())
             }
             _ if !drive.place.in_lane => false,
             DriveMove::KeepLaneHold | DriveMove::KeepLaneFast => speed_mps > 1.0,
@@ -170,6 +191,9 @@ impl Outlook<'_> {
                 !waiting || drive.leader.is_none_or(|l| l.lead.touch_m - drive.place.along_m > 4.0)
             }
             DriveMove::GiveWay => !waiting && self.wait_m.is_some(),
+            DriveMove::YieldToPedestrian => !waiting && self.crossing_m.is_some(),
+            DriveMove::PassCyclist => !waiting && self.has_cyclist_to_pass,
+            DriveMove::PassObstruction => true,
             _ => !waiting,
         }
     }

@@ -36,6 +36,7 @@ pub struct Lead {
     /// Where on the course the driven car's centre would be when the two touch.
     pub touch_m: f64,
     pub speed_mps: f64,
+    pub standing_gap_m: f64,
 }
 
 impl Manoeuvre {
@@ -101,7 +102,7 @@ impl Manoeuvre {
         if let Some(lead) = lead.filter(|_| self.keeps_distance) {
             let closing = (speed_mps - lead.speed_mps) / (2.0 * (ACCELERATION_MPS2 * easy_mps2).sqrt());
             let crowding =
-                (STANDING_GAP_M + speed_mps * (HEADWAY_S + closing).max(0.0)) / (lead.touch_m - along_m).max(0.01);
+                (lead.standing_gap_m + speed_mps * (HEADWAY_S + closing).max(0.0)) / (lead.touch_m - along_m).max(0.01);
             least_mps2 = least_mps2.min(ACCELERATION_MPS2 * (1.0 - crowding * crowding));
         }
         least_mps2

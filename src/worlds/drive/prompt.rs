@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use super::situation::{WAITING_M, WORTH_CHANGING_S};
-use super::view::{DriveControl, DriveMove, DriveNeighbour, DriveOption, DriveReason, DriveSituation};
+use super::view::{
+    DriveControl, DriveMove, DriveNeighbour, DriveObstacle, DriveOption, DrivePerson, DriveReason, DriveSituation,
+};
 use crate::input::one_line;
 use crate::sim::{Prompt, Question, Readings, Wording};
 
@@ -40,12 +42,20 @@ pub fn prompt(situation: &DriveSituation, wording: &Wording, instructions: &str)
         state["intersection"] = wording.fill("state.intersection", &values).into();
     }
     if let Some(ahead) = situation.car_ahead {
-        let text = if ahead.crossing { "state.car_across" } else { "state.car_ahead" };
+        let text = match ahead.kind {
+            DriveObstacle::Cyclist => "state.cyclist_ahead",
+            DriveObstacle::BrokenDown => "state.broken_down_ahead",
+            DriveObstacle::Car if ahead.crossing => "state.car_across",
+            DriveObstacle::Car => "state.car_ahead",
+        };
         state["car_ahead"] =
             wording.fill(text, &[("gap", &metres(ahead.gap_m)), ("speed", &kmh(ahead.speed_mps))]).into();
     }
     if !situation.traffic.is_empty() {
         state["traffic"] = situation.traffic.iter().map(|car| neighbour(car, wording)).collect();
+    }
+    if !situation.people.is_empty() {
+        state["people"] = situation.people.iter().map(|seen| person(seen, wording)).collect();
     }
     let clause = wording.text(&clause(situation));
     let motions = ["drive", "stop"].map(|id| (id.to_owned(), wording.text(&format!("motion.{id}")).to_owned()));
@@ -75,11 +85,15 @@ fn clause(situation: &DriveSituation) -> String {
     let stop_for = match situation.stop_with {
         Some(DriveMove::StopAtLine) => junction.and_then(|junction| junction.wait_for),
         Some(DriveMove::GiveWay) => Some(DriveReason::GiveWay),
+        Some(DriveMove::YieldToPedestrian) => Some(DriveReason::Pedestrian),
         Some(_) => Some(DriveReason::Destination),
         None => None,
     };
+    let can = |kind| situation.options.iter().any(|option| option.id == kind && option.risk.is_none());
     match (situation.target_reason, stop_for) {
         (DriveReason::OffLane, _) => "clause.off_lane".into(),
+        _ if can(DriveMove::PassObstruction) => "clause.obstruction".into(),
+        (_, None) if can(DriveMove::PassCyclist) => "clause.cyclist".into(),
         (reason, _) if waiting && situation.target_mps < 1.0 => key("wait", &reason),
         (DriveReason::CarAhead, None) => "approach.car_ahead".into(),
         (_, Some(reason)) => key("approach", &reason),
@@ -141,23 +155,32 @@ fn navigation(situation: &DriveSituation, wording: &Wording) -> String {
     )
 }
 
-fn neighbour(car: &DriveNeighbour, wording: &Wording) -> String {
-    let place = match (car.ahead_m, car.left_m) {
+/// Something in the driver's frame, and the key of what it is doing.
+fn sighting(ahead_m: f64, left_m: f64, doing: &str, wording: &Wording) -> String {
+    let place = match (ahead_m, left_m) {
         (ahead_m, left_m) if left_m > ahead_m.abs() => "place.left",
         (ahead_m, left_m) if -left_m > ahead_m.abs() => "place.right",
         (0.0.., _) => "place.ahead",
         _ => "place.behind",
     };
+    let distance = metres(libm::hypot(ahead_m, left_m));
+    let values =
+        [("distance", &distance as _), ("place", &wording.text(place) as _), ("doing", &wording.text(doing) as _)];
+    wording.fill("state.neighbour", &values)
+}
+
+fn person(person: &DrivePerson, wording: &Wording) -> String {
+    sighting(person.ahead_m, person.left_m, &key("person", &person.doing), wording)
+}
+
+fn neighbour(car: &DriveNeighbour, wording: &Wording) -> String {
     let doing = match car.heading.abs() {
         _ if car.speed_mps < 0.3 => "doing.standing",
         ..0.8 => "doing.same_way",
         2.4.. => "doing.oncoming",
         _ => "doing.crossing",
     };
-    let distance = metres(libm::hypot(car.ahead_m, car.left_m));
-    let values =
-        [("distance", &distance as _), ("place", &wording.text(place) as _), ("doing", &wording.text(doing) as _)];
-    wording.fill("state.neighbour", &values)
+    sighting(car.ahead_m, car.left_m, doing, wording)
 }
 
 fn consequences(option: &DriveOption, situation: &DriveSituation, wording: &Wording) -> String {
@@ -166,6 +189,7 @@ fn consequences(option: &DriveOption, situation: &DriveSituation, wording: &Word
     let verdict = match (option.risk, option.progress_m - situation.target_progress_m) {
         (Some(risk), _) => risk.names().0,
         _ if option.speeds => "risk.speeds",
+        _ if option.id.passes() => "pace.at",
         (_, lead_m) if lead_m > slack_m => "pace.above",
         (_, lead_m) if lead_m < -slack_m => "pace.below",
         _ => "pace.at",

@@ -4,16 +4,21 @@ use serde::Serialize;
 
 use super::city::{City, LEFT_LAMP, RIGHT_LAMP};
 use super::manners::Manners;
+use super::passing::Pass;
+use super::people::People;
 use super::settings::DriveSettings;
 use super::traffic::{STUCK_S, Traffic, audit, room_for_cars};
 use super::trip::seeded_route;
-use super::view::{DriveCar, DriveCounters, DriveFrame, DriveLayout};
+use super::view::{DriveCar, DriveCounters, DriveCyclist, DriveFrame, DriveLayout, DrivePedestrian};
 use super::weather::Conditions;
 use super::{Drive, Driver, STEPS_PER_SECOND};
+use crate::citymap::Pose;
 use crate::sim::{Json, MapCheck, Score, rounded, rounded_point};
 
-/// Keeps a frame under 4 KB.
+/// These keep a frame under 4 KB. People take the place of cars.
 const MAX_CARS_IN_FRAME: usize = 72;
+const MAX_PEOPLE_IN_FRAME: usize = 32;
+const PEOPLE_SHOWN_WITHIN_M: f64 = 200.0;
 const CHECK_S: u32 = 600;
 
 #[derive(Serialize)]
@@ -49,10 +54,12 @@ impl Drive {
 
     pub(super) fn frame_view(&self) -> DriveFrame {
         let (car, course, along_m) = (&self.car, &self.trip.course, self.place.along_m);
-        let mut ids: Vec<usize> = self.traffic.ids().collect();
-        if ids.len() > MAX_CARS_IN_FRAME {
+        let (people, cyclists) = self.people_view();
+        let most_cars = MAX_CARS_IN_FRAME - (people.len() + cyclists.len()) * 7 / 8;
+        let mut ids: Vec<usize> = self.traffic.car_ids().collect();
+        if ids.len() > most_cars {
             ids.sort_by_cached_key(|&id| (self.traffic.pose(id).position - car.pose.position).norm_squared() as u64);
-            ids.truncate(MAX_CARS_IN_FRAME);
+            ids.truncate(most_cars);
         }
         let other = |id: usize| {
             let pose = self.traffic.pose(id);
@@ -61,14 +68,12 @@ impl Drive {
         };
         let manoeuvre = if let Driver::Brain(manoeuvre) = self.driver { manoeuvre } else { None };
         let braking = car.is_standing() || car.acceleration_mps2 * car.speed_mps.signum() < -0.7;
+        let towards = |left_m: f64| if left_m > 0.0 { LEFT_LAMP } else { RIGHT_LAMP };
         let indicator = match manoeuvre {
-            Some(_) if !self.is_settled_in_lane() => {
-                if self.place.left_m < 0.0 {
-                    LEFT_LAMP
-                } else {
-                    RIGHT_LAMP
-                }
+            Some(_) if let Some(Pass { swing, .. }) = self.passing => {
+                towards(if along_m < swing.back_m[0] { swing.left_m } else { -swing.left_m })
             }
+            Some(_) if !self.is_settled_in_lane() => towards(-self.place.left_m),
             Some(_) if course.stage(along_m).line_m < course.goal_m => {
                 course.stage(along_m).indicator(&self.city.map, along_m)
             }
@@ -91,7 +96,31 @@ impl Drive {
             next_turn: course.next_turn(&self.city, along_m),
             counters: self.counters(),
             cars: ids.into_iter().map(other).collect(),
+            people,
+            cyclists,
+            hazard: self.armed,
         }
+    }
+
+    fn people_view(&self) -> (Vec<DrivePedestrian>, Vec<DriveCyclist>) {
+        let (traffic, walkers) = (&self.traffic, &self.people.walkers);
+        let riders = || traffic.rider_ids().map(|id| (id, traffic.rider_pose(&self.city, id, traffic.pose(id))));
+        let distance_m = |pose: &Pose| (pose.position - self.car.pose.position).norm();
+        let poses = walkers.iter().map(|walker| walker.pose).chain(riders().map(|(_, pose)| pose));
+        let mut distances_m: Vec<f64> = poses.map(|pose| distance_m(&pose)).collect();
+        distances_m.sort_unstable_by(f64::total_cmp);
+        let reach_m = distances_m.get(MAX_PEOPLE_IN_FRAME).map_or(f64::MAX, |&first_left_out| first_left_out);
+        let is_shown = |pose: &Pose| distance_m(pose) < reach_m.min(PEOPLE_SHOWN_WITHIN_M);
+        let people = walkers.iter().zip(0..).filter(|(walker, _)| is_shown(&walker.pose)).map(|(walker, id)| {
+            let [x, y] = rounded_point(walker.pose.position);
+            let state = if walker.is_down() { 2 } else { u8::from(walker.speed_mps > 0.0) };
+            DrivePedestrian(id, x, y, rounded(walker.pose.heading()), state)
+        });
+        let cyclists = riders().filter(|(_, pose)| is_shown(pose)).map(|(id, pose)| {
+            let [x, y, z] = rounded_point(pose.beside(0.0));
+            DriveCyclist(id as u32, x, y, z, rounded(pose.heading()))
+        });
+        (people.collect(), cyclists.collect())
     }
 
     pub(super) fn layout_view(&self) -> DriveLayout {
@@ -102,7 +131,10 @@ impl Drive {
             route: self.trip.route_view(&self.city),
             alternatives: self.trip.alternative_views(&self.city),
             deadline_s: rounded(self.trip.deadline_s),
-            cars: self.traffic.ids().len() as u32,
+            cars: self.traffic.car_ids().len() as u32,
+            pedestrians: self.people.walkers.len() as u32,
+            cyclists: self.traffic.rider_ids().len() as u32,
+            parked_percent: self.settings.parked_percent,
             weather: self.conditions.weather,
             sight_m: self.conditions.sight_m,
             notice: self.notice(),
@@ -122,22 +154,24 @@ impl Drive {
                 comfort_percent: rounded(100.0 * (1.0 - self.referee.uncomfortable_s / self.time_s().max(0.1))),
                 manners: Manners::shown(self),
                 manual_s: rounded(f64::from(self.hand_steps) / f64::from(STEPS_PER_SECOND)),
-                cars: self.traffic.ids().len(),
+                cars: self.traffic.car_ids().len(),
             }),
         }
     }
 }
 
 pub fn check_map(city: &City, settings: &DriveSettings) -> MapCheck {
-    let report = audit(city, Traffic::new(city, settings.cars, Conditions::of(settings.weather), 0, None), CHECK_S);
+    let traffic = Traffic::new(city, [settings.cars, settings.cyclists], Conditions::of(settings.weather), 0, None);
+    let report = audit(city, traffic, People::new(city, settings.pedestrians, 0, &[]), CHECK_S);
     let mut problems = Vec::new();
     if let Some([x, y]) = report.first_collision_at {
         problems.push(format!("traffic has {} collisions, the first at x = {x}, y = {y}", report.collisions));
     }
     if let Some([x, y]) = report.first_stuck_at {
-        let stuck = report.stuck_cars;
-        problems
-            .push(format!("{stuck} cars do not move for {STUCK_S} s, the first at x = {x}, y = {y}; try fewer cars"));
+        let stuck = report.stuck_cars + report.stuck_people;
+        problems.push(format!(
+            "{stuck} cars or people do not move for {STUCK_S} s, the first at x = {x}, y = {y}; try fewer cars"
+        ));
     }
     if seeded_route(city, 0).is_none() {
         problems.push(super::NO_TRIP.into());

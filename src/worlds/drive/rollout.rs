@@ -1,8 +1,7 @@
 //! Drives a manoeuvre 3 s ahead, with the real car and pilot, against predicted traffic.
 
 use super::Drive;
-use super::body::{HALF_LENGTH_M, REACH_M, touch, touches_building};
-
+use super::body::{BICYCLE, HALF_LENGTH_M, PERSON, REACH_M, Size, overlap, side_gap_m, touch, touches_building};
 use super::pilot::{Lead, Manoeuvre};
 use super::senses::Line;
 use super::view::{DriveMove, DriveReason, DriveRisk, Point};
@@ -15,6 +14,10 @@ const STEPS_PER_POINT: usize = 6;
 const MARGIN_M: f64 = 0.05;
 /// One bit each in a rollout's set of cars that it has let pass.
 const MAX_PREDICTED_CARS: usize = 32;
+const CLEAR_OF_PEOPLE_M: f64 = 0.15;
+/// A little more room than the law asks for, from a little less speed.
+const PASSING_GAP_M: f64 = 1.04;
+const PASSING_MPS: f64 = 3.8;
 
 /// The next seconds as all of one decision's rollouts share them.
 pub struct Outlook<'a> {
@@ -22,9 +25,14 @@ pub struct Outlook<'a> {
     pub lines: Vec<Line>,
     /// Where the car's centre must wait for another car to pass.
     pub wait_m: Option<f64>,
+    /// Where it must wait for a pedestrian.
+    pub crossing_m: Option<f64>,
+    pub has_cyclist_to_pass: bool,
+    /// Pedestrians who could get in the way, and cyclists who ride aside.
+    people: Vec<([Pose; STEPS], Size)>,
     /// For each car that comes near the course, its pose after each step.
     cars: Vec<[Pose; STEPS]>,
-    /// Whether the car touches a building already, so that only where it ends up matters.
+    /// Whether the car touches a building or a parked car already, so that only where it ends up matters.
     against_wall: bool,
     /// The car in the way, before each step.
     leads: Option<[Lead; STEPS]>,
@@ -45,7 +53,9 @@ impl<'a> Outlook<'a> {
         let own_reach_m = (own.speed_mps.abs() + HORIZON_S) * HORIZON_S + REACH_M;
         let distance_m = |car: usize| (traffic.pose(car).position - own.pose.position).norm();
         let mut near: Vec<usize> = drive.cars_within(drive.conditions.sight_m).collect();
-        near.retain(|&car| distance_m(car) < own_reach_m + traffic.motion(car).after(HORIZON_S).0);
+        near.retain(|&car| {
+            distance_m(car) < own_reach_m + traffic.motion(car).after(HORIZON_S).0 && drive.sees_car(car)
+        });
         near.sort_by(|&a, &b| distance_m(a).total_cmp(&distance_m(b)));
         let predict = |&car: &usize| match traffic.motion(car) {
             motion if motion.after(HORIZON_S).0 < 0.01 => [*traffic.pose(car); STEPS],
@@ -57,17 +67,44 @@ impl<'a> Outlook<'a> {
             let (motion, share) = (traffic.motion(leader.car), leader.alignment.max(0.0));
             std::array::from_fn(|step| {
                 let (gone_m, speed_mps) = motion.after(step as f64 * STEP_S);
-                Lead { touch_m: leader.lead.touch_m + gone_m * share, speed_mps: speed_mps * share }
+                Lead { touch_m: leader.lead.touch_m + gone_m * share, speed_mps: speed_mps * share, ..leader.lead }
             })
         });
+        let is_near = |pose: &Pose| (pose.position - own.pose.position).norm() < own_reach_m + 5.0;
+        let astray =
+            drive.people.walkers.iter().filter(|w| !drive.place.in_lane && is_near(&w.pose) && drive.sees(&w.pose));
+        let walkers =
+            drive.people_in_road().map(|(_, walker)| walker).filter(|walker| is_near(&walker.pose)).chain(astray);
+        let on_foot = walkers.map(|walker| {
+            (std::array::from_fn(|step| walker.pose_after(&drive.city, (step + 1) as f64 * STEP_S)), PERSON)
+        });
+        let riders =
+            traffic.riders_aside().filter(|(id, _)| is_near(traffic.pose(*id)) && drive.sees(traffic.pose(*id)));
+        let riding =
+            riders.map(|(id, _)| (predict(&id).map(|pose| traffic.rider_pose(&drive.city, id, &pose)), BICYCLE));
+        let runners_m = traffic.runners(&drive.city).filter(|(car, _)| drive.sees_car(*car)).map(|(_, wait_m)| wait_m);
         Self {
             drive,
             lines: drive.lines_in_sight().collect(),
-            wait_m: traffic.guest_waits_at_m(&drive.city),
+            wait_m: runners_m.chain(traffic.guest_waits_at_m(&drive.city)).min_by(f64::total_cmp),
+            crossing_m: drive.crossing_ahead_m(),
+            has_cyclist_to_pass: drive.has_cyclist_to_pass(),
+            people: on_foot.chain(riding).collect(),
             cars: near.iter().take(MAX_PREDICTED_CARS).map(predict).collect(),
-            against_wall: !drive.place.in_lane && touches_building(&drive.city.map, &own.pose),
+            against_wall: !drive.place.in_lane && touches_scenery(drive, &own.pose),
             leads,
         }
+    }
+
+    /// A pass has a course of its own, so it is rolled out in a copy of the world.
+    pub fn try_out(&self, manoeuvre: &Manoeuvre) -> Rollout {
+        let Some(pass) = (manoeuvre.kind == DriveMove::PassObstruction).then(|| self.drive.pass()).flatten() else {
+            return self.roll_out(manoeuvre);
+        };
+        let mut passing = self.drive.clone();
+        passing.begin_pass(pass);
+        let rollout = Outlook::new(&passing).roll_out(manoeuvre);
+        Rollout { risk: rollout.risk.max((!pass.is_clear).then_some(DriveRisk::CutsIn)), ..rollout }
     }
 
     pub fn roll_out(&self, manoeuvre: &Manoeuvre) -> Rollout {
@@ -104,15 +141,27 @@ impl<'a> Outlook<'a> {
                     let_pass |= 1 << index;
                 }
             }
+            for (poses, size) in &self.people {
+                let other = &poses[step];
+                let is_ahead =
+                    (other.position - car.pose.position).dot(&car.pose.direction) * backwards > -HALF_LENGTH_M;
+                if is_ahead && !car.is_standing() && overlap(&car.pose, other, *size, CLEAR_OF_PEOPLE_M) {
+                    risk = Some(DriveRisk::HitsPerson);
+                } else if *size == BICYCLE && car.speed_mps > PASSING_MPS {
+                    let is_close = side_gap_m(&car.pose, other, BICYCLE).is_some_and(|gap_m| gap_m < PASSING_GAP_M);
+                    risk = risk.max(is_close.then_some(DriveRisk::ClosePass));
+                }
+            }
             if (step + 1) % STEPS_PER_POINT == 0 {
                 path[(step + 1) / STEPS_PER_POINT] = car.pose.beside(0.0).into();
                 let counts = !start.in_lane && !car.is_standing() && (!self.against_wall || step + 1 == STEPS);
-                if counts && touches_building(&self.drive.city.map, &car.pose) {
-                    risk = Some(DriveRisk::Collides);
+                if counts && touches_scenery(self.drive, &car.pose) {
+                    risk = risk.max(Some(DriveRisk::Collides));
                 }
             }
         }
-        if self.wait_m.is_some_and(|wait_m| place.along_m > wait_m.max(start.along_m + 0.5)) {
+        if self.wait_m.into_iter().chain(self.crossing_m).any(|wait_m| place.along_m > wait_m.max(start.along_m + 0.5))
+        {
             risk = risk.max(Some(DriveRisk::FailsToYield));
         }
         let speeds = car.speed_mps > 1.05 * course.limit_mps(place.along_m);
@@ -132,4 +181,9 @@ impl<'a> Outlook<'a> {
             _ => DriveRisk::BlocksJunction,
         })
     }
+}
+
+fn touches_scenery(drive: &Drive, car: &Pose) -> bool {
+    let mut parked = drive.parked_cars(car.position, car.position, REACH_M / 2.0);
+    parked.any(|(_, parked)| touch(car, parked, MARGIN_M)) || touches_building(&drive.city.map, car)
 }

@@ -1,15 +1,22 @@
 //! A lane map as a page draws it.
 
+use super::city::City;
+use super::streets::Kerb;
 use super::view::{
-    DriveArea, DriveAreaKind, DriveBuilding, DriveCrossing, DriveLane, DriveRoad, DriveScenery, DriveSignal,
-    DriveSurface, DriveTurn, Point,
+    DriveArea, DriveAreaKind, DriveBay, DriveBuilding, DriveCrossing, DriveLane, DriveRoad, DriveScenery, DriveSignal,
+    DriveStrip, DriveStripKind, DriveSurface, DriveTurn, Point,
 };
 use crate::citymap::{
     AreaKind, CAR_LENGTH_M, CAR_WIDTH_M, CityMap, Control, CrossingKind, JunctionKind, LaneId, Path, Ring, Road, Side,
 };
 use crate::sim::{rounded, rounded_point};
 
-pub fn scenery(map: &CityMap) -> DriveScenery {
+pub fn scenery(city: &City) -> DriveScenery {
+    let (map, streets) = (&city.map, city.streets());
+    let bays = streets.bays.iter().map(|bay| {
+        let [x, y] = rounded_point(bay.pose.position);
+        DriveBay(x, y, rounded(bay.pose.heading()), bay.rank, bay.is_van)
+    });
     let surfaces = map.junctions.iter().flat_map(|junction| &junction.surfaces).map(|surface| DriveSurface {
         outline: open_ring(&surface.outline),
         islands: surface.islands.iter().map(open_ring).collect(),
@@ -44,7 +51,24 @@ pub fn scenery(map: &CityMap) -> DriveScenery {
         crossings: crossings.collect(),
         buildings: buildings.collect(),
         areas: areas.collect(),
+        strips: streets.kerbs.iter().flat_map(|kerb| strips(map, kerb)).collect(),
+        bays: bays.collect(),
     }
+}
+
+fn strips(map: &CityMap, kerb: &Kerb) -> impl Iterator<Item = DriveStrip> {
+    let lane = &map[kerb.lane].path;
+    let corners_m = || lane.distances_m().iter().copied().filter(|along_m| kerb.run_m.contains(along_m));
+    let strip = |kind, inner_m: f64, width_m: f64| {
+        let places_m = [kerb.run_m.start].into_iter().chain(corners_m()).chain([kerb.run_m.end]);
+        let point = |along_m| rounded_point(kerb.point(&lane.pose_at(along_m), inner_m + width_m / 2.0).push(0.0));
+        let mut path: Vec<Point> = places_m.map(point).collect();
+        path.dedup();
+        DriveStrip { kind, path, width_m }
+    };
+    let riding = if kerb.has_cycle_lane { DriveStripKind::CycleLane } else { DriveStripKind::Shoulder };
+    let parking = strip(DriveStripKind::Parking, kerb.edge_m + kerb.riding_width_m(), kerb.parking_width_m());
+    [strip(riding, kerb.edge_m, kerb.riding_width_m())].into_iter().chain(kerb.has_parking.then_some(parking))
 }
 
 fn road(map: &CityMap, road: &Road) -> DriveRoad {

@@ -7,11 +7,19 @@ use crate::input::{Problem, within, word};
 use crate::sim::{RequestCap, WorldSettings};
 
 const MAX_CARS: u32 = 2000;
+const MAX_PEDESTRIANS: u32 = 500;
+const MAX_CYCLISTS: u32 = 200;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DriveSettings {
     pub cars: u32,
+    #[serde(default)]
+    pub pedestrians: u32,
+    #[serde(default)]
+    pub cyclists: u32,
+    #[serde(default)]
+    pub parked_percent: u32,
     #[serde(deserialize_with = "word")]
     pub weather: DriveWeather,
     pub max_requests: u32,
@@ -20,6 +28,9 @@ pub struct DriveSettings {
 impl WorldSettings for DriveSettings {
     fn validate(&self) -> Result<(), Problem> {
         within("cars", self.cars, 0..=MAX_CARS)?;
+        within("pedestrians", self.pedestrians, 0..=MAX_PEDESTRIANS)?;
+        within("cyclists", self.cyclists, 0..=MAX_CYCLISTS)?;
+        within("parked_percent", self.parked_percent, 0..=100)?;
         within("max_requests", self.max_requests, 0..=1_000_000)
     }
 

@@ -55,7 +55,7 @@ impl Trip {
         let (stages, goal_m) = lay_stages(city, fork.lane_start_m, &routes[0].connectors[skipped..], routes[0].end);
         let length_m = goal_m - fork.car_m;
         Self {
-            course: Arc::new(Course::new(city, conditions, [fork.kept, &stages].concat(), goal_m)),
+            course: Arc::new(Course::new(city, conditions, [fork.kept, &stages].concat(), goal_m, None)),
             routes: routes.into(),
             from_m: fork.car_m,
             chosen: false,

@@ -1,4 +1,4 @@
-use super::{GRID, HELSINKI, Ride, at_random, settings, successes};
+use super::{GRID, HELSINKI, Ride, at_random, full_city, settings, successes};
 use crate::sim::{Assist, Reading, Readings, Wording, World};
 use crate::worlds::drive::Drive;
 use crate::worlds::drive::prompt::MAX_STYLE_CHARS;
@@ -116,6 +116,10 @@ fn motion_stop_overrules_a_manoeuvre_but_not_a_broken_reply() {
     assert_eq!(resolve("stop", "fly").unwrap(), "fly");
 }
 
+fn crowd(cars: u32) -> DriveSettings {
+    DriveSettings { cars, pedestrians: 300, cyclists: 60, ..full_city(DriveWeather::Dry) }
+}
+
 /// The estimate of `docs/drive.md`.
 fn tokens(body: &str) -> usize {
     let ascii = body.chars().filter(char::is_ascii).count();
@@ -127,7 +131,7 @@ fn every_request_is_whole_sentences_within_1800_tokens_even_with_the_longest_sty
     let (wording, style, mut most) = (wording(), "慎".repeat(MAX_STYLE_CHARS), 0);
     for seed in 0..4 {
         let mut random = at_random(seed);
-        Ride::new(&HELSINKI, settings(300), seed, Assist::Open).finish(|situation| {
+        Ride::new(&HELSINKI, crowd(300), seed, Assist::Open).finish(|situation| {
             let mut worst = DriveSituation { street: "通".repeat(120), ..situation.clone() };
             worst.next_turn.iter_mut().for_each(|turn| turn.street = worst.street.clone());
             let body = Drive::prompt(&worst, &wording, &style).into_request("jev-latest").body;
@@ -144,9 +148,13 @@ fn every_request_is_whole_sentences_within_1800_tokens_even_with_the_longest_sty
 #[test]
 fn a_frame_stays_under_4_kb_in_a_crowd() {
     let mut ride = Ride::guarded(&HELSINKI, 2000, 0);
-    ride.wait(5);
-    let frame = serde_json::to_string(&ride.drive.frame()).unwrap();
-    assert!(ride.drive.layout().cars > 250 && frame.len() < 3700, "{}", frame.len());
+    let mut among_people = Ride::new(&HELSINKI, crowd(2000), 0, Assist::Guarded);
+    for ride in [&mut ride, &mut among_people] {
+        ride.wait(5);
+        let frame = serde_json::to_string(&ride.drive.frame()).unwrap();
+        assert!(ride.drive.layout().cars > 250 && frame.len() < 3850, "{}", frame.len());
+    }
+    assert!(among_people.drive.frame().people.len() > 20);
 }
 
 #[test]

@@ -2,11 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{load, settings, successes};
+use super::{full_city, load, successes, watch};
 use crate::citymap::import::{Extract, Options, import};
-use crate::worlds::drive::traffic::{Traffic, audit};
 use crate::worlds::drive::view::DriveWeather;
-use crate::worlds::drive::weather::Conditions;
 
 #[test]
 #[ignore = "needs SHARED_DIR"]
@@ -18,8 +16,8 @@ fn every_extract_carries_an_hour_of_traffic_and_rules_arrives() {
     for path in extracts {
         let extract = Extract::read(&std::fs::read(&path).unwrap()).unwrap();
         let city = load(&import(&extract, Options::default()).unwrap().pack);
-        let report = audit(&city, Traffic::new(&city, 40, Conditions::of(DriveWeather::Dry), 0, None), 3600);
-        assert_eq!((report.collisions, report.stuck_cars), (0, 0), "{path:?}: {report:?}");
-        assert_eq!(successes(&city, settings(40), 8), 8, "{path:?}");
+        let report = watch(&city, full_city(DriveWeather::Dry), 0, 3600);
+        assert_eq!((report.collisions, report.stuck_cars, report.stuck_people), (0, 0, 0), "{path:?}: {report:?}");
+        assert_eq!(successes(&city, full_city(DriveWeather::Dry), 8), 8, "{path:?}");
     }
 }

@@ -1,7 +1,9 @@
 mod commands;
 mod decisions;
 mod extracts;
+mod hazards;
 mod lanes;
+mod people;
 mod referee;
 mod traffic;
 
@@ -10,8 +12,11 @@ use std::sync::{Arc, LazyLock};
 use serde_json::Value;
 
 use super::city::City;
+use super::people::People;
 use super::settings::DriveSettings;
+use super::traffic::{Traffic, TrafficReport, audit};
 use super::view::{DriveMove, DriveSituation, DriveWeather};
+use super::weather::Conditions;
 use super::{Drive, STEPS_PER_SECOND};
 use crate::input::typed;
 use crate::sim::{Assist, Effects, World};
@@ -27,7 +32,17 @@ fn load(pack: &[u8]) -> Arc<City> {
 }
 
 fn settings(cars: u32) -> DriveSettings {
-    DriveSettings { cars, weather: DriveWeather::Dry, max_requests: 0 }
+    DriveSettings { cars, pedestrians: 0, cyclists: 0, parked_percent: 0, weather: DriveWeather::Dry, max_requests: 0 }
+}
+
+/// The default densities.
+fn full_city(weather: DriveWeather) -> DriveSettings {
+    DriveSettings { pedestrians: 30, cyclists: 10, parked_percent: 50, weather, ..settings(40) }
+}
+
+fn watch(city: &City, settings: DriveSettings, seed: u64, seconds: u32) -> TrafficReport {
+    let traffic = Traffic::new(city, [settings.cars, settings.cyclists], Conditions::of(settings.weather), seed, None);
+    audit(city, traffic, People::new(city, settings.pedestrians, seed, &[]), seconds)
 }
 
 /// A drive with its decision loop, open to inspection between steps.

@@ -2,25 +2,28 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{GRID, HELSINKI, Ride, load, settings};
+use super::{GRID, HELSINKI, Ride, full_city, load, settings, watch};
 use crate::citymap::{Control, LaneId, Light, Pose, Vec2, import};
 use crate::sim::World;
 use crate::worlds::drive::Drive;
 use crate::worlds::drive::body::{HALF_LENGTH_M, touch};
 use crate::worlds::drive::city::City;
+use crate::worlds::drive::people::People;
+use crate::worlds::drive::settings::DriveSettings;
 use crate::worlds::drive::traffic::{Traffic, audit};
 use crate::worlds::drive::view::DriveWeather;
 use crate::worlds::drive::weather::Conditions;
 
 fn traffic(city: &City, cars: u32, weather: DriveWeather, seed: u64) -> Traffic {
-    Traffic::new(city, cars, Conditions::of(weather), seed, None)
+    Traffic::new(city, [cars, 0], Conditions::of(weather), seed, None)
 }
 
 #[test]
-fn an_hour_on_each_bundled_map_has_no_collision_and_no_stuck_car() {
+fn an_hour_on_each_bundled_map_has_no_collision_and_nobody_stuck() {
     for city in [&*GRID, &*HELSINKI] {
-        let report = audit(city, traffic(city, 40, DriveWeather::Dry, 1), 3600);
-        assert_eq!((report.cars, report.collisions, report.stuck_cars), (40, 0, 0), "{report:?}");
+        let report = watch(city, full_city(DriveWeather::Dry), 1, 3600);
+        assert_eq!((report.cars, report.cyclists, report.pedestrians), (40, 10, 30));
+        assert_eq!((report.collisions, report.stuck_cars, report.stuck_people), (0, 0, 0), "{report:?}");
         assert!(report.mean_speed_mps > 4.0, "{report:?}");
     }
 }
@@ -28,7 +31,12 @@ fn an_hour_on_each_bundled_map_has_no_collision_and_no_stuck_car() {
 #[test]
 fn a_full_city_has_no_collision_on_snow_or_in_the_dry() {
     let speeds_mps = [DriveWeather::Dry, DriveWeather::Snow].map(|weather| {
-        let report = audit(&HELSINKI, traffic(&HELSINKI, 2000, weather, 2), 240);
+        let report = watch(
+            &HELSINKI,
+            DriveSettings { cars: 2000, pedestrians: 300, cyclists: 60, ..full_city(weather) },
+            2,
+            240,
+        );
         assert!(report.cars > 250 && report.collisions == 0, "{report:?}");
         report.mean_speed_mps
     });
@@ -39,10 +47,11 @@ fn a_full_city_has_no_collision_on_snow_or_in_the_dry() {
 fn the_audit_sees_a_car_that_is_kept_from_moving_and_one_that_is_run_into() {
     let mut held = traffic(&GRID, 40, DriveWeather::Dry, 0);
     held.strand(1);
-    assert!(audit(&GRID, held, 150).stuck_cars >= 1);
+    let nobody = People::new(&GRID, 0, 0, &[]);
+    assert!(audit(&GRID, held, nobody.clone(), 150).stuck_cars >= 1);
     let mut slippery = Conditions::of(DriveWeather::Dry);
     slippery.hardest_braking_mps2 = 0.3;
-    assert!(audit(&GRID, Traffic::new(&GRID, 300, slippery, 0, None), 60).collisions > 0);
+    assert!(audit(&GRID, Traffic::new(&GRID, [300, 0], slippery, 0, None), nobody, 60).collisions > 0);
 }
 
 /// Watches noses cross the lines of the map, as a bystander would.

@@ -31,7 +31,7 @@ pub(super) struct Change {
 
 /// The cars in a lane's queue just ahead of and behind a place, with the gaps to them.
 pub(super) struct Slot {
-    leader: Option<(usize, f64)>,
+    pub leader: Option<(usize, f64)>,
     pub follower: Option<(LegId, f64)>,
 }
 
@@ -42,12 +42,17 @@ pub fn change_length_m(speed_mps: f64) -> f64 {
 
 impl Traffic {
     pub(super) fn ghost(&self, car: usize) -> usize {
-        car + self.ids().len()
+        car + self.cars.len() / 2
     }
 
     pub(super) fn consider_changing(&mut self, city: &City, id: usize, guest: Option<&Guest>) {
         let car = &self.cars[id];
-        if !(self.steps as usize + id).is_multiple_of(STEPS_PER_THOUGHT) || car.change.is_some() {
+        if !(self.steps as usize + id).is_multiple_of(STEPS_PER_THOUGHT)
+            || car.change.is_some()
+            || car.left_m != 0.0
+            || car.stunt.is_some()
+            || self.is_rider(id)
+        {
             return;
         }
         let (stage, along_m, speed_mps) = (self.queues.first_leg(id).stage, car.along_m, car.speed_mps);
@@ -109,6 +114,7 @@ impl Traffic {
         let (car, leg) = (&self.cars[id], self.queues.first_leg(id));
         let here = LanePosition { lane: leg.stage.lane, along_m: car.along_m - leg.stage.start_m };
         !leg.claimed
+            && !self.closures.touch(leg.stage.lane)
             && city.lane_speed_mps(&leg.stage, car.along_m) > 0.9 * leg.stage.limit_mps
             && self.has_run(
                 city,
@@ -158,14 +164,19 @@ impl Traffic {
         own_now - own_then + POLITENESS * (behind_now - behind_then)
     }
 
-    pub(super) fn is_safe(&self, city: &City, there: LanePosition, slot: &Slot, speed_mps: f64) -> bool {
+    /// Whether a car can take a slot with no hard braking by it or the one behind.
+    pub(super) fn fits(&self, slot: &Slot, speed_mps: f64) -> bool {
         let (own, behind) = self.strains(slot, speed_mps);
         // The guest sees a car only once it is in the way, so it needs more warning.
         let yields = |(leg, gap_m): (LegId, f64)| {
             gap_m > LEAST_GAP_M && !self.queues[leg].claimed && behind < if leg.car() == GUEST { 0.3 } else { BEARABLE }
         };
-        own < BEARABLE
-            && slot.follower.is_none_or(yields)
+        own < BEARABLE && slot.follower.is_none_or(yields)
+    }
+
+    pub(super) fn is_safe(&self, city: &City, there: LanePosition, slot: &Slot, speed_mps: f64) -> bool {
+        self.fits(slot, speed_mps)
+            && !self.closures.touch(there.lane)
             && self.has_run(city, there, slot.leader, speed_mps)
             && self.has_room(city, there.lane, 1)
     }

@@ -32,7 +32,7 @@ impl Traffic {
                 && leg.stage.line_ahead_m(self.cars[car].along_m) > 0.0
                 && self.stop_signal(city, &leg.stage).is_some_and(|signal| self.stops_for(car, &leg.stage, signal))
         };
-        if let Some(leg) = self.queues.legs(car).find(must_stop) {
+        if let Some(leg) = self.queues.legs(car).find(must_stop).filter(|_| !self.is_reckless(car)) {
             self.queues.revoke(leg);
             // A car that never got to use its green has still been kept waiting.
             self.cars[car].waited_s = self.cars[car].standing_s;

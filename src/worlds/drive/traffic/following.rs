@@ -1,7 +1,7 @@
 //! How hard a car accelerates: the Intelligent Driver Model behind other cars, and even braking for lines and bends.
 
 use super::queues::LegId;
-use super::{Guest, Traffic};
+use super::{GUEST, Guest, Traffic};
 use crate::citymap::{CAR_LENGTH_M, ConflictKind};
 use crate::worlds::drive::body::HALF_LENGTH_M;
 use crate::worlds::drive::city::{City, FOLLOWING_M, Meeting};
@@ -53,17 +53,18 @@ impl Traffic {
     pub(super) fn plan_speed(&self, city: &City, id: usize, guest: Option<&Guest>) -> (f64, f64) {
         let car = &self.cars[id];
         if car.shaken_s > 0.0 {
-            return (0.0, car.along_m);
+            return (if car.speed_mps > 0.0 { -self.conditions.hardest_braking_mps2 } else { 0.0 }, car.along_m);
         }
         let (speed_mps, easy_mps2) = (car.speed_mps, self.conditions.easy_braking_mps2);
         let mut restraint = Restraint { speed_mps, easy_mps2, crowding: 0.0, most_mps2: ACCELERATION_MPS2 };
         let pace = car.keenness * self.conditions.speed_factor;
-        let (mut wanted_mps, mut stop_m) = (0.0, f64::MAX);
+        let (mut wanted_mps, mut stop_m, heeds_guest) =
+            (0.0, car.lets_in_at_m.unwrap_or(f64::MAX), !self.is_reckless(id));
         for leg_id in self.queues.legs(id) {
             let leg = &self.queues[leg_id];
             let stage = &leg.stage;
             let mut speed_from = |from_m: f64, dry_mps: f64| match from_m - car.along_m {
-                ..=0.0 => wanted_mps = dry_mps * pace,
+                ..=0.0 => wanted_mps = car.top_mps.min(dry_mps * pace),
                 in_m => restraint.slow_to(dry_mps * pace, in_m.max(2.0)),
             };
             speed_from(stage.start_m, city.lane_speed_mps(stage, car.along_m));
@@ -71,11 +72,12 @@ impl Traffic {
             if let Some((leader, ahead_m)) = self.leader_on_lane(leg_id) {
                 restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[leader].speed_mps);
             }
+            stop_m = stop_m.min(self.closures.ahead_m(stage, car.along_m) - SHORT_M);
             if !leg.claimed {
                 stop_m = stop_m.min(stage.line_m - HALF_LENGTH_M - SHORT_M);
                 break;
             }
-            for earlier in self.queues.claims_before(leg_id) {
+            for earlier in self.queues.claims_before(leg_id).filter(|earlier| heeds_guest || earlier.car() != GUEST) {
                 match self.precedence(city, leg_id, earlier) {
                     Some(Precedence::Follow { car, ahead_m }) => {
                         restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[car].speed_mps);
@@ -85,12 +87,16 @@ impl Traffic {
                 }
             }
         }
-        if let Some((leader, ahead_m)) =
-            car.change.and_then(|_| self.leader_on_lane(self.queues.first_id(self.ghost(id))))
-        {
-            restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[leader].speed_mps);
+        if car.change.is_some() {
+            let old = self.queues.first_id(self.ghost(id));
+            stop_m = stop_m.min(self.closures.ahead_m(&self.queues[old].stage, car.along_m) - SHORT_M);
+            if let Some((leader, ahead_m)) = self.leader_on_lane(old) {
+                restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[leader].speed_mps);
+            }
         }
-        if let Some((gap_m, their_speed_mps)) = guest.and_then(|guest| self.guest_ahead(city, id, stop_m, guest)) {
+        if let Some((gap_m, their_speed_mps)) =
+            guest.filter(|_| heeds_guest).and_then(|guest| self.guest_ahead(city, id, stop_m, guest))
+        {
             restraint.follow(gap_m, their_speed_mps);
         }
         match stop_m - car.along_m {

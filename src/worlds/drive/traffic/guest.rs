@@ -90,7 +90,10 @@ impl Traffic {
         if self.guest_is_queued() {
             self.move_to(GUEST, along_m, guest.speed_mps.max(0.0));
             let backed_out = along_m < self.queues.first_leg(GUEST).stage.start_m;
-            if backed_out || self.queues.last_leg(GUEST).stage.line_ahead_m(along_m) < -0.3 {
+            let overtook = self
+                .leader_on_lane(self.queues.first_id(GUEST))
+                .is_some_and(|(car, ahead_m)| ahead_m < 0.0 && self.is_stalled(car));
+            if backed_out || overtook || self.queues.last_leg(GUEST).stage.line_ahead_m(along_m) < -0.3 {
                 self.dismiss_guest();
             }
             return;

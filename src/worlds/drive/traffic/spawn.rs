@@ -1,10 +1,12 @@
-//! Stands the cars on the map at the start. None is added, moved or removed after that.
+//! Stands the cars and cyclists on the map at the start. None is moved or removed after that.
 
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
+use super::closures::Closures;
 use super::queues::Queues;
-use super::{Car, Traffic};
+use super::riders::{IN_LANE_M, Rider};
+use super::{Car, MAX_STUNTS, Traffic, suits_cyclists};
 use crate::citymap::{LaneId, LanePosition, Vec2};
 use crate::sim::seeded_rng;
 use crate::worlds::drive::body::HALF_LENGTH_M;
@@ -17,6 +19,8 @@ const PLACES_PER_CAR: u32 = 12;
 /// On a large map the cars share about this much lane each, round the trip.
 const LANE_PER_CAR_M: f64 = 200.0;
 const CLEAR_OF_GUEST_M: f64 = 12.0;
+/// A map takes one cyclist for this many cars that it has room for.
+const CARS_PER_CYCLIST: u32 = 4;
 
 /// How many cars a map can take and still flow.
 pub fn room_for_cars(city: &City) -> u32 {
@@ -25,7 +29,13 @@ pub fn room_for_cars(city: &City) -> u32 {
 
 impl Traffic {
     /// At most [`room_for_cars`] cars, at rest. With a `trip`, its start and its destination, they keep near it.
-    pub fn new(city: &City, cars: u32, conditions: Conditions, seed: u64, trip: Option<(LanePosition, Vec2)>) -> Self {
+    pub fn new(
+        city: &City,
+        [cars, cyclists]: [u32; 2],
+        conditions: Conditions,
+        seed: u64,
+        trip: Option<(LanePosition, Vec2)>,
+    ) -> Self {
         let cars = cars.min(room_for_cars(city)) as usize;
         let mut lanes = city.map.drivable_lanes().to_vec();
         let home = trip.map(|(start, goal)| keep_nearest(city, &mut lanes, cars, city.map.pose(start).position, goal));
@@ -34,12 +44,20 @@ impl Traffic {
             places.retain(|place| place.lane != start.lane || (place.along_m - start.along_m).abs() > CLEAR_OF_GUEST_M);
         }
         let mut rng = seeded_rng(seed, TRAFFIC_STREAM);
-        let (places, _) = places.partial_shuffle(&mut rng, cars);
-        places.sort_by(|a, b| a.lane.cmp(&b.lane).then(b.along_m.total_cmp(&a.along_m)));
+        let (for_cars, rest) = places.partial_shuffle(&mut rng, cars);
+        let cyclists = cyclists.min(room_for_cars(city) / CARS_PER_CYCLIST) as usize;
+        let mut by_kerb: Vec<LanePosition> =
+            rest.iter().filter(|place| cyclists > 0 && suits_cyclists(city, place.lane)).copied().collect();
+        let (for_cyclists, _) = by_kerb.partial_shuffle(&mut rng, cyclists);
+        let mut places: Vec<(LanePosition, usize)> = for_cyclists.iter().chain(&*for_cars).copied().zip(1..).collect();
+        places.sort_by(|(a, _), (b, _)| a.lane.cmp(&b.lane).then(b.along_m.total_cmp(&a.along_m)));
 
+        let slots = 2 * (places.len() + MAX_STUNTS) + 1;
         let mut traffic = Self {
-            cars: vec![Car::default(); 2 * places.len() + 1],
-            queues: Queues::new(city, 2 * places.len() + 1),
+            cars: vec![Car::default(); slots],
+            riders: vec![Rider { out_m: IN_LANE_M, aside: None }; for_cyclists.len()],
+            closures: Closures::new(city.map.lanes.len()),
+            queues: Queues::new(city, slots),
             conditions,
             steps: 0,
             lane_changes: 0,
@@ -47,10 +65,12 @@ impl Traffic {
             home,
             poses: vec![city.map[lanes[0]].path.start(); places.len() + 1],
         };
-        for (id, place) in traffic.ids().zip(places) {
-            let keenness = traffic.rng.random_range(0.85..1.05);
-            traffic.cars[id] = Car { along_m: place.along_m, stop_m: place.along_m, keenness, ..Car::default() };
-            let exit = traffic.any_exit(city, place.lane);
+        for (place, id) in places {
+            traffic.cars[id] = Car::at(place.along_m, traffic.rng.random_range(0.85..1.05));
+            if traffic.is_rider(id) {
+                traffic.cars[id].top_mps = traffic.rng.random_range(4.5..6.0) * conditions.speed_factor;
+            }
+            let exit = traffic.exit_for(city, id, place.lane);
             traffic.queues.join(id, city.stage(exit, 0.0), None);
         }
         traffic.locate(city);

@@ -1,6 +1,8 @@
 //! Counts what the driven car does wrong. It goes by poses and the map alone: it knows nothing of the route, the claims,
 //! the rollouts or who is driving, so a fault in those cannot hide a fault on the road.
 
+mod passers_by;
+
 use super::body::{HALF_LENGTH_M, touch, touches_building};
 use super::view::DriveCounters;
 use crate::citymap::{CAR_LENGTH_M, CityMap, Control, LEVEL_M, LaneId, Light, Pose, Projection, Track, turn_angle};
@@ -29,7 +31,13 @@ const JERK_LOOKS: usize = 5;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
     Car(usize),
+    Parked(usize),
     Building,
+    Pedestrian(usize),
+    /// These three are encounters rather than contacts, and are likewise counted once each.
+    Yielded(usize),
+    CutOff(usize),
+    CutClose(usize),
 }
 
 /// A car as the referee sees it.
@@ -243,12 +251,24 @@ impl Referee {
     pub fn hits_building(&mut self, map: &CityMap, effects: &mut Effects) -> bool {
         let touches = !self.on_road && touches_building(map, &self.last.pose);
         if touches && self.is_new_contact(Obstacle::Building) {
-            self.counters.collisions += 1;
-            self.counters.collisions_at_fault += 1;
             self.buildings_hit += 1;
-            effects.event("collision", "Hit a building: at fault.");
+            self.blame("Hit a building: at fault.", effects);
         }
         touches
+    }
+
+    pub fn hits_parked_car(&mut self, bay: usize, parked: &Pose, effects: &mut Effects) -> bool {
+        let touches = touch(&self.last.pose, parked, 0.0);
+        if touches && self.is_new_contact(Obstacle::Parked(bay)) {
+            self.blame("Hit a parked car: at fault.", effects);
+        }
+        touches
+    }
+
+    fn blame(&mut self, message: &str, effects: &mut Effects) {
+        self.counters.collisions += 1;
+        self.counters.collisions_at_fault += 1;
+        effects.event("collision", message);
     }
 
     fn is_new_contact(&mut self, obstacle: Obstacle) -> bool {
@@ -262,8 +282,10 @@ impl Referee {
     /// What the infractions leave of the score, after the CARLA leaderboard.
     pub fn penalty_factor(&self) -> f64 {
         let counters = &self.counters;
+        let people_hit = counters.pedestrians_hit + counters.cyclists_hit;
         let penalties = [
-            (0.60, counters.collisions - self.buildings_hit),
+            (0.50, people_hit),
+            (0.60, counters.collisions - self.buildings_hit - people_hit),
             (0.65, self.buildings_hit),
             (0.70, counters.red_lights),
             (0.80, counters.stop_signs_missed),
@@ -277,6 +299,8 @@ impl Referee {
             + counters.red_lights
             + counters.stop_signs_missed
             + counters.unsafe_lane_changes
+            + counters.yield_failures
+            + counters.close_passes
             + counters.lane_resets
             == 0
             && counters.off_road_s < 1.0
