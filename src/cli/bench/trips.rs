@@ -35,12 +35,16 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
     let map = Catalogue::new(settings).find_or_read(Some(world), args.map.as_ref().unwrap_or(&config.map))?;
     let loading_s = started.elapsed().as_secs_f64();
     let (mut sim_seconds, mut successes, mut decisions) = (0.0, 0, 0);
+    let (mut distance_m, mut collisions) = (0.0, 0);
     for seed in 0..args.trips {
         let mut episode = map.episode(config.setup(Brain::rules(), seed), false)?;
         let headless = Headless { brains: &brains, wallet: &wallet, latency: LATENCY, tape: None };
         let result = headless.drive(&mut *episode, |_| {}).await;
         sim_seconds += result.sim_seconds;
         successes += u64::from(result.success);
+        let metrics = &result.metrics;
+        distance_m += metrics["distance_m"].as_f64().unwrap_or_default();
+        collisions += metrics["collisions"].as_u64().unwrap_or_default();
         decisions += u64::from(result.tally.decisions);
     }
     let driving_s = started.elapsed().as_secs_f64() - loading_s;
@@ -48,6 +52,8 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
         "map": map.source().name,
         "trips": args.trips,
         "successes": successes,
+        "collisions": collisions,
+        "mean_speed_mps": rounded(distance_m / sim_seconds),
         "decisions": decisions,
         "sim_seconds": rounded(sim_seconds),
         "map_load_ms": rounded(loading_s * 1000.0),
