@@ -28,6 +28,7 @@ pub async fn run(Context { mut settings, overrides, printer }: Context) -> Resul
     reload_on_hangup(services.clone(), overrides)?;
     let url = format!("http://{}", listener.local_addr()?);
     printer.print(&json!({ "url": url }), || format!("listening on {url}"));
+    tracing::info!("records and logs are kept in {}", std::path::absolute(&services.settings().storage.dir)?.display());
     if let (_, Some(notice)) = services.brains().starting() {
         tracing::info!("{}", notice.replace("This session is", "Sessions start"));
     }
