@@ -113,7 +113,7 @@ impl WorldActor {
         for output in &outputs {
             match output {
                 Output::Ask(ask) => self.decider.do_send(Errand::Ask(Box::new(ask.clone()))),
-                Output::Cancel(_) => self.decider.do_send(Errand::Cancel),
+                Output::Cancel => self.decider.do_send(Errand::Cancel),
                 _ => {}
             }
         }

@@ -50,10 +50,13 @@ struct Opened {
 
 type Stamp = Option<(SystemTime, u64)>;
 
+/// Shared, so that all who want a map wait for one load of it.
+type Opening = Arc<OnceLock<Opened>>;
+
 pub struct Catalogue {
     /// By origin. A later folder wins over an earlier one, and any folder over the bundled maps.
     folders: Mutex<Vec<(&'static str, PathBuf)>>,
-    opened: Mutex<HashMap<Place, (Stamp, Arc<OnceLock<Opened>>)>>,
+    opened: Mutex<HashMap<Place, (Stamp, Opening)>>,
     by_hash: Mutex<HashMap<String, Weak<dyn Map>>>,
 }
 

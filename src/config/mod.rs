@@ -9,7 +9,7 @@ mod settings;
 mod world_config;
 
 pub use access::{GUESTS, Role, UserSettings};
-pub use catalogue::{Catalogue, MapListing};
+pub use catalogue::Catalogue;
 pub use layers::{DEFAULTS, Overrides};
 pub use models::{ConfidenceSource, ModelSettings};
 pub use osm::OsmSettings;

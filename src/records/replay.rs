@@ -96,7 +96,7 @@ impl<'a> Replay<'a> {
             Output::Pose(pose) => (self.track.next() == Some(pose), "the position"),
             Output::Second(second) => (self.seconds.next() == Some(second), "the digest or the state"),
             Output::Ended(result) => (Json::of(result) == Json::of(&self.record.result), "the result"),
-            Output::Ask(_) | Output::Cancel(_) => (true, ""),
+            Output::Ask(_) | Output::Cancel => (true, ""),
         };
         same.then_some(()).ok_or(part)
     }

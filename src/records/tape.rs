@@ -52,7 +52,7 @@ impl Tape {
             Output::Pose(pose) => Entry::Pose(*pose),
             Output::Second(second) => Entry::Second(Cow::Borrowed(second)),
             Output::Ended(result) => Entry::Result(Cow::Borrowed(result)),
-            Output::Ask(_) | Output::Cancel(_) => return,
+            Output::Ask(_) | Output::Cancel => return,
         });
     }
 

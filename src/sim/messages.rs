@@ -205,7 +205,7 @@ impl Refusal {
 #[derive(Clone, Debug)]
 pub enum Output {
     Ask(Ask),
-    Cancel(Ticket),
+    Cancel,
     Decided(Box<Decision>),
     Event(Event),
     Ended(Box<RunResult>),

@@ -85,7 +85,7 @@ fn bad_usage_names_what_is_allowed() {
     let sandbox = Sandbox::new();
     let cases = [
         ("run boat", 2, "use one of flight"),
-        ("run flight --map moon", 2, "hop, towers"),
+        ("run flight --map moon", 2, "hop, hurdles, towers"),
         ("run flight --map missing.toml", 2, "missing.toml"),
         ("run flight --brain gpt", 2, "jev, rules, random"),
         ("run flight --latency soon", 2, "`measured`"),

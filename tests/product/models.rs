@@ -81,7 +81,8 @@ fn every_odd_but_valid_reply_flies() {
 
 #[test]
 fn a_broken_reply_stops_the_flight_and_nothing_takes_its_place() {
-    let edits: [(fn(&mut Value), &str); 9] = [
+    type Edit = fn(&mut Value);
+    let edits: [(Edit, &str); 9] = [
         (|reply| reply["answers"]["move"]["choice"] = json!("teleport"), "not on offer"),
         (|reply| reply["answers"]["move"]["choice"] = json!("hold"), "not its likeliest"),
         (|reply| reply["answers"]["move"]["confidence"] = json!(7), "no confidence"),

@@ -165,7 +165,7 @@ fn crowd(server: &Server, sessions: u64, length: Duration, mut each_second: impl
         (ChaCha8Rng::seed_from_u64(from_env("SOAK_SEED", 0)), Tally::default(), Instant::now());
     let (between_acts, stall) = ((length / 12).min(Duration::from_secs(40)), (length / 4).min(Duration::from_secs(45)));
     let client = |number: u64| {
-        let world = if number % 20 == 0 {
+        let world = if number.is_multiple_of(20) {
             "drive?map=grid"
         } else {
             ["flight?map=yard", "rover?map=basin"][number as usize % 2]

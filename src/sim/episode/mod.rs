@@ -36,6 +36,7 @@ pub trait Run: Send {
     fn debug_view(&self) -> Option<Value>;
     /// The result so far; its outcome is `running` until the end.
     fn result(&self) -> RunResult;
+    #[cfg(test)]
     fn cloned(&self) -> Box<dyn Run>;
 }
 
@@ -266,6 +267,7 @@ impl<W: World> Run for Episode<W> {
         }
     }
 
+    #[cfg(test)]
     fn cloned(&self) -> Box<dyn Run> {
         Box::new(self.clone())
     }

@@ -116,7 +116,7 @@ impl<W: World> Episode<W> {
         let Some(question) = self.outstanding.take() else { return };
         self.must_ask = true;
         self.tally.stale += 1;
-        out.push(Output::Cancel(question.ticket));
+        out.push(Output::Cancel);
         let decision = Decision { reason: Some(because.into()), ..self.describe(&question, DecisionStatus::Stale) };
         out.push(Output::Decided(Box::new(decision)));
     }

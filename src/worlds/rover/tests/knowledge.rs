@@ -98,7 +98,7 @@ fn transcript(text: &str, setup: Setup, last_tick: u32, policy: u64) -> (Table, 
     let mut table = Table::started(&*map, setup, true);
     let (mut lines, mut random) = (vec![map.scenery().text().to_owned()], at_random(policy));
     for tick in 1..=last_tick {
-        table.play_until(tick, |ask| if policy % 2 == 0 { by_rules(ask) } else { random(ask) });
+        table.play_until(tick, |ask| if policy.is_multiple_of(2) { by_rules(ask) } else { random(ask) });
         lines.push(table.run.frame().text().into());
     }
     lines.extend(table.out.iter().filter_map(|output| match output {
