@@ -141,10 +141,7 @@ export function replayMode(workspace, run, comparison) {
     unverified.map(
       ({ id, problem }) =>
         html`<section class="banner notice warn" role="status">
-          <p>
-            <b>${other ? shortId(id) : 'This record'} was not verified,</b> so it is drawn from its pose track.
-            ${problem}
-          </p>
+          <p><b>${other ? shortId(id) : 'This run'} is drawn from its pose track.</b> ${problem}</p>
         </section>`,
     );
 

@@ -15,7 +15,10 @@ export const LAMP_M = { length: 0.16, height: 0.11 };
 export const GLOSS = { specular: '#4a4f57', shininess: 60 };
 export const PAINTS = colors(
   '#e9ebee',
+  '#f4f4f0',
   '#b4bac2',
+  '#9aa3ad',
+  '#454b54',
   '#6c737d',
   '#23272e',
   '#a52a2a',
