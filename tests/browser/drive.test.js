@@ -209,6 +209,7 @@ test('each camera draws a crowded city in under 150 draw calls, by day and by ni
   for (const name of ['Bonnet', 'Overhead', 'Orbit', 'Night']) {
     await button(page, name).click();
     const { calls } = await measureDrawing(page);
+    t.diagnostic(`${name}: ${calls} draw calls`);
     assert.ok(calls > 20 && calls < 150, `${name} takes ${calls} draw calls`);
     const colours = await sceneColours(page);
     assert.ok(colours > 60, `${name} shows ${colours} colours`);

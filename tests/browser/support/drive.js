@@ -2,7 +2,7 @@
 
 import { figure, loaded } from './index.js';
 
-export const SMALL_WITH_WEBGL = { webgl: true, reducedMotion: 'reduce', viewport: { width: 900, height: 600 } };
+export const SMALL_WITH_WEBGL = { webgl: true, reducedMotion: 'reduce', viewport: { width: 700, height: 420 } };
 
 export const untilFigure = (page, name, pattern) => figure(page, name).filter({ hasText: pattern }).waitFor();
 
