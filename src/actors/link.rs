@@ -14,6 +14,7 @@ use actix_web::rt::net::TcpStream;
 
 use super::protocol::ServerMessage;
 use super::socket::{Delivery, Socket};
+use crate::sim::json_text;
 
 /// Past this, frames are left out.
 const BACKED_UP_BYTES: usize = 64 << 10;
@@ -71,7 +72,7 @@ impl Link {
 
     /// Waits for `send`, so that messages that fall due together take one write.
     pub fn queue(&mut self, message: &ServerMessage) {
-        self.unsent.push(serde_json::to_string(message).expect("our own types have string keys"));
+        self.unsent.push(json_text(message));
     }
 
     pub fn is_backed_up(&self) -> bool {

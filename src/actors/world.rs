@@ -52,6 +52,8 @@ pub struct WorldActor {
     map: Arc<dyn Map>,
     run: Box<dyn Run>,
     decider: Addr<Decider>,
+    /// What the run has put out since the last report.
+    outputs: Vec<Output>,
     owed_steps: u32,
     owes_frame: bool,
     shown_status: Status,
@@ -81,6 +83,7 @@ impl WorldActor {
             map,
             run,
             decider,
+            outputs: Vec::new(),
             owed_steps: 0,
             owes_frame: false,
             shown_status,
@@ -96,21 +99,21 @@ impl WorldActor {
     }
 
     fn feed(&mut self, input: Input) {
-        let mut outputs = Vec::new();
-        match self.run.feed(input, &mut outputs) {
-            Ok(()) => self.go_on(outputs),
+        let first_new = self.outputs.len();
+        match self.run.feed(input, &mut self.outputs) {
+            Ok(()) => self.go_on(first_new),
             Err(refusal) => self.report(Report::Refused(refusal)),
         }
     }
 
     /// Takes the steps that are owed. Code answers at once, so time waits for it, and a live run by Rules is the same
-    /// run as a headless one.
-    fn go_on(&mut self, mut outputs: Vec<Output>) {
+    /// run as a headless one. The report waits too, so that a decision and its frame take one write.
+    fn go_on(&mut self, first_new: usize) {
         let waits_for_code = |run: &dyn Run| run.outstanding().is_some_and(|(_, source)| source != Source::Model);
         while self.owed_steps > 0 && !waits_for_code(&*self.run) {
-            self.owed_steps = if self.run.step(&mut outputs) { self.owed_steps - 1 } else { 0 };
+            self.owed_steps = if self.run.step(&mut self.outputs) { self.owed_steps - 1 } else { 0 };
         }
-        for output in &outputs {
+        for output in &self.outputs[first_new..] {
             match output {
                 Output::Ask(ask) => self.decider.do_send(Errand::Ask(Box::new(ask.clone()))),
                 Output::Cancel => self.decider.do_send(Errand::Cancel),
@@ -118,12 +121,16 @@ impl WorldActor {
             }
         }
         let status = self.run.status();
-        let changed = status != self.shown_status || status != Status::Running && !outputs.is_empty();
+        let changed = status != self.shown_status || status != Status::Running && !self.outputs.is_empty();
+        if !changed && status == Status::Running && waits_for_code(&*self.run) {
+            return;
+        }
         let frame = (changed || self.owes_frame && self.owed_steps == 0).then(|| {
             (self.shown_status, self.owes_frame) = (status, false);
             Frame::of(&*self.run)
         });
-        if frame.is_some() || !outputs.is_empty() {
+        if frame.is_some() || !self.outputs.is_empty() {
+            let outputs = std::mem::take(&mut self.outputs);
             self.report(Report::Progress { outputs, frame });
         }
     }
@@ -172,7 +179,7 @@ impl Handler<Tick> for WorldActor {
         if self.run.status() == Status::Running {
             self.owed_steps += tick.steps;
             self.owes_frame |= tick.shows_frame;
-            self.go_on(Vec::new());
+            self.go_on(self.outputs.len());
         }
     }
 }

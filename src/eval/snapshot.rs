@@ -154,7 +154,7 @@ impl Snapshot {
             brain: brain.clone(),
             source,
             seed: xxhash_rust::xxh3::xxh3_64(self.id.as_bytes()),
-            candidates,
+            candidates: candidates.into(),
             rules_choice,
             request: Some(request),
             instruction_chars: self.draft.instructions.chars().count(),

@@ -1,6 +1,7 @@
 //! One decision, as it is shown, logged and recorded.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -110,7 +111,7 @@ pub struct Decision {
     pub rules_choice: String,
     /// How many times the instructions had been edited.
     pub instructions_version: u32,
-    pub candidates: Vec<Candidate>,
+    pub candidates: Arc<[Candidate]>,
     /// All that the brain could know, in the world's own shape.
     pub situation: Option<Json>,
     /// The true answer to each Noul.

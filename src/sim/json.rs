@@ -1,6 +1,7 @@
 //! JSON that is written once and then only passed along.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -25,6 +26,18 @@ impl Json {
     pub fn value(&self) -> serde_json::Value {
         serde_json::from_str(self.text()).unwrap_or_default()
     }
+}
+
+/// Written in a buffer that the thread keeps, as a string that grows from nothing is copied many times over.
+pub fn json_text(value: &impl Serialize) -> String {
+    thread_local! {
+        static BUFFER: RefCell<Vec<u8>> = RefCell::default();
+    }
+    BUFFER.with_borrow_mut(|buffer| {
+        buffer.clear();
+        serde_json::to_writer(&mut *buffer, value).expect("our own types have string keys");
+        str::from_utf8(buffer).expect("JSON is UTF-8").into()
+    })
 }
 
 /// Equal as data: spacing, key order and `5` for `5.0` make no difference.

@@ -1,6 +1,7 @@
 //! What goes into an episode and what comes out.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -222,7 +223,7 @@ pub struct Ask {
     pub brain: Brain,
     pub source: Source,
     pub seed: u64,
-    pub candidates: Vec<Candidate>,
+    pub candidates: Arc<[Candidate]>,
     pub rules_choice: String,
     /// Present when `source` is a model.
     pub request: Option<Request>,

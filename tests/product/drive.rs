@@ -64,7 +64,7 @@ fn rules_passes_every_hazard_scenario_and_random_fails_most() {
     let scenarios = summary["conditions"].as_array().unwrap();
     assert!(scenarios.len() >= 30);
     for scenario in scenarios {
-        assert_eq!(scenario["brains"]["rules"]["successes"], 2, "{}", scenario["name"]);
+        assert_eq!(scenario["brains"]["rules"]["successes"], 3, "{}", scenario["name"]);
     }
     assert!(summary["brains"]["random"]["successes"].as_u64().unwrap() < scenarios.len() as u64 / 2);
 }

@@ -18,6 +18,7 @@ pub use connection::{Attach, Detached};
 pub use oversight::{Close, Closure, PauseFromOutside, Recheck};
 
 use super::children::{ChildGone, Children, Halt};
+use super::clock::{Grain, on_grid};
 use super::link::Link;
 use super::metrics::Counted;
 use super::protocol::{Controls, Frame, ServerMessage};
@@ -28,7 +29,7 @@ use crate::brain::Wallet;
 use crate::clock::now_ms;
 use crate::input::one_line;
 use crate::records::{Header, Level, Parent, Recorder, SessionLog, SessionRow, new_id};
-use crate::sim::{Json, Map, Output, Refusal, Run, RunResult, Setup};
+use crate::sim::{BrainKind, Json, Map, Output, Refusal, Run, RunResult, Setup};
 use oversight::Watcher;
 
 /// No part of a record or a log waits longer than this to be handed to the writer.
@@ -65,6 +66,7 @@ pub struct Session {
     active_at: Instant,
     /// Since when it has had no connection.
     alone_since: Instant,
+    grain: Grain,
     recorder: Option<Recorder>,
     warned_unsaved: bool,
     log: SessionLog,
@@ -120,6 +122,7 @@ impl Session {
         let mut recorder = Recorder::new(services.store.clone(), map.clone(), header, owner);
         recorder.add(&history);
         let (brain, instructions) = (now.brain.name.clone(), now.instructions.clone());
+        let grain = if now.brain.kind == BrainKind::Model { Grain::Step } else { Grain::Frame };
         let controls = Controls { brain, speed: 1, instructions, instructions_version: run.instructions_version() };
         let view =
             View { setup, controls, layout: run.layout(), frame: Frame::of(&*run), parent, notices, ending: None };
@@ -130,6 +133,7 @@ impl Session {
             watchers: Vec::new(),
             active_at: Instant::now(),
             alone_since: Instant::now(),
+            grain,
             recorder: Some(recorder),
             warned_unsaved: false,
             log: SessionLog::new(services.store.clone(), &row),
@@ -211,7 +215,8 @@ impl Actor for Session {
     type Context = Context<Self>;
 
     fn started(&mut self, ctx: &mut Context<Self>) {
-        ctx.run_interval(HOUSEKEEPING, Self::keep_house);
+        let (first, period) = on_grid(HOUSEKEEPING);
+        ctx.run_interval_at(first.into(), period, Self::keep_house);
         // The users may have been reloaded while the map was loading.
         self.recheck();
     }

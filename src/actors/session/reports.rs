@@ -5,11 +5,13 @@ use std::time::Instant;
 use actix::{ActorFutureExt, AsyncContext, Context, Handler, WrapFuture};
 
 use super::{Ending, Session, links};
-use crate::actors::clock::SetPace;
+use crate::actors::clock::{Grain, SetPace};
 use crate::actors::protocol::{Frame, ServerMessage};
 use crate::actors::world::{Feed, Report};
 use crate::records::{Header, Level, Recorder};
-use crate::sim::{Decision, DecisionStatus, Input, Json, Output, RunResult, Setup, Source, Status, StopReason};
+use crate::sim::{
+    BrainKind, Decision, DecisionStatus, Input, Json, Output, RunResult, Setup, Source, Status, StopReason,
+};
 
 impl Session {
     fn take_progress(&mut self, outputs: Vec<Output>, frame: Option<Frame>, ctx: &mut Context<Self>) {
@@ -48,7 +50,11 @@ impl Session {
     fn take_input(&mut self, input: Input) {
         match input {
             Input::Start | Input::Choose(_) => self.recorder.iter_mut().for_each(Recorder::open),
+            Input::Command(_) => self.tick_each_step(),
             Input::SetBrain(brain) => {
+                if brain.kind == BrainKind::Model {
+                    self.tick_each_step();
+                }
                 self.seat.update(|row| row.brain.clone_from(&brain.name));
                 self.view.controls.brain = brain.name;
                 self.show_controls();
@@ -118,7 +124,14 @@ impl Session {
 
     pub(super) fn set_pace(&self) {
         let is_running = self.view.frame.status == Status::Running;
-        self.children.clock.do_send(SetPace(if is_running { self.view.controls.speed } else { 0 }));
+        let speed = if is_running { self.view.controls.speed } else { 0 };
+        self.children.clock.do_send(SetPace { speed, grain: self.grain });
+    }
+
+    fn tick_each_step(&mut self) {
+        if std::mem::replace(&mut self.grain, Grain::Step) != Grain::Step {
+            self.set_pace();
+        }
     }
 
     /// The session takes no other message until the flush, so `ended` always comes before what a reset brings.

@@ -1,5 +1,7 @@
 //! Asking questions and judging their answers. Nothing else decides whether an answer applies.
 
+use std::sync::Arc;
+
 use rand::seq::SliceRandom;
 
 use super::{Episode, Phase};
@@ -16,7 +18,7 @@ pub(super) struct Outstanding<W: World> {
     pub source: Source,
     asked_tick: u32,
     situation: W::Situation,
-    candidates: Vec<Candidate>,
+    candidates: Arc<[Candidate]>,
     rules_choice: String,
     request: Option<Json>,
     attempts: u32,
@@ -77,7 +79,7 @@ impl<W: World> Episode<W> {
             asked_tick: self.tick,
             rules_choice: W::rules(&situation),
             situation,
-            candidates,
+            candidates: candidates.into(),
             request: None,
             attempts: 0,
             nano_usd: 0,
