@@ -122,7 +122,7 @@ fn the_records_of_every_released_format_still_open() {
         let path = format!("/api/records/{}", record["id"].as_str().unwrap());
         assert_eq!(server.json(&path), record);
         let playback = server.json(&format!("{path}/playback"));
-        assert!(playback["frames"].as_array().unwrap().len() > 10);
+        assert!(playback["frames"].as_array().unwrap().len() >= record["track"].as_array().unwrap().len());
         assert!(playback["verified"] == true || playback["problem"].to_string().contains("rules, and this jevsim has"));
     }
 }
