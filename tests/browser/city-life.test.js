@@ -58,7 +58,9 @@ test('parked cars, pedestrians and cyclists are drawn as the City tab asks for t
   }
   const { parked_percent, cyclists, pedestrians } = wire.layouts.at(-1);
   assert.deepEqual([parked_percent, cyclists, pedestrians], [100, 10, 300]);
-  assert.ok((await pixelsOnMinimap(page, pink)) > 0);
+  // A frame holds the nearest people, and in a crowd the car's own mark covers them all.
+  await setDensity(page, wire, 'Pedestrians', '30');
+  await until('the minimap shows them', async () => (await pixelsOnMinimap(page, pink)) > 0);
 });
 
 test('walkers and riders move their limbs, unless they stand still', async (t) => {
