@@ -25,7 +25,7 @@ const PAGES_PER_FILTER: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Each takes about 15 KB in the temporary folder
+    /// Each takes about 27 KB in the temporary folder
     #[arg(long, default_value_t = 100_000)]
     runs: usize,
 }
@@ -51,12 +51,19 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
     }
     page_ms.sort_by(f64::total_cmp);
     let disk_bytes = std::fs::metadata(storage.path().join("db/db"))?.len();
+    let resident_bytes = server.metrics().await?["resident_bytes"];
+    // sled reads all that was written since it was last opened, so only the first start pays for the filling.
+    drop(server);
+    let began = Instant::now();
+    let _restarted = ChildServer::start(context, storage.path(), 1)?;
+    let restart_ms = began.elapsed().as_secs_f64() * 1000.0;
     let figures = json!({
         "runs": args.runs,
         "start_ms": start_ms.round(),
+        "restart_ms": restart_ms.round(),
         "page_median_ms": rounded(page_ms[page_ms.len() / 2]),
         "page_slowest_ms": rounded(page_ms[page_ms.len() - 1]),
-        "rss_mb": (server.metrics().await?["resident_bytes"] / 1e6).round(),
+        "rss_mb": (resident_bytes / 1e6).round(),
         "disk_mb": (disk_bytes as f64 / 1e6).round(),
     });
     print_figures(&figures, context);
