@@ -38,6 +38,7 @@ const BACKLOG: i32 = 4096;
 const SESSIONS_DEADLINE: Duration = Duration::from_millis(1200);
 const FLUSH_DEADLINE: Duration = Duration::from_millis(500);
 const RETENTION_EVERY: Duration = Duration::from_secs(10);
+const RETURN_MEMORY_EVERY: Duration = Duration::from_secs(5);
 
 type Shared = web::Data<Services>;
 
@@ -74,6 +75,7 @@ pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Fu
     let (shared, heavy) = (Shared::from(services.clone()), web::Data::new(records::HeavyWork::default()));
     let attempts = web::Data::new(attempts::Attempts::default());
     let app = move || {
+        actix::spawn(return_unused_memory());
         let api = web::scope("/api")
             .wrap(Compress::default())
             .configure(catalogue::routes)
@@ -125,6 +127,14 @@ pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Fu
         tracing::error!("cannot flush the database: {error:#}");
     }
     Ok(())
+}
+
+/// Runs on each worker. The allocator tidies a thread's pages only as that thread allocates, which an idle one does not.
+async fn return_unused_memory() {
+    loop {
+        sleep(RETURN_MEMORY_EVERY).await;
+        mimalloc::collect(false);
+    }
 }
 
 async fn keep_retention(services: &Services) {

@@ -230,6 +230,10 @@ fn a_crowd_of_faulty_clients_leaves_nothing_behind_and_loses_no_record() {
     println!("{seconds} s, up to {} sessions and {} MB: {:#?}", most.0, most.1, tally.counts);
     println!("mean lateness {lateness_ms:.0} ms, server CPU {:.0} s", server.metric("cpu_seconds"));
     all_freed(&server);
+    // In a small crowd, the store's cache and buffers outweigh the sessions.
+    if sessions >= 1000 {
+        eventually("the sessions' memory is returned", || (footprint(&server).0 < most.1 * 3 / 4).then_some(()));
+    }
     // A few idle connections to the model are kept for reuse.
     let kept = 8 + sessions.min(50) as usize;
     let end =
