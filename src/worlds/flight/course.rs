@@ -1,7 +1,9 @@
 //! A course: its file, whether it can be flown, and how a seed varies it.
 
-use std::sync::{Arc, OnceLock};
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
 use rand::RngExt;
 use serde::Deserialize;
 
@@ -44,6 +46,8 @@ pub struct Course {
     pub boxes: Vec<Block>,
     /// Shared by every flight on seed 0, with the ways that they work out.
     as_written: Arc<Plan>,
+    /// By seed, while a flight has them. So a reset, or another brain on that seed, finds the ways worked out.
+    in_use: Mutex<HashMap<u64, Weak<Plan>>>,
     /// Why it cannot be flown.
     pub problems: Vec<String>,
 }
@@ -53,17 +57,21 @@ pub struct Plan {
     pub space: Arc<FreeSpace>,
     pub start: Vec3,
     pub checkpoints: Vec<Vec3>,
-    fields: Vec<OnceLock<Field>>,
+    fields: Vec<Field>,
 }
 
 impl Plan {
     pub fn new(space: Arc<FreeSpace>, start: Vec3, checkpoints: Vec<Vec3>) -> Self {
-        Self { space, start, fields: checkpoints.iter().map(|_| OnceLock::new()).collect(), checkpoints }
+        Self {
+            start,
+            fields: checkpoints.iter().map(|&checkpoint| Field::new(&space, checkpoint)).collect(),
+            checkpoints,
+            space,
+        }
     }
 
     pub fn way(&self, from: Vec3, checkpoint: usize) -> Option<Way> {
-        let field = self.fields[checkpoint].get_or_init(|| Field::new(&self.space, self.checkpoints[checkpoint]));
-        field.way(&self.space, from)
+        self.fields[checkpoint].way(&self.space, from)
     }
 
     fn problems(&self) -> Vec<String> {
@@ -93,14 +101,28 @@ impl Course {
         let space = Arc::new(FreeSpace::new(Obstacles::new(file.size_m, &file.boxes))?);
         let plan = Plan::new(space, file.start.into(), file.checkpoints.into_iter().map(Vec3::from).collect());
         let title = file.title.trim().to_owned();
-        Ok(Self { title, size_m: file.size_m, boxes: file.boxes, problems: plan.problems(), as_written: plan.into() })
+        let (problems, in_use) = (plan.problems(), Mutex::default());
+        Ok(Self { title, size_m: file.size_m, boxes: file.boxes, problems, as_written: plan.into(), in_use })
     }
 
-    /// Each point moves only to where its original is in plain sight, so a course stays flyable and keeps its shape.
     pub fn plan(&self, seed: u64) -> Arc<Plan> {
         if seed == 0 {
             return self.as_written.clone();
         }
+        if let Some(plan) = self.in_use.lock().get(&seed).and_then(Weak::upgrade) {
+            return plan;
+        }
+        let (plan, mut in_use) = (Arc::new(self.varied(seed)), self.in_use.lock());
+        // Swept only when it would otherwise grow, which keeps the cost of each plan flat.
+        if in_use.len() == in_use.capacity() {
+            in_use.retain(|_, plan| plan.strong_count() > 0);
+        }
+        in_use.insert(seed, Arc::downgrade(&plan));
+        plan
+    }
+
+    /// Each point moves only to where its original is in plain sight, so a course stays flyable and keeps its shape.
+    fn varied(&self, seed: u64) -> Plan {
         let Plan { space, start, checkpoints, .. } = &*self.as_written;
         let mut rng = seeded_rng(seed, 0);
         let mut vary = |point: &Vec3| {
@@ -110,7 +132,7 @@ impl Course {
             };
             tries.find(fits).unwrap_or(*point)
         };
-        Arc::new(Plan::new(space.clone(), vary(start), checkpoints.iter().map(&mut vary).collect()))
+        Plan::new(space.clone(), vary(start), checkpoints.iter().map(&mut vary).collect())
     }
 }
 

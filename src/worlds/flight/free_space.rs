@@ -51,7 +51,7 @@ impl FreeSpace {
     }
 
     pub fn contains(&self, point: Vec3) -> bool {
-        holds(&self.cells, point)
+        self.cells.holding(point).is_some()
     }
 
     /// What is in the way between two points of the free space.
@@ -62,7 +62,7 @@ impl FreeSpace {
     /// The points of the free space, with their cells, that a drone at `point` can go straight to without getting
     /// closer to anything. It is the point itself unless the drone is in the margin around a box or the arena.
     pub fn entrances(&self, point: Vec3) -> Vec<(Vec3, usize)> {
-        if let Some(&cell) = self.cells.near(point, 0.0).first() {
+        if let Some(cell) = self.cells.holding(point) {
             return vec![(point, cell)];
         }
         let least_m = self.obstacles.clearance(point).min(SAFE_CLEARANCE_M) - 2.0 * SLACK_M;
@@ -77,10 +77,6 @@ impl FreeSpace {
         let ends = self.cells.near(to, radius_m);
         self.entrances(from).iter().any(|&(_, start)| ends.iter().any(|&end| self.regions[end] == self.regions[start]))
     }
-}
-
-fn holds(cells: &BoundsTree, point: Vec3) -> bool {
-    cells.touching(Bounds::spanning(point, point)).next().is_some()
 }
 
 fn carve(obstacles: &Obstacles) -> Result<Vec<Bounds>, Problem> {
@@ -124,7 +120,7 @@ fn edge_points(obstacles: &Obstacles, cells: &BoundsTree) -> Vec<Vec3> {
                 for sample in 0..samples as usize {
                     point[along] = inside.low[along] + inside.extent()[along] * (sample as f64 + 0.5) / samples;
                     let places = [point + outwards * CORNER_ROOM_M, point];
-                    points.extend(places.into_iter().find(|&place| holds(cells, place)));
+                    points.extend(places.into_iter().find(|&place| cells.holding(place).is_some()));
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! Boxes, and how much room the drone has among them.
 
+use std::ops::ControlFlow;
+
 use nalgebra::Vector3;
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
@@ -12,6 +14,15 @@ pub const DRONE_RADIUS_M: f64 = 0.65;
 /// The drone is flatter than it is wide, so it can fly lower than its radius.
 pub const LOWEST_ALTITUDE_M: f64 = 0.25;
 pub const SAFE_CLEARANCE_M: f64 = 0.15;
+
+/// One instruction, where `f64::min` takes several to allow for a NaN. No coordinate is one.
+fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
 
 /// A box as a map writes it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -53,11 +64,24 @@ impl Bounds {
     }
 
     pub fn nearest(&self, point: Vec3) -> Vec3 {
-        point.sup(&self.low).inf(&self.high)
+        point.zip_map(&self.low, greater).zip_map(&self.high, lesser)
     }
 
     pub fn distance(&self, point: Vec3) -> f64 {
-        (point - self.nearest(point)).norm()
+        self.squared_distance(point).sqrt()
+    }
+
+    fn squared_distance(&self, point: Vec3) -> f64 {
+        (point - self.nearest(point)).norm_squared()
+    }
+
+    /// No point of one is nearer than this to the other.
+    fn squared_gap(&self, other: &Self) -> f64 {
+        self.shared_with(other).extent().inf(&Vec3::zeros()).norm_squared()
+    }
+
+    fn with(self, point: &Vec3) -> Self {
+        Self { low: self.low.zip_map(point, lesser), high: self.high.zip_map(point, greater) }
     }
 
     /// How far a point is from the nearest face; negative outside.
@@ -73,7 +97,7 @@ impl Bounds {
                 (self.low[axis] - from[axis], self.high[axis] - from[axis], to[axis] - from[axis]);
             if travel != 0.0 {
                 let (a, b) = (below / travel, above / travel);
-                (enter, leave) = (enter.max(a.min(b)), leave.min(a.max(b)));
+                (enter, leave) = (greater(enter, lesser(a, b)), lesser(leave, greater(a, b)));
             } else if below >= 0.0 || above <= 0.0 {
                 return false;
             }
@@ -102,10 +126,33 @@ impl BoundsTree {
         self.tree.locate_in_envelope_intersecting(envelope).map(|entry| entry.data)
     }
 
+    /// As `touching`, but faster, until the visitor gives something.
+    fn find<T>(&self, region: Bounds, mut visitor: impl FnMut(usize, &Bounds) -> Option<T>) -> Option<T> {
+        let envelope = AABB::from_corners(region.low.into(), region.high.into());
+        let visit = |entry: &GeomWithData<_, usize>| {
+            visitor(entry.data, &self.all[entry.data]).map_or(ControlFlow::Continue(()), ControlFlow::Break)
+        };
+        self.tree.locate_in_envelope_intersecting_int(envelope, visit).break_value()
+    }
+
+    fn visit(&self, region: Bounds, mut visitor: impl FnMut(usize, &Bounds)) {
+        self.find(region, |index, bounds| {
+            visitor(index, bounds);
+            None::<()>
+        });
+    }
+
+    /// The lowest index of the boxes that hold a point.
+    pub fn holding(&self, point: Vec3) -> Option<usize> {
+        let mut first = None;
+        self.visit(Bounds::spanning(point, point), |index, _| first = Some(index.min(first.unwrap_or(index))));
+        first
+    }
+
     /// The indices of the boxes within `radius_m` of a point, ascending.
     pub fn near(&self, point: Vec3, radius_m: f64) -> Vec<usize> {
-        let around = self.touching(Bounds::spanning(point, point).grown(radius_m));
-        let mut near: Vec<usize> = around.filter(|&index| self.all[index].distance(point) <= radius_m).collect();
+        let (mut near, region) = (Vec::new(), Bounds::spanning(point, point).grown(radius_m));
+        self.visit(region, |index, bounds| near.extend((bounds.distance(point) <= radius_m).then_some(index)));
         near.sort_unstable();
         near
     }
@@ -131,24 +178,42 @@ impl Obstacles {
 
     /// The gap between the drone at `point` and anything else; negative in a collision.
     pub fn clearance(&self, point: Vec3) -> f64 {
-        self.clearance_among(self.within_reach(point, 0.0), point)
+        let mut squared_m2 = f64::INFINITY;
+        self.boxes
+            .visit(Self::reach(point, 0.0), |_, bounds| squared_m2 = squared_m2.min(bounds.squared_distance(point)));
+        Self::least_gap(squared_m2, self.airspace.depth(point))
     }
 
     /// The boxes that matter to the clearance of any point within `reach_m`.
-    pub fn within_reach(&self, point: Vec3, reach_m: f64) -> impl Iterator<Item = &Bounds> {
-        let region = Bounds::spanning(point, point).grown(reach_m + DRONE_RADIUS_M + Self::AMPLE_CLEARANCE_M);
-        self.boxes.touching(region).map(|index| &self.boxes.all[index])
+    pub fn within_reach(&self, point: Vec3, reach_m: f64) -> Vec<Bounds> {
+        let mut nearby = Vec::new();
+        self.boxes.visit(Self::reach(point, reach_m), |_, bounds| nearby.push(*bounds));
+        nearby
     }
 
-    pub fn clearance_among<'a>(&self, boxes: impl IntoIterator<Item = &'a Bounds>, point: Vec3) -> f64 {
-        let squared = boxes.into_iter().map(|bounds| (point - bounds.nearest(point)).norm_squared());
-        let to_box_m = squared.fold(f64::INFINITY, f64::min).sqrt() - DRONE_RADIUS_M;
-        to_box_m.min(self.airspace.depth(point)).min(Self::AMPLE_CLEARANCE_M)
+    fn reach(point: Vec3, reach_m: f64) -> Bounds {
+        Bounds::spanning(point, point).grown(reach_m + DRONE_RADIUS_M + Self::AMPLE_CLEARANCE_M)
+    }
+
+    /// The least clearance at any of the points, of which there is at least one.
+    pub fn clearance_along(&self, boxes: &[Bounds], points: &[Vec3]) -> f64 {
+        let hull = points.iter().fold(Bounds::spanning(points[0], points[0]), |hull, point| hull.with(point));
+        let mut squared_m2 = (DRONE_RADIUS_M + Self::AMPLE_CLEARANCE_M + 1e-6).powi(2);
+        for bounds in boxes {
+            if hull.squared_gap(bounds) < squared_m2 {
+                squared_m2 = points.iter().map(|&point| bounds.squared_distance(point)).fold(squared_m2, lesser);
+            }
+        }
+        Self::least_gap(squared_m2, self.airspace.depth(hull.low).min(self.airspace.depth(hull.high)))
+    }
+
+    fn least_gap(to_box_squared_m2: f64, depth_m: f64) -> f64 {
+        (to_box_squared_m2.sqrt() - DRONE_RADIUS_M).min(depth_m).min(Self::AMPLE_CLEARANCE_M)
     }
 
     /// A box that the segment cuts once the box is grown by `margin_m`.
     pub fn blocker(&self, from: Vec3, to: Vec3, margin_m: f64) -> Option<Bounds> {
-        let around = self.boxes.touching(Bounds::spanning(from, to).grown(margin_m));
-        around.map(|index| self.boxes.all[index].grown(margin_m)).find(|grown| grown.cuts(from, to))
+        let cut = |_, bounds: &Bounds| Some(bounds.grown(margin_m)).filter(|grown| grown.cuts(from, to));
+        self.boxes.find(Bounds::spanning(from, to).grown(margin_m), cut)
     }
 }

@@ -1,5 +1,7 @@
 //! The moves on offer, and what each would lead to.
 
+use std::cell::OnceCell;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +12,7 @@ use super::route::{CHECKPOINT_RADIUS_M, Way};
 
 /// A way may run at exactly the safe clearance, and a drone that has all but settled on it is a little off it.
 const SETTLING_M: f64 = 0.001;
-const COAST_SAMPLES: u32 = 8;
+const COAST_SAMPLES: usize = 8;
 /// A move that gains less than this share of its length is not counted as getting anywhere.
 const USEFUL_GAIN: f64 = 1.0 / 3.0;
 
@@ -81,7 +83,7 @@ pub struct Outlook<'a> {
     checkpoint: usize,
     /// Level, towards the checkpoint.
     pub forward: Vec3,
-    pub way: Option<Way>,
+    way: OnceCell<Option<Way>>,
     nearby: Vec<Bounds>,
     least_clearance_m: f64,
 }
@@ -94,14 +96,18 @@ impl<'a> Outlook<'a> {
             drone,
             checkpoint,
             forward: level_direction(drone.rest_point(), plan.checkpoints[checkpoint]),
-            way: plan.way(drone.rest_point(), checkpoint),
-            nearby: plan.space.obstacles.within_reach(drone.position, reach_m).copied().collect(),
+            way: OnceCell::new(),
+            nearby: plan.space.obstacles.within_reach(drone.position, reach_m),
             least_clearance_m: 0.0,
         };
         // A move that is no tighter than hovering stays legal, or a drone close to a wall would be trapped.
         let hovering_m = outlook.sweep(FlightMove::Hold).clearance_m;
         outlook.least_clearance_m = (SAFE_CLEARANCE_M - SETTLING_M).min(hovering_m - 1e-6).max(hovering_m.min(0.0));
         outlook
+    }
+
+    pub fn way(&self) -> Option<Way> {
+        *self.way.get_or_init(|| self.plan.way(self.drone.rest_point(), self.checkpoint))
     }
 
     pub fn is_safe(&self, sweep: &Sweep) -> bool {
@@ -111,7 +117,7 @@ impl<'a> Outlook<'a> {
     /// The nine moves, and the detour when none of them safely gets anywhere.
     pub fn forecasts(&self) -> Vec<Forecast> {
         let mut forecasts: Vec<Forecast> = FlightMove::USUAL.into_iter().map(|kind| self.forecast(kind)).collect();
-        let Some(way) = self.way else { return forecasts };
+        let Some(way) = self.way() else { return forecasts };
         let useful = |forecast: &Forecast| {
             let needed_m = USEFUL_GAIN * forecast.sweep.command_mps.norm() * COMMAND_S;
             let gains = forecast.remaining_m.is_some_and(|remaining_m| way.length_m - remaining_m > needed_m);
@@ -128,7 +134,7 @@ impl<'a> Outlook<'a> {
         let remaining_m = match kind {
             _ if sweep.clearance_m < 0.0 => None,
             _ if sweep.reaches_checkpoint => Some(0.0),
-            FlightMove::Hold => self.way.map(|way| way.length_m),
+            FlightMove::Hold => self.way().map(|way| way.length_m),
             _ => self.plan.way(sweep.endpoint, self.checkpoint).map(|way| way.length_m),
         };
         Forecast { kind, safe: self.is_safe(&sweep), sweep, remaining_m }
@@ -150,7 +156,7 @@ impl<'a> Outlook<'a> {
             FlightMove::SlideRight => -left,
             FlightMove::Hold => Vec3::zeros(),
             FlightMove::Detour => {
-                let leg = self.way.map_or(Vec3::zeros(), |way| way.via - from);
+                let leg = self.way().map_or(Vec3::zeros(), |way| way.via - from);
                 return (leg / COMMAND_S).cap_magnitude(TOP_SPEED_MPS);
             }
         };
@@ -158,23 +164,21 @@ impl<'a> Outlook<'a> {
     }
 
     pub fn sweep(&self, kind: FlightMove) -> Sweep {
-        let clearance = |point: Vec3| self.plan.space.obstacles.clearance_among(&self.nearby, point);
-        let arrived = |point: Vec3| (point - self.plan.checkpoints[self.checkpoint]).norm() <= CHECKPOINT_RADIUS_M;
+        let checkpoint = self.plan.checkpoints[self.checkpoint];
+        let arrived = |point: Vec3| (point - checkpoint).norm() <= CHECKPOINT_RADIUS_M;
         let (mut drone, command_mps) = (self.drone, self.command_mps(kind));
-        let (mut clearance_m, mut reaches_checkpoint) = (clearance(drone.position), false);
-        for _ in 0..COMMAND_STEPS {
+        let mut path = [drone.position; 1 + COMMAND_STEPS as usize + COAST_SAMPLES];
+        let (flown, coasted) = path[1..].split_at_mut(COMMAND_STEPS as usize);
+        let reaches_checkpoint = flown.iter_mut().any(|point| {
             drone.step(command_mps);
-            clearance_m = clearance_m.min(clearance(drone.position));
-            reaches_checkpoint = arrived(drone.position);
-            if reaches_checkpoint {
-                break;
-            }
-        }
+            *point = drone.position;
+            arrived(drone.position)
+        });
         let endpoint = drone.rest_point();
-        for sample in 1..=COAST_SAMPLES {
-            let point = drone.position.lerp(&endpoint, f64::from(sample) / f64::from(COAST_SAMPLES));
-            clearance_m = clearance_m.min(clearance(point));
+        for (sample, point) in (1..).zip(coasted) {
+            *point = drone.position.lerp(&endpoint, f64::from(sample) / COAST_SAMPLES as f64);
         }
+        let clearance_m = self.plan.space.obstacles.clearance_along(&self.nearby, &path);
         Sweep { command_mps, endpoint, clearance_m, reaches_checkpoint }
     }
 }

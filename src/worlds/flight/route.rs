@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::OnceLock;
 
 use super::free_space::FreeSpace;
 use super::geometry::{Bounds, Vec3};
@@ -22,19 +23,24 @@ pub struct Way {
 /// The length of the way to one checkpoint from each waypoint.
 pub struct Field {
     arrivals: Vec<(usize, Way)>,
-    lengths_m: Vec<f64>,
+    /// Worked out only once the checkpoint is out of sight.
+    lengths_m: OnceLock<Vec<f64>>,
 }
 
 impl Field {
-    /// Lazy Theta*: Dijkstra between waypoints that share a cell, which also tries to skip to the one after.
     pub fn new(space: &FreeSpace, checkpoint: Vec3) -> Self {
         let arrival = |cell: usize| {
             let via = space.cells.all[cell].nearest(checkpoint);
             (cell, Way { length_m: (via - checkpoint).norm(), via })
         };
-        let arrivals: Vec<_> = space.cells.near(checkpoint, ARRIVAL_RADIUS_M).into_iter().map(arrival).collect();
+        let arrivals = space.cells.near(checkpoint, ARRIVAL_RADIUS_M).into_iter().map(arrival).collect();
+        Self { arrivals, lengths_m: OnceLock::new() }
+    }
+
+    /// Lazy Theta*: Dijkstra between waypoints that share a cell, which also tries to skip to the one after.
+    fn search(&self, space: &FreeSpace) -> Vec<f64> {
         let mut search = Search::new(space);
-        for &(cell, way) in &arrivals {
+        for &(cell, way) in &self.arrivals {
             search.targets.push(way);
             search.spread(cell, search.targets.len() - 1, None);
         }
@@ -53,11 +59,14 @@ impl Field {
                 search.spread(cell, search.targets.len() - 1, Some(target));
             }
         }
-        Self { arrivals, lengths_m: search.lengths_m }
+        search.lengths_m
     }
 
     /// `None` if there is no safe way from there.
     pub fn way(&self, space: &FreeSpace, from: Vec3) -> Option<Way> {
+        if let Some(cell) = space.cells.holding(from) {
+            return self.way_from_inside(space, from, cell);
+        }
         let through = |(entrance, cell): (Vec3, usize)| {
             let way = self.way_from_inside(space, entrance, cell)?;
             let step_m = (entrance - from).norm();
@@ -70,17 +79,19 @@ impl Field {
     /// The best over all waypoints in sight. So flying towards `via` always shortens the way, and Rules cannot dither.
     fn way_from_inside(&self, space: &FreeSpace, from: Vec3, cell: usize) -> Option<Way> {
         let onward = |way: Way| Way { length_m: way.length_m + (way.via - from).norm(), via: way.via };
-        let waypoint = |index: usize| onward(Way { length_m: self.lengths_m[index], via: space.waypoints[index] });
         let by_length = |a: &Way, b: &Way| a.length_m.total_cmp(&b.length_m);
         let arrivals = self.arrivals.iter().map(|&(_, way)| onward(way));
         let direct = arrivals.clone().min_by(by_length)?;
         if space.blocker(from, direct.via).is_none() {
             return Some(direct);
         }
+        let lengths_m = self.lengths_m.get_or_init(|| self.search(space));
+        let waypoint = |index: usize| onward(Way { length_m: lengths_m[index], via: space.waypoints[index] });
         let arrival_here = self.arrivals.iter().filter(|arrival| arrival.0 == cell).map(|&(_, way)| onward(way));
         let in_cell = space.waypoints_by_cell[cell].iter().map(|&index| waypoint(index)).chain(arrival_here);
         let certain = in_cell.min_by(by_length).filter(|way| way.length_m.is_finite())?;
-        let all = arrivals.chain((0..self.lengths_m.len()).map(waypoint));
+        let promising = (0..lengths_m.len()).filter(|&index| lengths_m[index] < certain.length_m);
+        let all = arrivals.chain(promising.map(waypoint));
         let mut shorter: Vec<Way> = all.filter(|way| way.length_m < certain.length_m).collect();
         shorter.sort_by(by_length);
         let mut blockers: Vec<Bounds> = Vec::new();
@@ -97,6 +108,8 @@ struct Search<'a> {
     /// Points whose way is settled.
     targets: Vec<Way>,
     lengths_m: Vec<f64>,
+    /// By cell: its waypoints, less most of those that are settled.
+    unsettled: Vec<Vec<usize>>,
     sure_m: Vec<f64>,
     hoped_m: Vec<f64>,
     /// Length as bits, which order as the lengths do; waypoint; target; and whether sight is still to be checked.
@@ -107,27 +120,27 @@ impl<'a> Search<'a> {
     fn new(space: &'a FreeSpace) -> Self {
         let unknown = || vec![f64::INFINITY; space.waypoints.len()];
         let (targets, queue) = Default::default();
-        Self { space, targets, lengths_m: unknown(), sure_m: unknown(), hoped_m: unknown(), queue }
+        let unsettled = space.waypoints_by_cell.clone();
+        Self { space, targets, lengths_m: unknown(), unsettled, sure_m: unknown(), hoped_m: unknown(), queue }
     }
 
     fn spread(&mut self, cell: usize, target: usize, beyond: Option<usize>) {
-        for &waypoint in &self.space.waypoints_by_cell[cell] {
-            if self.lengths_m[waypoint].is_finite() {
-                continue;
-            }
+        self.unsettled[cell].retain(|&waypoint| !self.lengths_m[waypoint].is_finite());
+        for &waypoint in &self.unsettled[cell] {
             let length_m = |target: usize| {
                 let Way { length_m, via } = self.targets[target];
                 length_m + (via - self.space.waypoints[waypoint]).norm() + TURN_COST_M
             };
-            if length_m(target) < self.sure_m[waypoint] {
-                self.sure_m[waypoint] = length_m(target);
-                self.queue.push(Reverse((length_m(target).to_bits(), waypoint, target, false)));
+            let sure_m = length_m(target);
+            if sure_m < self.sure_m[waypoint] {
+                self.sure_m[waypoint] = sure_m;
+                self.queue.push(Reverse((sure_m.to_bits(), waypoint, target, false)));
             }
-            if let Some(beyond) = beyond
-                && length_m(beyond) < self.sure_m[waypoint].min(self.hoped_m[waypoint])
+            if let Some((beyond, hoped_m)) = beyond.map(|beyond| (beyond, length_m(beyond)))
+                && hoped_m < self.sure_m[waypoint].min(self.hoped_m[waypoint])
             {
-                self.hoped_m[waypoint] = length_m(beyond);
-                self.queue.push(Reverse((length_m(beyond).to_bits(), waypoint, beyond, true)));
+                self.hoped_m[waypoint] = hoped_m;
+                self.queue.push(Reverse((hoped_m.to_bits(), waypoint, beyond, true)));
             }
         }
     }

@@ -75,7 +75,7 @@ impl FlightSituation {
             checkpoint: checkpoint + 1,
             checkpoints: plan.checkpoints.len(),
             checkpoint_position: rounded_point(target),
-            remaining_m: outlook.way.map(|way| rounded(way.length_m)),
+            remaining_m: outlook.way().map(|way| rounded(way.length_m)),
             blocked: blocker.is_some(),
             obstacles: seen.into_iter().map(describe).collect(),
             moves: moves.collect(),
@@ -84,13 +84,13 @@ impl FlightSituation {
 
     pub fn candidates(&self) -> Vec<Candidate> {
         let candidate = |option: &FlightOption| {
-            let words = option.id.id().replace('_', " ");
+            let mut label = option.id.id().replace('_', " ");
+            label[..1].make_ascii_uppercase();
             let risk = match option.clearance_m {
                 _ if option.safe => None,
                 ..0.0 => Some("collides".into()),
                 clearance_m => Some(format!("passes only {clearance_m:.2} m from an obstacle")),
             };
-            let label = words[..1].to_uppercase() + &words[1..];
             let path = vec![self.position, option.endpoint];
             Candidate { id: option.id.id().into(), label, path, risk, offered: option.offered }
         };
