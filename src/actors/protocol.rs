@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::input::{one_line, typed};
 use crate::records::{Level, Parent};
-use crate::sim::{Assist, BrainKind, Candidate, Decision, Event, Json, Layout, Pause, Refusal, RunResult, Status};
+use crate::sim::{Assist, BrainKind, Candidate, Decision, Event, Frame, Json, Layout, Refusal, RunResult};
 
 /// The messages that every world takes. Any other `type` goes to the world as one of its own commands.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -58,6 +58,7 @@ impl ClientMessage {
 pub enum ServerMessage<'a> {
     /// Always first, after a resume too. A `frame` follows.
     Hello(&'a Hello),
+    #[expect(dead_code, reason = "it is sent through `tagged`")]
     Frame(&'a Frame),
     /// The world's layout has changed; sent before the frame that it belongs to.
     Layout(&'a Layout),
@@ -67,6 +68,7 @@ pub enum ServerMessage<'a> {
         brain: &'a str,
         candidates: &'a [Candidate],
     },
+    #[expect(dead_code, reason = "it is sent through `tagged`")]
     Decision(&'a Decision),
     Event(&'a Event),
     /// Sent when any of them changes.
@@ -93,6 +95,11 @@ pub enum ServerMessage<'a> {
         code: &'a str,
         message: &'a str,
     },
+}
+
+/// The message whose fields are those of a JSON object that is already written.
+pub fn tagged(kind: &str, object: &str) -> String {
+    [r#"{"type":""#, kind, r#"","#, &object[1..]].concat()
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -145,14 +152,4 @@ pub struct Budget {
     pub daily_usd: f64,
     pub requests: u32,
     pub max_requests: u32,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Frame {
-    pub tick: u32,
-    pub status: Status,
-    /// The world's frame.
-    pub state: Json,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pause: Option<Pause>,
 }

@@ -1,4 +1,4 @@
-//! The socket actor: frames in, frames out, and the limits on what a client may send.
+//! The socket actor: frames in, pings and goodbyes out, and the limits on what a client may send.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -13,10 +13,11 @@ use actix_web::{HttpRequest, HttpResponse, web};
 use actix_web_actors::ws::{self, WebsocketContext, WsResponseBuilder};
 use futures_util::StreamExt;
 
-use super::link::{Connection, Link, Wire};
+use super::link::Link;
 use super::metrics::Counted;
 use super::protocol::{ClientMessage, ServerMessage};
 use super::session::{Attach, Detached, FromClient};
+use super::wire::{Connection, Pump, Wire};
 use super::{Services, Session, Visitor};
 
 const MAX_MESSAGE_BYTES: usize = 256 << 10;
@@ -30,7 +31,6 @@ const BYTES_PER_MESSAGE: usize = 8 << 10;
 #[derive(Message)]
 #[rtype("()")]
 pub enum Delivery {
-    Texts(Vec<String>),
     Ping,
     /// With an error's code and message.
     Close(CloseCode, &'static str, &'static str),
@@ -59,6 +59,7 @@ pub fn upgrade(
     watcher: Option<Visitor>,
     services: &Services,
 ) -> actix_web::Result<HttpResponse> {
+    let handle = request.conn_data().and_then(Connection::take).ok_or(ws::HandshakeError::NoConnectionUpgrade)?;
     let (wire, undecoded_bytes) = (Arc::new(Wire::default()), Rc::new(Cell::new(0)));
     let socket = Socket {
         session: session.clone(),
@@ -75,8 +76,8 @@ pub fn upgrade(
     });
     let (socket, response) =
         WsResponseBuilder::new(socket, request, counted).frame_size(MAX_MESSAGE_BYTES).start_with_addr()?;
-    session.do_send(Attach { link: Link::new(socket, wire, request.conn_data::<Connection>()), watcher });
-    Ok(response)
+    session.do_send(Attach { link: Link::new(socket, wire.clone()), watcher });
+    Ok(response.map_body(|_, actor| Pump::new(wire, handle, actor)).map_into_boxed_body())
 }
 
 impl Socket {
@@ -162,10 +163,6 @@ impl Handler<Delivery> for Socket {
     fn handle(&mut self, delivery: Delivery, ctx: &mut Self::Context) {
         match delivery {
             _ if self.is_final => {}
-            Delivery::Texts(texts) => {
-                self.wire.queued_bytes.fetch_sub(texts.iter().map(String::len).sum(), Relaxed);
-                texts.into_iter().for_each(|text| ctx.text(text));
-            }
             Delivery::Ping => ctx.ping(b""),
             Delivery::Close(close, code, message) => Self::close(close, code, message, ctx),
         }

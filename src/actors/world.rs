@@ -11,8 +11,8 @@ use super::Services;
 use super::children::{Halt, Lifeline};
 use super::decision::{Decider, Errand};
 use super::load::Lateness;
-use super::protocol::Frame;
-use crate::sim::{Input, Json, Map, Output, Refusal, Run, Setup, Source, Status, StopReason};
+use super::protocol::tagged;
+use crate::sim::{Input, Json, Map, Output, Pause, Refusal, Run, Setup, Source, Status, StopReason};
 
 /// Some commands take milliseconds, on a thread that many sessions share. One tab gets a fifth of it at most.
 const REST_PER_WORK: u32 = 5;
@@ -42,9 +42,9 @@ pub enum Order {
 #[derive(Message)]
 #[rtype("()")]
 pub enum Report {
-    Progress { outputs: Vec<Output>, frame: Option<Frame> },
+    Progress { outputs: Vec<Output>, frame: Option<WrittenFrame> },
     Refused(Refusal),
-    Restarted { setup: Box<Setup>, layout: Json, frame: Frame },
+    Restarted { setup: Box<Setup>, layout: Json, frame: WrittenFrame },
     DebugView(Option<Value>),
 }
 
@@ -63,9 +63,16 @@ pub struct WorldActor {
     lifeline: Lifeline,
 }
 
-impl Frame {
+/// A frame as it is sent, with what its session needs to know of it.
+pub struct WrittenFrame {
+    pub message: String,
+    pub status: Status,
+    pub pause: Option<Pause>,
+}
+
+impl WrittenFrame {
     pub(super) fn of(run: &dyn Run) -> Self {
-        Self { tick: run.tick(), status: run.status(), state: run.frame(), pause: run.pause().cloned() }
+        Self { message: tagged("frame", &run.frame_text()), status: run.status(), pause: run.pause().cloned() }
     }
 }
 
@@ -127,7 +134,7 @@ impl WorldActor {
         }
         let frame = (changed || self.owes_frame && self.owed_steps == 0).then(|| {
             (self.shown_status, self.owes_frame) = (status, false);
-            Frame::of(&*self.run)
+            WrittenFrame::of(&*self.run)
         });
         if frame.is_some() || !self.outputs.is_empty() {
             let outputs = std::mem::take(&mut self.outputs);
@@ -150,7 +157,11 @@ impl WorldActor {
         self.stop_run(StopReason::Stopped);
         (self.run, self.owed_steps, self.shown_status) = (fresh, 0, Status::Idle);
         self.decider.do_send(Errand::NoteReset);
-        self.report(Report::Restarted { setup: setup.into(), layout: self.run.layout(), frame: Frame::of(&*self.run) });
+        self.report(Report::Restarted {
+            setup: setup.into(),
+            layout: self.run.layout(),
+            frame: WrittenFrame::of(&*self.run),
+        });
     }
 
     fn rationed(&mut self, work: impl FnOnce(&mut Self)) {

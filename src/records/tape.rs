@@ -10,6 +10,7 @@ use crate::sim::{Decision, Event, Layout, Output, Pose, RunResult, Second, Tally
 
 /// With the largest map, this stays under the import limit.
 const MAX_TAPE_BYTES: usize = 90_000_000;
+const FIRST_BUFFER_BYTES: usize = 4 << 10;
 pub const INTERRUPTED: &str = "interrupted";
 
 #[derive(Serialize, Deserialize)]
@@ -35,7 +36,20 @@ pub struct Tape {
 
 impl Tape {
     fn write(&mut self, entry: &Entry) {
-        serde_json::to_writer(&mut self.pending, entry).expect("our own types have string keys");
+        serde_json::to_writer(self.buffer(), entry).expect("our own types have string keys");
+    }
+
+    /// A buffer that grows from nothing is copied many times over.
+    fn buffer(&mut self) -> &mut Vec<u8> {
+        if self.pending.is_empty() {
+            self.pending.reserve(FIRST_BUFFER_BYTES);
+        }
+        &mut self.pending
+    }
+
+    /// The same as `add`, for a decision that is already written as JSON.
+    pub fn add_decision(&mut self, text: &str) {
+        [r#"{"decision":"#, text, "}"].iter().for_each(|part| self.buffer().extend(part.as_bytes()));
     }
 
     /// The header may come at any point, as a run can take commands before it starts.

@@ -38,7 +38,9 @@ const BACKLOG: i32 = 4096;
 const SESSIONS_DEADLINE: Duration = Duration::from_millis(1200);
 const FLUSH_DEADLINE: Duration = Duration::from_millis(500);
 const RETENTION_EVERY: Duration = Duration::from_secs(10);
-const RETURN_MEMORY_EVERY: Duration = Duration::from_secs(5);
+const RETURN_MEMORY_EVERY: Duration = Duration::from_secs(1);
+/// The allocator keeps freed pages for seconds unless it is told otherwise, and sled frees megabytes in each.
+const PURGE_DELAY_MS: std::ffi::c_long = 10;
 
 type Shared = web::Data<Services>;
 
@@ -72,6 +74,7 @@ pub fn listen(address: SocketAddr) -> Result<TcpListener> {
 
 /// Serves until `stop` is ready, then ends every session and flushes the store.
 pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Future) -> Result<()> {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MS);
     let (shared, heavy) = (Shared::from(services.clone()), web::Data::new(records::HeavyWork::default()));
     let attempts = web::Data::new(attempts::Attempts::default());
     let app = move || {

@@ -9,7 +9,7 @@ use super::Shared;
 use super::access::refuse_links;
 use super::error::{ApiError, ApiResult};
 use super::records::{Heavy, REPLAY_LIMIT, map_of, unusable_record};
-use crate::actors::{Opening, Services, Session, Sharable, Visitor, check_handshake, upgrade};
+use crate::actors::{Connection, Opening, Services, Session, Sharable, Visitor, check_handshake, upgrade};
 use crate::records::{Parent, Record, run_until};
 use crate::sim::{Assist, Brain, Input, MAX_SEED, WorldInfo};
 use crate::worlds::world_named;
@@ -43,6 +43,9 @@ pub async fn connect(
     let world = world_named(&world).map_err(unknown)?.info();
     // Checked last, because a page asks with a plain GET why its socket was refused.
     let is_socket = || {
+        let no_files =
+            ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", "Out of open files. Try again soon.");
+        request.conn_data::<Connection>().ok_or(no_files)?;
         let refusal = ApiError::new(StatusCode::UPGRADE_REQUIRED, "upgrade_required", "Open this as a WebSocket.");
         check_handshake(&request).then_some(()).ok_or(refusal)
     };

@@ -172,6 +172,16 @@ impl Status {
     }
 }
 
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Frame<State = Json> {
+    pub tick: u32,
+    pub status: Status,
+    /// The world's frame.
+    pub state: State,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pause: Option<Pause>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Pause {
     pub reason: PauseReason,

@@ -17,8 +17,8 @@ pub use episode::{MAX_INSTRUCTION_CHARS, MAX_SIM_SECONDS, Run, Setup, check_inst
 pub use json::{Json, json_text, rounded, rounded_point};
 pub use kind::{Kind, Map, MapSource, SavedQuestion, WorldKind};
 pub use messages::{
-    Ask, Event, Failure, FailureKind, Input, Layout, ModelReply, Output, Pause, PauseReason, Pose, Refusal, Reply,
-    Second, Status, StopReason, Ticket, TimedInput, Usage,
+    Ask, Event, Failure, FailureKind, Frame, Input, Layout, ModelReply, Output, Pause, PauseReason, Pose, Refusal,
+    Reply, Second, Status, StopReason, Ticket, TimedInput, Usage,
 };
 pub use prompt::{Prompt, Question, QuestionKind, Reading, Readings, Request};
 pub use result::{RunResult, Score, Tally, usd_from_nano};

@@ -112,6 +112,8 @@ pub struct WorldInfo {
     /// Raise it with any change to states, situations, prompts, frames or events: older records then show unverified.
     pub rules_version: u32,
     pub steps_per_second: u32,
+    /// Roughly the CPU time of a live session, from `jevsim bench sessions`. It sets how many sessions share a timer.
+    pub live_us_per_second: u32,
     /// Whether time stands still while a question is outstanding.
     pub freezes_while_deciding: bool,
     /// The id of the Choice among the candidates.

@@ -38,6 +38,7 @@ fn after_kill_9_saved_runs_are_whole_and_a_run_in_progress_is_interrupted() {
         }
         let cut = &server.items("/api/records?map=towers")[0];
         assert_eq!((&cut["outcome"], &cut["seed"]), (&json!("interrupted"), &json!(seed)));
+        assert_says(server.json(&format!("/api/sessions/{}/logs", long.session())), &["decision seq=1 "]);
         assert!(cut["sim_seconds"].as_f64() >= Some(1.0), "seed {seed}: {cut}");
         assert_eq!(server.json(&format!("/api/records/{}/playback", cut["id"].as_str().unwrap()))["verified"], true);
     }
@@ -80,4 +81,44 @@ fn retention_deletes_the_oldest_and_only_when_asked_to() {
         eventually(setting, || (ids() == kept).then_some(()));
         assert_eq!(server.request("DELETE", "/api/records/none", &[], &[]).status, 404, "which also flushes");
     }
+}
+
+#[test]
+fn a_store_of_each_version_opens_whole_and_takes_new_runs() {
+    for version in ["v1", "v2"] {
+        let (sandbox, fixture) =
+            (Sandbox::new(), format!("{}/tests/fixtures/stores/{version}", env!("CARGO_MANIFEST_DIR")));
+        for file in std::fs::read_dir(format!("{fixture}/db")).unwrap().flatten() {
+            sandbox.write(&format!("data/db/{}", file.file_name().display()), std::fs::read(file.path()).unwrap());
+        }
+        let expected = sandbox.read_json(&format!("{fixture}/expected.json"));
+        let server = Server::start(&sandbox, "");
+        assert_eq!(server.tab("flight?map=hop").start_fast().next("ended")["saved"], true);
+        drop(server);
+
+        let server = Server::start(&sandbox, "");
+        let outcomes: Vec<Value> = server.items("/api/records").iter().map(|item| item["outcome"].clone()).collect();
+        assert_eq!(outcomes, ["completed", "interrupted", "stopped", "stopped"], "{version}");
+        for (id, checksum) in expected["checksums"].as_object().unwrap() {
+            assert_eq!(&server.json(&format!("/api/records/{id}"))["checksum"], checksum, "{version}");
+            assert!(server.json(&format!("/api/records/{id}/playback"))["frames"].get(1).is_some(), "{version}");
+        }
+        for (id, lines) in expected["log_lines"].as_object().unwrap() {
+            assert_eq!(&json!(server.items(&format!("/api/sessions/{id}/logs")).len()), lines, "{version}");
+        }
+        assert_eq!(std::fs::read_to_string(sandbox.path("data/db/jevsim.version")).unwrap(), "2\n");
+    }
+}
+
+#[test]
+fn runs_that_end_together_all_count_towards_the_size_limit() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, "");
+    let mut tabs: Vec<Tab> = (0..12).map(|_| server.tab("flight?map=towers")).collect();
+    tabs.iter_mut().for_each(|tab| _ = tab.say("start").say("stop"));
+    tabs.iter_mut().for_each(|tab| assert_eq!(tab.next("ended")["saved"], true));
+    let bytes: f64 = server.items("/api/records").iter().map(|item| item["bytes"].as_f64().unwrap()).sum();
+    drop(server);
+    let server = Server::start(&sandbox, &format!("--set storage.max_size_mb={}", (bytes - 10.0) / 1e6));
+    eventually("one run is deleted", || (server.items("/api/records").len() == 11).then_some(()));
 }

@@ -134,6 +134,24 @@ fn a_tab_that_stops_reading_is_cut_off_and_delays_nobody() {
 }
 
 #[test]
+fn a_tab_that_falls_behind_gets_every_message_whole_once_it_reads_again() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, "");
+    let (mut slow, text) = (server.tab("flight?map=hop"), "\u{1}".repeat(20_000));
+    slow.send(json!({ "type": "set_instructions", "text": text })).next("controls");
+    // More than a connection holds, and just under the limit.
+    let speeds = [1, 2, 4].repeat(11);
+    speeds.iter().for_each(|speed| _ = slow.send(json!({ "type": "set_speed", "speed": speed })));
+    slow.say("start");
+    eventually("the run is saved", || server.items("/api/records").pop());
+    let decisions = slow.next("ended")["result"]["decisions"].clone();
+    let controls = &slow.all("controls")[1..];
+    assert_eq!(controls.iter().map(|controls| controls["speed"].clone()).collect::<Vec<_>>(), speeds);
+    assert!(controls.iter().all(|controls| controls["instructions"] == text));
+    assert_eq!(decisions, slow.all("decision").len());
+}
+
+#[test]
 fn a_bad_message_gets_an_error_and_leaves_the_session_as_it_was() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "");

@@ -7,8 +7,8 @@ use actix::{Context, Handler, Message};
 use serde_json::Value;
 
 use super::Session;
-use crate::actors::link::Wire;
 use crate::actors::protocol::{ClientMessage, ServerMessage};
+use crate::actors::wire::Wire;
 use crate::actors::world::{Feed, Order};
 use crate::sim::{Input, Json, Refusal, StopReason};
 

@@ -8,8 +8,9 @@ use actix_http::ws::CloseCode;
 
 use super::{Closure, HOUSEKEEPING, Session};
 use crate::actors::Visitor;
-use crate::actors::link::{Link, Wire};
+use crate::actors::link::Link;
 use crate::actors::protocol::{Budget, Hello, ServerMessage};
+use crate::actors::wire::Wire;
 use crate::actors::world::Feed;
 use crate::records::Level;
 use crate::sim::Input;
@@ -76,7 +77,7 @@ impl Session {
     pub(super) fn greet(&self, link: &mut Link, hello: &Hello) {
         link.note_attached();
         link.queue(&ServerMessage::Hello(hello));
-        link.queue(&ServerMessage::Frame(&self.view.frame));
+        link.queue_text(&self.view.frame.message);
         if let Some(ending) = &self.view.ending {
             link.queue(&ServerMessage::Ended { result: &ending.result, record: &ending.record, saved: ending.saved });
         }

@@ -18,12 +18,13 @@ pub use connection::{Attach, Detached};
 pub use oversight::{Close, Closure, PauseFromOutside, Recheck};
 
 use super::children::{ChildGone, Children, Halt};
-use super::clock::{Grain, on_grid};
+use super::clock::Grain;
 use super::link::Link;
 use super::metrics::Counted;
-use super::protocol::{Controls, Frame, ServerMessage};
+use super::metronome::{Beat, Follower, follow};
+use super::protocol::{Controls, ServerMessage};
 use super::registry::Seat;
-use super::world::Order;
+use super::world::{Order, WrittenFrame};
 use super::{Services, Visitor};
 use crate::brain::Wallet;
 use crate::clock::now_ms;
@@ -32,8 +33,10 @@ use crate::records::{Header, Level, Parent, Recorder, SessionLog, SessionRow, ne
 use crate::sim::{BrainKind, Json, Map, Output, Refusal, Run, RunResult, Setup};
 use oversight::Watcher;
 
-/// No part of a record or a log waits longer than this to be handed to the writer.
-const HOUSEKEEPING: Duration = Duration::from_millis(1500);
+/// No part of a record waits longer than this to be handed to the writer, which leaves it time to be on disk within 2 s.
+const HOUSEKEEPING: Duration = Duration::from_millis(1750);
+/// With the writer's part.
+const HOUSEKEEPING_US: u32 = 60;
 
 /// What a session begins with.
 pub struct Opening {
@@ -52,6 +55,16 @@ pub struct Opening {
 #[derive(Message)]
 #[rtype("()")]
 pub struct WriteLog;
+
+#[derive(Message)]
+#[rtype("()")]
+struct KeepHouse;
+
+impl Follower for Addr<Session> {
+    fn on_beat(&self, _: Beat) {
+        self.do_send(KeepHouse);
+    }
+}
 
 pub struct Session {
     services: Arc<Services>,
@@ -73,6 +86,7 @@ pub struct Session {
     span: tracing::Span,
     closing: Option<Closure>,
     view: View,
+    housekeeper: Rc<Addr<Self>>,
     _counted: Counted,
     /// Last, so that the record and the log are with the writer by the time the session is seen to be gone.
     seat: Seat,
@@ -83,7 +97,7 @@ struct View {
     setup: Setup,
     controls: Controls,
     layout: Json,
-    frame: Frame,
+    frame: WrittenFrame,
     parent: Option<Parent>,
     notices: Vec<String>,
     ending: Option<Box<Ending>>,
@@ -120,12 +134,19 @@ impl Session {
         let seat = services.sessions.seat(row.clone(), context.address(), &services.settings())?;
         let header = Header::new(&*map, setup.clone(), parent.clone());
         let mut recorder = Recorder::new(services.store.clone(), map.clone(), header, owner);
-        recorder.add(&history);
+        history.iter().for_each(|output| recorder.add(output));
         let (brain, instructions) = (now.brain.name.clone(), now.instructions.clone());
         let grain = if now.brain.kind == BrainKind::Model { Grain::Step } else { Grain::Frame };
         let controls = Controls { brain, speed: 1, instructions, instructions_version: run.instructions_version() };
-        let view =
-            View { setup, controls, layout: run.layout(), frame: Frame::of(&*run), parent, notices, ending: None };
+        let view = View {
+            setup,
+            controls,
+            layout: run.layout(),
+            frame: WrittenFrame::of(&*run),
+            parent,
+            notices,
+            ending: None,
+        };
         let wallet = Rc::new(services.wallet(&visitor, map.world()));
         let mut session = Self {
             children: Children::start(&context.address(), &services, map.clone(), run, wallet.clone(), visitor.clone()),
@@ -139,6 +160,7 @@ impl Session {
             log: SessionLog::new(services.store.clone(), &row),
             span: tracing::info_span!("session", id = row.id, world = row.world, user = row.owner),
             closing: None,
+            housekeeper: context.address().into(),
             _counted: services.metrics.count_actor("session"),
             services,
             map,
@@ -184,7 +206,7 @@ impl Session {
     }
 
     fn keep_house(&mut self, ctx: &mut Context<Self>) {
-        self.log.write();
+        self.log.write_if_due(self.services.sessions.count());
         self.recorder.iter_mut().for_each(Recorder::write);
         if self.recorder.as_ref().is_some_and(Recorder::has_failed)
             && !std::mem::replace(&mut self.warned_unsaved, true)
@@ -214,11 +236,18 @@ impl Session {
 impl Actor for Session {
     type Context = Context<Self>;
 
-    fn started(&mut self, ctx: &mut Context<Self>) {
-        let (first, period) = on_grid(HOUSEKEEPING);
-        ctx.run_interval_at(first.into(), period, Self::keep_house);
+    fn started(&mut self, _: &mut Context<Self>) {
+        follow(HOUSEKEEPING, HOUSEKEEPING_US, &self.housekeeper);
         // The users may have been reloaded while the map was loading.
         self.recheck();
+    }
+}
+
+impl Handler<KeepHouse> for Session {
+    type Result = ();
+
+    fn handle(&mut self, _: KeepHouse, ctx: &mut Context<Self>) {
+        self.keep_house(ctx);
     }
 }
 

@@ -6,31 +6,35 @@ use actix::{ActorFutureExt, AsyncContext, Context, Handler, WrapFuture};
 
 use super::{Ending, Session, links};
 use crate::actors::clock::{Grain, SetPace};
-use crate::actors::protocol::{Frame, ServerMessage};
-use crate::actors::world::{Feed, Report};
+use crate::actors::protocol::{ServerMessage, tagged};
+use crate::actors::world::{Feed, Report, WrittenFrame};
 use crate::records::{Header, Level, Recorder};
 use crate::sim::{
-    BrainKind, Decision, DecisionStatus, Input, Json, Output, RunResult, Setup, Source, Status, StopReason,
+    BrainKind, Decision, DecisionStatus, Input, Json, Output, RunResult, Setup, Source, Status, StopReason, json_text,
 };
 
 impl Session {
-    fn take_progress(&mut self, outputs: Vec<Output>, frame: Option<Frame>, ctx: &mut Context<Self>) {
-        if let Some(recorder) = &mut self.recorder {
-            let was_full = recorder.is_full();
-            recorder.add(&outputs);
-            if recorder.is_full() && !was_full {
-                self.children.world.do_send(Feed(Input::Stop(StopReason::RecordFull)));
-            }
-        }
-        let mut result = None;
+    fn take_progress(&mut self, outputs: Vec<Output>, frame: Option<WrittenFrame>, ctx: &mut Context<Self>) {
+        let result = if outputs.is_empty() { None } else { self.take_outputs(outputs) };
+        frame.into_iter().for_each(|frame| self.show_frame(frame));
+        result.into_iter().for_each(|result| self.seal(result, ctx));
+    }
+
+    /// Gives the run's result if it has ended.
+    fn take_outputs(&mut self, outputs: Vec<Output>) -> Option<RunResult> {
+        let (was_full, mut result) = (self.recorder.as_ref().is_some_and(Recorder::is_full), None);
         for output in outputs {
+            if let Output::Decided(decision) = &output {
+                self.take_decision(decision);
+                continue;
+            }
+            self.recorder.iter_mut().for_each(|recorder| recorder.add(&output));
             match output {
                 Output::Accepted(timed) => self.take_input(timed.input),
                 Output::Ask(ask) if ask.source == Source::Model => {
                     let (seq, brain, candidates) = (ask.ticket.seq, &ask.brain.name, &ask.candidates);
                     self.queue(&ServerMessage::Question { seq, brain, candidates });
                 }
-                Output::Decided(decision) => self.take_decision(&decision),
                 Output::Event(event) => {
                     self.queue(&ServerMessage::Event(&event));
                     self.log(Level::Info, &event.message);
@@ -43,8 +47,13 @@ impl Session {
                 _ => {}
             }
         }
-        frame.into_iter().for_each(|frame| self.show_frame(frame));
-        result.into_iter().for_each(|result| self.seal(result, ctx));
+        if let Some(recorder) = &mut self.recorder {
+            recorder.write_if_large();
+            if recorder.is_full() && !was_full {
+                self.children.world.do_send(Feed(Input::Stop(StopReason::RecordFull)));
+            }
+        }
+        result
     }
 
     fn take_input(&mut self, input: Input) {
@@ -74,7 +83,11 @@ impl Session {
         if let Some(latency_ms) = decision.latency_ms {
             metrics.model_latency_s.observe(f64::from(latency_ms) / 1000.0);
         }
-        self.queue(&ServerMessage::Decision(decision));
+        // Most of what a run puts out is decisions, so each is written once, for its record and its pages.
+        let text = json_text(decision);
+        self.recorder.iter_mut().for_each(|recorder| recorder.add_decision(&text));
+        let message = tagged("decision", &text);
+        links(&mut self.link, &mut self.watchers).for_each(|link| link.queue_text(&message));
         match decision.status {
             _ if decision.failure.is_some() => self.log_loudly(Level::Error, &decision.summary()),
             DecisionStatus::Applied => self.log(Level::Info, &decision.summary()),
@@ -103,7 +116,7 @@ impl Session {
     }
 
     /// A tab that is behind misses frames, but never a change of status.
-    fn show_frame(&mut self, frame: Frame) {
+    fn show_frame(&mut self, frame: WrittenFrame) {
         let (before, status) = (std::mem::replace(&mut self.view.frame, frame).status, self.view.frame.status);
         if status != before {
             self.seat.update(|row| row.status = status.name().into());
@@ -118,7 +131,7 @@ impl Session {
             }
         }
         for link in links(&mut self.link, &mut self.watchers).filter(|link| status != before || !link.is_backed_up()) {
-            link.queue(&ServerMessage::Frame(&self.view.frame));
+            link.queue_text(&self.view.frame.message);
         }
     }
 
@@ -158,7 +171,7 @@ impl Session {
         ctx.wait(sealed);
     }
 
-    fn restart(&mut self, setup: Setup, layout: Json, frame: Frame) {
+    fn restart(&mut self, setup: Setup, layout: Json, frame: WrittenFrame) {
         let header = Header::new(&*self.map, setup.clone(), None);
         let owner = self.visitor.owner().map(String::from);
         self.recorder = Some(Recorder::new(self.services.store.clone(), self.map.clone(), header, owner));

@@ -92,7 +92,7 @@ async fn fill(storage: &Path, runs: usize, context: &Context) -> Result<()> {
         let seals = (first..runs.min(first + RUNS_PER_FLUSH)).map(|index| {
             let (setup, outputs, result) = &samples[index % samples.len()];
             let mut recorder = Recorder::new(store.clone(), map.clone(), Header::new(&*map, setup.clone(), None), None);
-            recorder.add(outputs);
+            outputs.iter().for_each(|output| recorder.add(output));
             recorder.seal(result.clone())
         });
         join_all(seals).await.into_iter().try_for_each(|(_, saved)| saved)?;

@@ -8,8 +8,12 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-const STORE_VERSION: u32 = 1;
-const CACHE_BYTES: u64 = 12 << 20;
+use super::compression::decompress;
+
+/// 2 compresses with a dictionary.
+const STORE_VERSION: u32 = 2;
+const CACHE_BYTES: u64 = 4 << 20;
+const BYTES_PER_READ: usize = 128;
 /// Larger values escape sled's cache limit.
 const MAX_VALUE_BYTES: usize = 16 << 10;
 
@@ -61,12 +65,13 @@ impl Db {
     pub(super) fn open(dir: &Path) -> Result<Self> {
         let cannot = || format!("cannot open the database in {}; check `storage.dir`", dir.display());
         fs::create_dir_all(dir).with_context(cannot)?;
-        let is_new = !has_known_version(dir)?;
+        let is_current = has_current_version(dir)?;
         let lock = File::create(dir.join("jevsim.lock")).with_context(cannot)?;
         if lock.try_lock().is_err() {
             bail!("the database in {} is locked by another jevsim; stop it, or set `storage.dir`", dir.display());
         }
-        if is_new {
+        // An older store needs only its number raised, which keeps an older jevsim from misreading what is added.
+        if !is_current {
             fs::write(dir.join("jevsim.version"), format!("{STORE_VERSION}\n")).with_context(cannot)?;
         }
         // After a kill while opening, sled would take its own half-written snapshot for a whole one.
@@ -92,11 +97,15 @@ impl Db {
     /// Joins and decompresses what `Change::put_pieces` wrote.
     pub(super) fn read_pieces(&self, table: Table, name: &str) -> Result<Vec<u8>> {
         let pieces = self.tree.scan_prefix(table.key(&[name.as_bytes()])).values().collect::<Result<Vec<_>, _>>()?;
-        Ok(zstd::decode_all(pieces.concat().as_slice())?)
+        decompress(&pieces.concat())
     }
 
     pub(super) fn change(&self) -> Change<'_> {
-        Change { db: self, writes: Vec::new() }
+        Change { db: self, writes: Vec::new(), grown_bytes: 0 }
+    }
+
+    pub(super) fn total_bytes(&self) -> Result<u64> {
+        Ok(self.get(&Table::TotalBytes.key(&[]))?.unwrap_or(0))
     }
 
     /// The last day on which a purse was used, and the nano-dollars spent on it.
@@ -111,7 +120,7 @@ impl Db {
 }
 
 /// The version is in a plain file, so that a newer store is refused before sled writes to it.
-fn has_known_version(dir: &Path) -> Result<bool> {
+fn has_current_version(dir: &Path) -> Result<bool> {
     let path = dir.join("jevsim.version");
     let text = match fs::read_to_string(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
@@ -119,6 +128,7 @@ fn has_known_version(dir: &Path) -> Result<bool> {
     };
     match text.trim().parse::<u32>() {
         Ok(STORE_VERSION) => Ok(true),
+        Ok(1..STORE_VERSION) => Ok(false),
         Err(_) if text.is_empty() => Ok(false),
         Ok(version) if version > STORE_VERSION => bail!(
             "the database in {} is version {version}, newer than this jevsim reads ({STORE_VERSION}); upgrade jevsim",
@@ -133,6 +143,8 @@ pub(super) struct Change<'a> {
     db: &'a Db,
     /// `None` removes the key.
     writes: Vec<(Vec<u8>, Option<sled::IVec>)>,
+    /// Added to `Table::TotalBytes` as it stands when this is applied.
+    pub grown_bytes: i64,
 }
 
 impl Change<'_> {
@@ -160,28 +172,32 @@ impl Change<'_> {
         }
     }
 
-    pub fn apply(self) -> Result<()> {
-        // sled makes a system call for every batch, and most changes are one piece of a tape.
-        if let [(key, Some(value))] = &self.writes[..] {
-            self.db.tree.insert(key, value)?;
+    pub fn append(&mut self, later: Self) {
+        self.writes.extend(later.writes);
+        self.grown_bytes += later.grown_bytes;
+    }
+
+    pub fn apply(mut self) -> Result<()> {
+        if self.grown_bytes != 0 {
+            self.put(Table::TotalBytes.key(&[]), &self.db.total_bytes()?.saturating_add_signed(self.grown_bytes));
+        }
+        if self.writes.is_empty() {
             return Ok(());
         }
         let mut batch = sled::Batch::default();
-        for (key, value) in self.writes {
+        for (key, value) in &self.writes {
             match value {
-                Some(value) => batch.insert(key, value),
-                None => batch.remove(key),
+                Some(value) => batch.insert(&key[..], value),
+                None => batch.remove(&key[..]),
             }
         }
-        Ok(self.db.tree.apply_batch(batch)?)
+        self.db.tree.apply_batch(batch)?;
+        // sled holds a part of its cache to the limit only at every 64th use, which leaves the last minute of writes in
+        // memory. Reading a key again, more often the larger its value, brings that turn forward.
+        for (key, value) in &self.writes {
+            let reads = value.as_ref().map_or(0, |value| value.len() / BYTES_PER_READ).min(64);
+            (0..reads).try_for_each(|_| self.db.tree.contains_key(key).map(drop))?;
+        }
+        Ok(())
     }
-}
-
-/// Keeps one compressor per thread, as making one costs more than compressing two seconds of a run.
-pub(super) fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
-    thread_local! {
-        static COMPRESSOR: std::cell::RefCell<zstd::bulk::Compressor<'static>> =
-            zstd::bulk::Compressor::new(1).expect("level 1 exists").into();
-    }
-    Ok(COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes))?)
 }

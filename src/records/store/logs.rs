@@ -6,13 +6,17 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Store;
-use super::db::{Db, Table};
+use super::db::{Change, Db, Table};
+use super::writer::log_failure;
 use crate::clock::now_ms;
 use crate::records::{Level, LogLine, SessionRow};
 
 /// Older lines are dropped. The longest run makes about half as many.
 const MAX_LINES: u64 = 20_000;
 const LINES_PER_WRITE: usize = 32;
+/// On a busy server, routine lines wait for company. Only a killed server loses them, and the record has their decisions.
+const INFO_WAIT_PER_SESSION_MS: u64 = 20;
+const MAX_INFO_WAIT_MS: u64 = 10_000;
 
 fn lines_key(session: &str, last_line: u64) -> Vec<u8> {
     Table::Log.key(&[session.as_bytes(), &last_line.to_be_bytes()])
@@ -36,10 +40,7 @@ impl SessionLog {
     /// The stored row is the one that shows once the session is gone, however it went.
     pub fn keep_row(&self, row: &SessionRow) {
         let row = SessionRow { status: "closed".into(), connected: false, ..row.clone() };
-        self.store.writer.soon(0, move |db| {
-            db.tree.insert(Table::Session.key(&[row.id.as_bytes()]), serde_json::to_vec(&row)?)?;
-            Ok(())
-        });
+        self.store.writer.soon(0, move |db| Ok(db.keep_row(&row)), log_failure);
     }
 
     pub fn add(&mut self, level: Level, message: String) {
@@ -50,21 +51,21 @@ impl SessionLog {
         }
     }
 
+    pub fn write_if_due(&mut self, open_sessions: usize) {
+        let (now_ms, wait_ms) = (now_ms(), MAX_INFO_WAIT_MS.min(open_sessions as u64 * INFO_WAIT_PER_SESSION_MS));
+        if self.unwritten.iter().any(|line| line.level != Level::Info || line.at_ms.abs_diff(now_ms) >= wait_ms) {
+            self.write();
+        }
+    }
+
     /// While the writer is behind, records come first and lines are dropped, which shows as a gap in their ids.
     pub fn write(&mut self) {
         let (lines, session, last_line) = (std::mem::take(&mut self.unwritten), self.session.clone(), self.last_line);
         if lines.is_empty() || self.store.writer.is_behind() {
             return;
         }
-        self.store.writer.soon(lines.iter().map(|line| line.message.len()).sum(), move |db| {
-            db.tree.insert(lines_key(&session, last_line), serde_json::to_vec(&lines)?)?;
-            if let Some(oldest_kept) = last_line.checked_sub(MAX_LINES) {
-                for key in db.tree.range(lines_key(&session, 0)..lines_key(&session, oldest_kept)).keys() {
-                    db.tree.remove(key?)?;
-                }
-            }
-            Ok(())
-        });
+        let bytes = lines.iter().map(|line| line.message.len()).sum();
+        self.store.writer.soon(bytes, move |db| db.add_lines(&session, last_line, &lines), log_failure);
     }
 }
 
@@ -75,6 +76,23 @@ impl Drop for SessionLog {
 }
 
 impl Db {
+    fn keep_row(&self, row: &SessionRow) -> Change<'_> {
+        let mut change = self.change();
+        change.put(Table::Session.key(&[row.id.as_bytes()]), row);
+        change
+    }
+
+    fn add_lines(&self, session: &str, last_line: u64, lines: &[LogLine]) -> Result<Change<'_>> {
+        let mut change = self.change();
+        change.put(lines_key(session, last_line), &lines);
+        if let Some(oldest_kept) = last_line.checked_sub(MAX_LINES) {
+            for key in self.tree.range(lines_key(session, 0)..lines_key(session, oldest_kept)).keys() {
+                change.remove(key?.to_vec());
+            }
+        }
+        Ok(change)
+    }
+
     pub fn session(&self, id: &str) -> Result<Option<SessionRow>> {
         self.get(&Table::Session.key(&[id.as_bytes()]))
     }

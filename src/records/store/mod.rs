@@ -1,5 +1,6 @@
 //! The sled store: records, logs and the spend ledger. Anyone may read it; one thread writes.
 
+mod compression;
 mod db;
 mod listing;
 mod logs;
@@ -54,7 +55,8 @@ impl Store {
 
     /// Waits until all that was handed over before can be read.
     pub async fn catch_up(&self) {
-        self.writer.catch_up().await;
+        // What could not be written is missing from what is read, and has been logged.
+        let _ = self.flush().await;
     }
 
     /// `None` if no run has this id, be it sealed, open or unsaved.

@@ -5,10 +5,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
+use tokio::sync::oneshot;
 
 use super::Store;
-use super::db::{Change, Db, Table, compress};
+use super::compression::compress;
+use super::db::{Change, Db, Table};
 use super::runs::Head;
+use super::writer::{awaited, log_failure};
 use crate::clock::now_ms;
 use crate::records::{Header, Record, Summary, Tape, new_id};
 use crate::sim::{Map, Output, RunResult, TimedInput};
@@ -40,6 +43,12 @@ impl Target {
             db.open_run(&mut change, &self.id, &Head::new(&self.header, self.owner.clone()), self.map.source())?;
         }
         change.put_pieces(Table::Tape, &self.id, offset, &compressed);
+        Ok(change)
+    }
+
+    fn finish<'a>(&self, db: &'a Db, tape: &[u8], result: RunResult) -> Result<Change<'a>> {
+        let (mut change, bytes) = (self.append(db, tape)?, self.stored_bytes.load(Relaxed));
+        db.seal_run(&mut change, &Summary::new(&self.id, &self.header, self.owner.clone(), result, bytes))?;
         Ok(change)
     }
 }
@@ -83,14 +92,20 @@ impl Recorder {
         self.target.as_ref().is_some_and(|target| target.failed.load(Relaxed))
     }
 
-    /// Takes all that one input or step put out, so that a tape is only ever cut between two of them.
-    pub fn add(&mut self, outputs: &[Output]) {
-        for output in outputs {
-            self.tape.add(output);
-            if let Output::Accepted(input) = output {
-                self.inputs.push(input.clone());
-            }
+    pub fn add(&mut self, output: &Output) {
+        self.tape.add(output);
+        if let Output::Accepted(input) = output {
+            self.inputs.push(input.clone());
         }
+    }
+
+    /// The same as `add`, for a decision that is already written as JSON.
+    pub fn add_decision(&mut self, text: &str) {
+        self.tape.add_decision(text);
+    }
+
+    /// A tape may be cut only after all that one input or step put out.
+    pub fn write_if_large(&mut self) {
         if self.tape.pending_bytes() > MAX_PENDING_BYTES {
             self.write();
         }
@@ -102,9 +117,9 @@ impl Recorder {
         if self.store.writer.is_behind() || self.has_failed() {
             return target.failed.store(true, Relaxed);
         }
-        self.store.writer.soon(tape.capacity(), move |db| {
-            target.append(db, &tape).and_then(Change::apply).inspect_err(|_| target.failed.store(true, Relaxed))
-        });
+        let written = target.clone();
+        let done = move |outcome: Result<()>| log_failure(outcome.inspect_err(|_| written.failed.store(true, Relaxed)));
+        self.store.writer.soon(tape.capacity(), move |db| target.append(db, &tape), done);
     }
 
     /// Gives the record's id once it is on disk, or once it is known that it will not be, with the cause.
@@ -114,11 +129,9 @@ impl Recorder {
         let (target, tape) = (self.target.take().expect("it was just opened"), self.tape.take());
         let (store, inputs, written) = (self.store.clone(), std::mem::take(&mut self.inputs), target.clone());
         let sealed = (!store.writer.is_behind()).then(|| {
-            store.writer.durably(move |db| {
-                let change = written.append(db, &tape)?;
-                let Target { id, header, owner, stored_bytes, .. } = &*written;
-                db.seal_run(change, &Summary::new(id, header, owner.clone(), result, stored_bytes.load(Relaxed)))
-            })
+            let (done, outcome) = oneshot::channel();
+            store.writer.soon(tape.len(), move |db| written.finish(db, &tape, result), |saved| drop(done.send(saved)));
+            awaited(outcome)
         });
         async move {
             let in_time = match sealed {

@@ -3,7 +3,8 @@
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::db::{Change, Db, Table, compress};
+use super::compression::compress;
+use super::db::{Change, Db, Table};
 use crate::records::tape::tape_ends;
 use crate::records::{Header, Record, Summary};
 use crate::sim::{MapSource, RunResult};
@@ -93,20 +94,18 @@ impl Db {
         change.mark(Table::Open.key(&[id.as_bytes()]));
         change.mark(Table::MapUse.key(&[map.sha256.as_bytes(), id.as_bytes()]));
         if !self.has_prefix(&Table::Map.key(&[map.sha256.as_bytes()]))? {
-            change.put_pieces(Table::Map, &map.sha256, 0, &compress(&map.bytes)?);
+            // At once, or each run in a batch would compress it again.
+            let mut first_use = self.change();
+            first_use.put_pieces(Table::Map, &map.sha256, 0, &compress(&map.bytes)?);
+            first_use.apply()?;
         }
         Ok(())
     }
 
-    pub(super) fn seal_run(&self, mut change: Change, summary: &Summary) -> Result<()> {
+    pub(super) fn seal_run(&self, change: &mut Change, summary: &Summary) -> Result<()> {
         change.remove(Table::Open.key(&[summary.id.as_bytes()]));
-        change.put(Table::TotalBytes.key(&[]), &(self.total_bytes()? + summary.bytes));
-        self.add_to_lists(&mut change, summary)?;
-        change.apply()
-    }
-
-    pub(super) fn total_bytes(&self) -> Result<u64> {
-        Ok(self.get(&Table::TotalBytes.key(&[]))?.unwrap_or(0))
+        change.grown_bytes += summary.bytes as i64;
+        self.add_to_lists(change, summary)
     }
 
     /// Seals a run by what is stored of it, which gives `interrupted` unless its end was written.
@@ -115,7 +114,9 @@ impl Db {
         let (header, result) = tape_ends(&self.read_pieces(Table::Tape, id)?)?;
         let pieces = self.tree.scan_prefix(Table::Tape.key(&[id.as_bytes()])).values().flatten();
         let bytes = pieces.map(|piece| piece.len() as u64).sum();
-        self.seal_run(self.change(), &Summary::new(id, &header, head.owner, result, bytes))
+        let mut change = self.change();
+        self.seal_run(&mut change, &Summary::new(id, &header, head.owner, result, bytes))?;
+        change.apply()
     }
 
     pub(super) fn seal_all_open_runs(&self) -> Result<()> {
@@ -139,7 +140,8 @@ impl Db {
         change.remove_prefix(&Table::Tape.key(&[summary.id.as_bytes()]))?;
         self.open_run(&mut change, &summary.id, &head, &map)?;
         change.put_pieces(Table::Tape, &summary.id, 0, &compressed);
-        self.seal_run(change, &summary)?;
+        self.seal_run(&mut change, &summary)?;
+        change.apply()?;
         Ok((Imported::New, summary))
     }
 
@@ -153,7 +155,7 @@ impl Db {
         if self.tree.scan_prefix(Table::MapUse.key(&[map])).nth(1).is_none() {
             change.remove_prefix(&Table::Map.key(&[map]))?;
         }
-        change.put(Table::TotalBytes.key(&[]), &self.total_bytes()?.saturating_sub(summary.bytes));
+        change.grown_bytes -= summary.bytes as i64;
         self.remove_from_lists(&mut change, &summary);
         change.apply()?;
         Ok(true)

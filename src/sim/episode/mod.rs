@@ -7,8 +7,8 @@ mod setup;
 use serde_json::Value;
 
 use super::{
-    Digest, Effects, Event, Input, Json, Layout, Output, Pause, PauseReason, Pose, Refusal, RunResult, Second, Source,
-    Status, Tally, Ticket, TimedInput, World, WorldInfo, rounded, rounded_point,
+    Digest, Effects, Event, Frame, Input, Json, Layout, Output, Pause, PauseReason, Pose, Refusal, RunResult, Second,
+    Source, Status, Tally, Ticket, TimedInput, World, WorldInfo, json_text, rounded, rounded_point,
 };
 use questions::Outstanding;
 pub use setup::{MAX_INSTRUCTION_CHARS, Setup, check_instructions};
@@ -32,6 +32,8 @@ pub trait Run: Send {
     /// The open question, and who is to answer it.
     fn outstanding(&self) -> Option<(Ticket, Source)>;
     fn frame(&self) -> Json;
+    /// A whole `Frame` as JSON, written in one pass.
+    fn frame_text(&self) -> String;
     fn layout(&self) -> Json;
     fn debug_view(&self) -> Option<Value>;
     /// The result so far; its outcome is `running` until the end.
@@ -239,6 +241,11 @@ impl<W: World> Run for Episode<W> {
 
     fn frame(&self) -> Json {
         Json::of(&self.world.frame())
+    }
+
+    fn frame_text(&self) -> String {
+        let (tick, status, pause) = (self.tick, self.status(), self.pause().cloned());
+        json_text(&Frame { tick, status, state: self.world.frame(), pause })
     }
 
     fn layout(&self) -> Json {

@@ -17,8 +17,6 @@ mod view;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::json;
-
 use crate::input::Problem;
 use crate::sim::{
     Assist, Candidate, Digest, Effects, Json, MAX_INSTRUCTION_CHARS, MapCheck, OnFailure, Prompt, RetryOn, Score,
@@ -31,7 +29,7 @@ use moves::{FlightMove, Outlook, level_direction};
 use route::CHECKPOINT_RADIUS_M;
 use settings::FlightSettings;
 use situation::FlightSituation;
-use view::{FlightCommand, FlightFrame, FlightLayout, FlightScenery};
+use view::{FlightCommand, FlightFrame, FlightLayout, FlightMetrics, FlightScenery};
 
 const TIME_LIMIT_S: u32 = 300;
 /// A drone may start at exactly no clearance, which rounding must not turn into a collision.
@@ -116,6 +114,7 @@ impl World for Flight {
         summary: "A drone threads a course of checkpoints, one short move at a time.",
         rules_version: 1,
         steps_per_second: STEPS_PER_SECOND,
+        live_us_per_second: 250,
         freezes_while_deciding: false,
         choice_question: prompt::MOVE_QUESTION,
         deadline: Duration::from_secs(10),
@@ -323,15 +322,15 @@ impl World for Flight {
         Score {
             success: self.is_complete() && !self.collided(),
             points: rounded(100.0 * self.reached as f64 / self.plan.checkpoints.len() as f64),
-            metrics: Json::of(&json!({
-                "collisions": u32::from(self.collided()),
-                "checkpoints": self.reached,
-                "distance_m": rounded(self.distance_m),
-                "min_altitude_m": rounded(self.altitude_range_m[0]),
-                "max_altitude_m": rounded(self.altitude_range_m[1]),
-                "min_clearance_m": rounded(self.least_clearance_m),
-                "barriers": self.barriers.len(),
-            })),
+            metrics: Json::of(&FlightMetrics {
+                barriers: self.barriers.len(),
+                checkpoints: self.reached,
+                collisions: self.collided().into(),
+                distance_m: rounded(self.distance_m),
+                max_altitude_m: rounded(self.altitude_range_m[1]),
+                min_altitude_m: rounded(self.altitude_range_m[0]),
+                min_clearance_m: rounded(self.least_clearance_m),
+            }),
         }
     }
 }

@@ -42,3 +42,14 @@ pub struct FlightFrame {
     pub holds_in_a_row: u32,
     pub collided: bool,
 }
+
+#[derive(Debug, Serialize)]
+pub struct FlightMetrics {
+    pub barriers: usize,
+    pub checkpoints: usize,
+    pub collisions: u32,
+    pub distance_m: f64,
+    pub max_altitude_m: f64,
+    pub min_altitude_m: f64,
+    pub min_clearance_m: f64,
+}

@@ -45,6 +45,7 @@ impl World for Rover {
         summary: "A rover has five minutes to explore unknown ground and bring the right samples home.",
         rules_version: 1,
         steps_per_second: STEPS_PER_SECOND,
+        live_us_per_second: 400,
         freezes_while_deciding: true,
         choice_question: prompt::ACTION_QUESTION,
         deadline: Duration::from_secs(5),
