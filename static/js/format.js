@@ -23,7 +23,18 @@ export function percent(share) {
 export const words = (id) => id.charAt(0).toUpperCase() + id.slice(1).replaceAll('_', ' ');
 
 /** @type {Record<string, string>} */
-const UNITS = { m: 'm', s: 's', ms: 'ms', mps: 'm/s', mps2: 'm/s²', mps3: 'm/s³', km: 'km', usd: 'USD' };
+const UNITS = {
+  m: 'm',
+  s: 's',
+  ms: 'ms',
+  mps: 'm/s',
+  mps2: 'm/s²',
+  mps3: 'm/s³',
+  km: 'km',
+  kmh: 'km/h',
+  percent: '%',
+  usd: 'USD',
+};
 
 /** `distance_m` as `Distance (m)`. @param {string} id */
 export function measureName(id) {

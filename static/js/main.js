@@ -48,7 +48,8 @@ function topBar(query) {
   const hasPages = visitor.role !== 'stranger' && visitor.role !== 'link';
   const section = query.has('record') ? '/records' : location.pathname;
   const session = tabSession();
-  const isWaiting = session?.status !== 'idle' && !worlds.some(({ id }) => section === `/${id}`);
+  const isWaiting =
+    session?.status !== 'idle' && session?.status !== 'ended' && !worlds.some(({ id }) => section === `/${id}`);
   const link = (/** @type {string} */ name) =>
     html`<a href="/${name}" aria-current=${section === `/${name}` ? 'page' : nothing}>${words(name)}</a>`;
   return html`<a class="brand" href="/" aria-label="jevsim home"
@@ -60,7 +61,7 @@ function topBar(query) {
     ${
       session && isWaiting
         ? html`<a class="button return" href=${sessionUrl(session)} aria-label="Back to the live run">
-            <span>Back to the live run</span>${icon('play')}
+            <span>Back to the live run</span>${icon('arrow')}
           </a>`
         : nothing
     }${accountButton()}`;

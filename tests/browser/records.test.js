@@ -98,13 +98,21 @@ test('a replay steps, scrubs, links to a moment and plays to its end, asking no 
   assert.equal(app.model.requests.length, asked);
 });
 
-test('the timeline of a long run unfolds back to its first decision, which a click goes to', async (t) => {
+test('the timeline of a long run is read a page at a time, and a row goes to its decision and then inspects it', async (t) => {
   const record = await app.server.save('flight', '--map', 'towers');
-  const page = await app.open(t, `/flight?record=${record.id}&t=300`);
-  await button(page, 'Show earlier').click();
-  assert.equal(await page.locator('.timeline li').count(), record.decisions.length + record.events.length);
-  await page.locator('.timeline button').last().click();
-  assert.equal(await decisionShown(page), 'Decision 1');
+  const page = await app.open(t, `/flight?record=${record.id}`);
+  const listed = () => page.locator('.timeline .seq').allInnerTexts();
+  const firstPage = await listed();
+  await page.locator('.timeline button').nth(4).click();
+  assert.equal(await decisionShown(page), 'Decision 5');
+  assert.deepEqual(await listed(), firstPage);
+  await button(page, 'Later').click();
+  assert.deepEqual(
+    [...firstPage, ...(await listed())].map(Number),
+    record.decisions.map(({ seq }) => seq),
+  );
+  await page.locator('.timeline [aria-current]').click();
+  await page.getByRole('dialog').getByRole('heading', { name: 'Decision 41' }).waitFor();
 });
 
 test('opening a record pauses the live run, which is still there afterwards', async (t) => {
@@ -118,6 +126,37 @@ test('opening a record pauses the live run, which is still there afterwards', as
   await page.getByRole('link', { name: 'Back to the live run' }).click();
   await button(page, 'Resume').waitFor();
   assert.ok((await tickOf(page)) >= 15);
+});
+
+test('another world asks before it ends the live run', async (t) => {
+  const page = await app.open(t, '/flight?seed=77');
+  await button(page, 'Start').click();
+  await untilTick(page, 15);
+  await page.getByRole('link', { name: 'Rover' }).click();
+  await page.getByRole('link', { name: 'Back to that run' }).click();
+  await button(page, 'Resume').waitFor();
+  await page.getByRole('link', { name: 'Rover' }).click();
+  await button(page, 'End it and go on').click();
+  await button(page, 'Objective: water').waitFor();
+});
+
+test('a drive that arrived with faults says why it is no success', async (t) => {
+  const record = await app.server.save(
+    'drive',
+    '--map',
+    'grid',
+    '--brain',
+    'random',
+    '--assist',
+    'open',
+    '--seed',
+    '1',
+  );
+  const { outcome, success, metrics } = record.result;
+  assert.deepEqual([outcome, success, metrics.red_lights > 0], ['arrived', false, true]);
+  const page = await app.open(t, `/drive?record=${record.id}`);
+  await openTab(page, 'Result');
+  await page.getByText(new RegExp(`^Not a success: .*${metrics.red_lights} red light`)).waitFor();
 });
 
 test('a fork takes a move picked by hand, and is compared with its parent', async (t) => {

@@ -108,7 +108,7 @@ test('an expedition with a storm, an edit and a model failure is played, saved, 
   assert.match(differences, /嵐を避けて/);
 });
 
-test('the objective is picked before the start and outlives a reset, and the storm does not', async (t) => {
+test('the objective is picked before the start and outlives a reset or a new seed, and the storm does not', async (t) => {
   const page = await app.open(t, '/rover');
   await button(page, 'Objective: water').click();
   await button(page, 'Objective: minerals').waitFor();
@@ -119,9 +119,22 @@ test('the objective is picked before the start and outlives a reset, and the sto
   await button(page, 'Objective: minerals').waitFor({ state: 'detached' });
   await button(page, 'Stop').click();
   assert.equal((await recordOf(page)).result.metrics.objective, 'minerals');
+  await button(page, 'Result').click();
+  await page.locator('.result').getByText('minerals').waitFor();
   await button(page, 'New run').click();
   await button(page, 'Objective: minerals').waitFor();
   assert.ok(await button(page, 'Add storm').isEnabled());
+  await page.getByLabel('Seed').fill('3');
+  await page.getByLabel('Seed').blur();
+  await page.waitForURL(/seed=3/);
+  await button(page, 'Start').click();
+  await button(page, '4×').click();
+  await untilStatus(page, 'running');
+  await page.keyboard.press('Space');
+  await untilStatus(page, 'paused');
+  await button(page, 'Stop').click();
+  const { seed, metrics } = (await recordOf(page)).result;
+  assert.deepEqual([seed, metrics.objective], [3, 'minerals']);
 });
 
 test(

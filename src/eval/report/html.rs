@@ -102,7 +102,11 @@ impl Report<'_> {
         html! {
             @if !comparisons.is_empty() { section {
                 h2 { "Findings" }
-                p.lead { "Differences on the same maps and seeds, with 95% intervals. The tick is no difference." }
+                p.lead {
+                    "Differences on the same maps and seeds, with 95% intervals; the upright line is zero. Time is "
+                    "not judged."
+                    @if self.0.conditions.len() > 1 { " These are means over the conditions, which are apart below." }
+                }
                 div.cards { @for comparison in comparisons {
                     article class={ "card finding " (tone(comparison.verdict).0) } {
                         h3 { (words::finding(comparison)) }
@@ -184,6 +188,9 @@ impl Report<'_> {
                 span class={ "tag " (tone(comparison.verdict).0) } { (words::verdict(comparison)) }
             } } }
         };
+        let is_compared = |control: &&str| self.0.comparisons.iter().any(|c| c.against == *control);
+        let controls: Vec<_> =
+            CONTROLS.into_iter().zip(["Against Rules", "Against Random"]).filter(|c| is_compared(&c.0)).collect();
         let rows = html! { @for part in conditions {
             tr.group { th colspan="8" scope="rowgroup" { div {
                 (part.condition.name)
@@ -193,12 +200,13 @@ impl Report<'_> {
             @for (brain, figures) in &part.brains { tr {
                 (self.success_cells(brain, figures))
                 td { (percent(if has_scenarios { figures.obeyed_rate } else { figures.risky_share })) }
-                @for control in CONTROLS { (against(part, brain, control)) }
+                @for (control, _) in &controls { (against(part, brain, control)) }
             } }
         } };
         html! { section {
             h2 { "By condition" }
-            (table(&[&titles[..], &["Against Rules", "Against Random"]].concat(), rows))
+            p.lead { "A guarded brain is offered only safe moves. An open one is offered them all, and may come to harm." }
+            (table(&Vec::from_iter(titles.into_iter().chain(controls.iter().map(|control| control.1))), rows))
         } }
     }
 
@@ -255,6 +263,7 @@ impl Report<'_> {
     fn worst_runs(&self) -> Markup {
         let mut by_brain = IndexMap::<&str, Vec<&WorstRun>>::new();
         self.0.worst_runs.iter().for_each(|run| by_brain.entry(&run.brain).or_default().push(run));
+        by_brain.sort_by_key(|_, runs| runs.iter().all(|run| run.success));
         html! { @if !by_brain.is_empty() { section {
             h2 { "Worst runs" }
             p.lead { "To watch one, open Records in jevsim and import its file. The files are beside this report." }

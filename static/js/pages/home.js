@@ -51,6 +51,7 @@ export async function show({ root, worlds }) {
       <ul class="cards" aria-label="Worlds">
         ${worlds.map(card)}
       </ul>
+      <h2 class="eyebrow">Who can decide, in any world</h2>
       <ul class="brains" aria-label="Brains">
         ${brains.map(brainRow)}
       </ul>

@@ -108,6 +108,7 @@ class Library {
   /** @param {Summary} summary */
   #row = (summary) => {
     const { id, world, parent } = summary;
+    const { objective } = /** @type {{objective?: string}} */ (summary.metrics ?? {});
     const others = this.#selected.filter((selected) => selected.id !== id);
     const isSelected = others.length < this.#selected.length;
     const toggle = () => {
@@ -129,7 +130,7 @@ class Library {
         />
       </td>
       <th scope="row">
-        <a href=${replayUrl(world, id)}>${words(world)} · ${summary.map}</a>
+        <a href=${replayUrl(world, id)}>${words(world)} · ${summary.map}${objective ? ` · ${objective}` : ''}</a>
         <small>${dateTime(summary.started_at_ms)}<span class="minor"> · ${shortId(id)}</span></small>
       </th>
       <td class="brain">
@@ -231,6 +232,9 @@ class Library {
     const [first, second] = this.#selected;
     const { next } = this.#page;
     const compare = () => navigate(replayUrl(first.world, first.id, { compare: second.id }));
+    const isPair = first && first.world === second?.world;
+    const hints = ['Select two records to compare them.', 'Select one more.', 'Two are selected.'];
+    const hint = second && !isPair ? 'These two are of different worlds.' : hints[this.#selected.length];
     const chooser = () => /** @type {HTMLInputElement} */ (root.querySelector('input[type=file]'));
     const page = html`<div class="library">
       <header>
@@ -243,14 +247,12 @@ class Library {
           accept=".json,application/json"
           @change=${() => this.#reloadAfter(() => this.#import(chooser()))}
         />
-        <button class="primary" ?disabled=${!second} @click=${compare}>Compare</button>
+        <button class="primary" ?disabled=${!isPair} @click=${compare}>Compare</button>
       </header>
       ${this.#filterBar()}
       <div class="sheet">${this.#table()}</div>
       <footer>
-        <p class="note">
-          ${['Select two records to compare them.', 'Select one more.', 'Two are selected.'][this.#selected.length]}
-        </p>
+        <p class="note">${hint}</p>
         <button ?disabled=${this.#cursors.length === 0} @click=${() => this.#reloadAfter(() => this.#cursors.pop())}>
           Newer
         </button>

@@ -6,6 +6,7 @@
  * @import { Protocol } from '../schema.js'
  */
 
+import { html, render } from '/vendor/lit-html/lit-html.js';
 import { getAll, getJson, recordUrl } from '../api.js';
 import { navigate, replayUrl } from '../router.js';
 import { LiveRun } from '../run/live.js';
@@ -14,6 +15,7 @@ import { adoptSession, sessionUrl, tabSession } from '../run/tab-session.js';
 import { loadProtocol } from '../schema.js';
 import { liveMode } from '../shell/live-mode.js';
 import { watchMode } from '../shell/watch-mode.js';
+import { problemPage } from '../shell/widgets.js';
 import { Workspace } from '../shell/workspace.js';
 
 const SETUP_KEYS = /** @type {const} */ (['map', 'brain', 'seed', 'assist']);
@@ -26,7 +28,7 @@ export async function show(context) {
   const openSession = context.query.has('watch') ? openWatch : openLive;
   const opened = await (record
     ? openReplay(record, world, protocol, context, module.upgrade)
-    : openSession(world, protocol, context));
+    : openSession(world, protocol, context, module.setUpBy));
   if (!opened) return;
   const { run } = opened;
   const scenery = await getJson(run.sceneryUrl, context.signal).catch((error) => {
@@ -39,14 +41,30 @@ export async function show(context) {
   if (!context.signal.aborted) new Workspace({ ...context, ...opened, scenery, createView });
 }
 
-/** @param {string} world @param {Protocol} protocol @param {PageContext} context */
-async function openLive(world, protocol, { query, signal }) {
+/** A tab has one session, so another world would end its run. @param {LiveRun} run @param {HTMLElement} root */
+function askToLeave(run, root) {
+  return new Promise((leave) => {
+    const ways = html`<a class="button primary" href=${sessionUrl(run)}>Back to that run</a>
+      <button @click=${leave}>End it and go on</button>`;
+    const message = 'Opening another world ends it. It is then kept in Records, as abandoned.';
+    render(problemPage(`A ${run.world} run is paused`, message, ways), root);
+  });
+}
+
+/**
+ * @param {string} world
+ * @param {Protocol} protocol
+ * @param {PageContext} context
+ * @param {string[]} setUpBy
+ */
+async function openLive(world, protocol, { query, signal, root }, setUpBy = []) {
   const fork = query.get('fork');
   const [maps, forkedFrom] = await Promise.all([
     getAll('/api/maps', { world }),
     fork ? loadPlayback(fork, protocol, signal) : null,
   ]);
   const last = tabSession();
+  if (last && last.world !== world && !['idle', 'ended'].includes(last.status)) await askToLeave(last, root);
   const isSame = (/** @type {LiveRun} */ run) =>
     run.world === world && SETUP_KEYS.every((key) => !query.has(key) || query.get(key) === String(run[key]));
   let run = last && !fork && isSame(last) ? last : null;
@@ -55,9 +73,7 @@ async function openLive(world, protocol, { query, signal }) {
     run = await LiveRun.open(world, protocol, Object.fromEntries(keys.map((key) => [key, query.get(key)])), forkedFrom);
     if (signal.aborted) return run.close();
     adoptSession(run);
-    // Picking another map or seed keeps what the user has written.
-    const text = last?.world === world && !fork ? last.instructions : run.instructions;
-    if (text !== run.instructions) run.send({ type: 'set_instructions', text });
+    if (last?.world === world && !fork) run.carryOver(last, setUpBy);
   }
   const live = run;
   // Coming back to this address must return to the fork, not make another.

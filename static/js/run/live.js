@@ -51,6 +51,8 @@ export class LiveRun extends Run {
   saved = true;
   /** @type {WebSocket | null} */
   #socket = null;
+  /** By type, with the latest value of each field. @type {Map<string, {type: string}>} */
+  #sentWhileIdle = new Map();
   #secret = '';
   #lastError = '';
   #graceMs = 0;
@@ -89,7 +91,15 @@ export class LiveRun extends Run {
 
   /** @param {{type: string, [field: string]: unknown}} message */
   send(message) {
+    const { type } = message;
+    if (this.status === 'idle') this.#sentWhileIdle.set(type, { ...this.#sentWhileIdle.get(type), ...message });
     if (this.live && this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
+  }
+
+  /** Takes over what the user wrote and set up in the session before. @param {LiveRun} last @param {string[]} types */
+  carryOver(last, types) {
+    if (last.instructions !== this.instructions) this.send({ type: 'set_instructions', text: last.instructions });
+    last.#sentWhileIdle.forEach((message, type) => types.includes(type) && this.send(message));
   }
 
   pauseIfMoving() {

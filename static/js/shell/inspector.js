@@ -75,7 +75,7 @@ export class Inspector {
       </button>`;
     };
     const save = () => download(`${run.world}-decision-${decision.seq}.json`, decision);
-    return html`${stepper(-1, 'previous')}${stepper(1, 'next')}<button @click=${save}>${icon('download')}Save</button>`;
+    return html`${stepper(-1, 'previous')}${stepper(1, 'next')}<button @click=${save}>${icon('download')}JSON</button>`;
   }
 
   /** @param {Decision} decision */
@@ -83,6 +83,7 @@ export class Inspector {
     const { run, view, refresh } = this.#workspace;
     const notAsked = 'No model was asked for this decision. Situation has all that the brain could know.';
     const noReply = decision.request ? 'No valid reply came, and error bodies are never kept.' : notAsked;
+    const instructions = run.instructionHistory[decision.instructions_version];
     const summary = () =>
       html`${facts([
         ['Decided by', deciderOf(decision)],
@@ -95,6 +96,7 @@ export class Inspector {
         ['Requests', decision.requests ?? 0],
       ])}
       ${decisionFigures(decision)} ${decision.reason ? html`<p class="note reason">${decision.reason}</p>` : nothing}
+      ${instructions ? html`<p class="verbatim">${instructions}</p>` : nothing}
       ${otherAnswers(decision, view.questions ?? {})}${candidateList(decision, { explain: true })}`;
     const knowledge = () => view.knowledge?.(decision.situation, decision.choice);
     const hasKnowledge = view.knowledge && run.fits('situation', decision.situation);

@@ -27,6 +27,12 @@ export function watchKeys(shortcuts, signal) {
     shortcut.run();
   };
   addEventListener('keydown', press, { signal });
+  /** A button that kept the focus from a click would take the next Space. @param {MouseEvent} event */
+  const letGo = ({ detail }) => {
+    const focused = document.activeElement;
+    if (detail > 0 && focused instanceof HTMLButtonElement && !focused.closest('dialog')) focused.blur();
+  };
+  addEventListener('click', letGo, { signal });
 }
 
 /** @param {Shortcut[]} shortcuts @param {[keys: string, does: string][]} ownOfWorld */

@@ -12,6 +12,7 @@ import { clock, dollars, figure, words } from '../format.js';
 import { navigate, replayUrl } from '../router.js';
 import { sessionUrl } from '../run/tab-session.js';
 import { icon } from './icons.js';
+import { shortfall } from './result.js';
 import { facts } from './widgets.js';
 
 /** @param {string} tone @param {string} title @param {unknown} body @param {unknown} [ways] */
@@ -22,18 +23,20 @@ export const banner = (tone, title, body, ways = nothing) =>
     <div class="row">${ways}</div>
   </section>`;
 
-/** @param {LiveRun} run @param {RunResult} result @param {string} id */
-function ending(run, result, id) {
+/** @param {Workspace} workspace @param {LiveRun} run @param {RunResult} result @param {string} id */
+function ending(workspace, run, result, id) {
   const body = html`${facts([
     ['Score', figure(result.score)],
     ['Time', clock(result.sim_seconds)],
     ['Decisions', result.decisions],
     ['Cost', dollars(result.cost_usd)],
   ])}
+  ${shortfall(workspace, result)}
   ${run.saved ? nothing : html`<p><b>This run is unsaved:</b> the server could not store it. Export it now to keep it.</p>`}`;
   const parent = run.saved ? run.parent?.record : null;
   const ways = html`<button class="primary" @click=${() => run.send({ type: 'reset' })}>${icon('reset')}New run</button>
     ${run.saved ? html`<a class="button" href=${replayUrl(run.world, id)}>${icon('play')}Replay</a>` : nothing}
+    <button @click=${() => workspace.showTab('Result')}>Result</button>
     ${parent ? html`<a class="button" href=${replayUrl(run.world, parent, { compare: id })}>Compare with parent</a>` : nothing}
     <a class="button" href=${recordUrl(id)} download="${id}.json">${icon('download')}Export</a>`;
   return banner(run.saved ? (result.success ? 'good' : 'warn') : 'bad', words(result.outcome), body, ways);
@@ -53,7 +56,7 @@ export function liveBanner(workspace, run, brainPicker) {
       html`<p>The page is reconnecting, and will take up the same run.</p>`,
     );
   }
-  if (run.result && run.recordId) return ending(run, run.result, run.recordId);
+  if (run.result && run.recordId) return ending(workspace, run, run.result, run.recordId);
 
   const message = html`<p>${run.pause?.message}</p>`;
   const resume = html`<button class="primary" @click=${() => run.send({ type: 'start' })}>Go on</button>`;

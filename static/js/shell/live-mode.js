@@ -1,7 +1,7 @@
 /**
  * What the workspace has only in a live session: the set-up, the transport, the instructions and the log.
  *
- * @import { BrainOffer } from 'jevsim-protocol'
+ * @import { BrainOffer, RunResult } from 'jevsim-protocol'
  * @import { MapItem } from '../api.js'
  * @import { LiveRun } from '../run/live.js'
  * @import { Mode, Workspace } from './workspace.js'
@@ -14,6 +14,7 @@ import { navigate } from '../router.js';
 import { sessionUrl } from '../run/tab-session.js';
 import { icon } from './icons.js';
 import { liveBanner } from './live-banners.js';
+import { resultPanel } from './result.js';
 import { shareButton } from './sharing.js';
 import { stripMarks, timelineTab } from './timeline.js';
 import { notify } from './toasts.js';
@@ -178,6 +179,10 @@ export function liveMode(workspace, run, maps) {
   }
 
   const timeline = timelineTab(run, (decision) => workspace.inspector.open(decision));
+  const resultTab = (/** @type {RunResult} */ result) => ({
+    title: 'Result',
+    render: () => resultPanel(workspace, result),
+  });
   return {
     status: () => statusOf(run),
     toolbar,
@@ -187,6 +192,7 @@ export function liveMode(workspace, run, maps) {
     transport,
     tabs: () => [
       timeline,
+      ...(run.result ? [resultTab(run.result)] : []),
       { title: 'Instructions', render: instructions },
       { title: 'Log', render: () => html`${guard([run.log], () => logLines(run.log))}` },
     ],

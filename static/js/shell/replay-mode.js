@@ -10,56 +10,33 @@ import { guard } from '/vendor/lit-html/directives/guard.js';
 import { live } from '/vendor/lit-html/directives/live.js';
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { withQuery } from '../api.js';
-import { clock, dateTime, dollars, figure, measureName, shortId, words } from '../format.js';
+import { clock, dateTime, shortId, words } from '../format.js';
 import { navigate, replayUrl } from '../router.js';
 import { visitor } from '../visitor.js';
 import { comparisonPanel } from './comparison.js';
 import { icon } from './icons.js';
 import { Plots } from './plots.js';
+import { resultPanel } from './result.js';
 import { shareButton } from './sharing.js';
-import { stripMarks, timelineTab } from './timeline.js';
+import { recordedTimelineTab, stripMarks } from './timeline.js';
 import { notify } from './toasts.js';
-import { exportLinks, facts, outcomeBadge, segments, valueOf } from './widgets.js';
+import { exportLinks, outcomeBadge, segments, valueOf } from './widgets.js';
 
 const SPEEDS = [1, 2, 4, 8];
-
-/** @param {ReplayRun} run */
-function resultPanel({ playback: { result, header }, world, parent }) {
-  const metrics = Object.entries(result.metrics ?? {}).filter(([, value]) => typeof value !== 'object');
-  const parentLink = parent && replayUrl(world, parent.record, { decision: parent.seq });
-  return html`<div class="result">
-    ${result.brains.length > 1 ? html`<p class="note reason">Several brains took part: ${result.brains.join(', then ')}.</p>` : nothing}
-    ${parent ? html`<p class="note">Forked from <a href=${parentLink}>decision ${parent.seq} of ${shortId(parent.record)}</a>.</p>` : nothing}
-    ${facts([
-      ['Outcome', words(result.outcome)],
-      ['Score', figure(result.score)],
-      ['Time', clock(result.sim_seconds)],
-      ['Decisions', result.decisions],
-      ...metrics.map(
-        ([name, value]) =>
-          /** @type {[string, unknown]} */ ([measureName(name), typeof value === 'number' ? figure(value) : value]),
-      ),
-    ])}
-    ${facts([
-      ['Held', result.held],
-      ['Stale', result.stale],
-      ['Failed', result.failed],
-      ['Fallbacks', result.fallbacks],
-      ['Requests', result.requests],
-      ['Tokens', figure(result.input_tokens)],
-      ['Cost', dollars(result.cost_usd)],
-    ])}
-    <p class="note">Recorded ${dateTime(header.started_at_ms)} by jevsim ${header.jevsim_version}.</p>
-  </div>`;
-}
 
 /** @param {Workspace} workspace @param {ReplayRun} run @param {Comparison | null} comparison @returns {Mode} */
 export function replayMode(workspace, run, comparison) {
   const { playback, other } = run;
   const plots = new Plots(other ? [playback, other] : [playback], workspace.signal);
   const toggle = () => run.play(!run.playing);
-  const goTo = (/** @type {Decision} */ decision) => run.showDecision(playback.decisions.indexOf(decision));
-  const timeline = timelineTab(run, goTo);
+  /** @param {Decision} decision */
+  function goTo(decision) {
+    if (decision === run.decision && decision.tick === run.tick) workspace.inspector.open(decision);
+    else run.showDecision(playback.decisions.indexOf(decision));
+  }
+  const timeline = recordedTimelineTab(run, playback, goTo);
+  const { started_at_ms, jevsim_version } = playback.header;
+  const origin = html`<p class="note">Recorded ${dateTime(started_at_ms)} by jevsim ${jevsim_version}.</p>`;
   const canFork = () => visitor.role !== 'link' && playback.verified && run.decision !== null;
   const fork = () => canFork() && navigate(withQuery(`/${run.world}`, { fork: playback.id, at: run.decision?.seq }));
 
@@ -160,7 +137,7 @@ export function replayMode(workspace, run, comparison) {
     tabs: () => [
       ...(comparison && other ? [{ title: 'Compare', render: () => comparisonPanel(run, other, comparison) }] : []),
       timeline,
-      ...(other ? [] : [{ title: 'Result', render: () => resultPanel(run) }]),
+      ...(other ? [] : [{ title: 'Result', render: () => resultPanel(workspace, playback.result, origin) }]),
       { title: 'Plots', render: () => plots.element },
       { title: 'Instructions', render: instructions },
     ],

@@ -12,47 +12,99 @@ import { clock, percent, words } from '../format.js';
 import { STATUS_TONES, deciderOf, labelOf } from './decision-panel.js';
 
 /** Laying out rows is most of what a seek costs. */
-const FIRST_ROWS = 40;
+const PAGE_ROWS = 40;
+/** A car that waits at a light takes the same decision four times a second. */
+const REPEATS_TO_FOLD = 12;
 const STRIP_WIDTH = 1000;
 
-/** The list's tab, newest first. @param {Run} run @param {(decision: Decision) => void} choose */
-export function timelineTab(run, choose) {
-  let rows = FIRST_ROWS;
-  const showMore = () => {
-    rows *= 4;
-    run.changed();
-  };
-  const list = () => timelineList(run, rows, choose, showMore);
-  return { title: 'Timeline', render: () => html`<div>${guard([run.decision, run.events.at(-1), rows], list)}</div>` };
+/** @typedef {Decision | RunEvent} Entry */
+/** @typedef {(decision: Decision) => void} Choose */
+
+/** Oldest first. @param {RunEvent[]} events @param {Decision[]} decisions @returns {Entry[]} */
+const inOrder = (events, decisions) => [...events, ...decisions].sort((first, second) => first.tick - second.tick);
+
+/** @param {Run} run @param {Entry} entry @param {Choose} choose @param {{times?: number, isCurrent?: boolean}} [marks] */
+function row(run, entry, choose, { times = 1, isCurrent = false } = {}) {
+  const time = html`<time>${clock(entry.tick / run.stepsPerSecond)}</time>`;
+  if (!('seq' in entry)) return html`<li class="event">${time}<span>${entry.message}</span></li>`;
+  const probability = entry.probabilities?.[entry.choice ?? ''];
+  const status = html`<span class="badge ${STATUS_TONES[entry.status]}">${words(entry.status)}</span>`;
+  return html`<li>
+    <button aria-current=${isCurrent ? 'step' : nothing} @click=${() => choose(entry)}>
+      ${time}<span class="seq">${entry.seq}</span><span class="name">${labelOf(entry)}</span>
+      ${times > 1 ? html`<span class="badge">${times} times</span>` : nothing}
+      ${entry.status === 'applied' ? nothing : status}
+      <span class="share">${probability === undefined ? deciderOf(entry) : percent(probability)}</span>
+    </button>
+  </li>`;
 }
 
-/** @param {Run} run @param {number} rows @param {(decision: Decision) => void} choose @param {() => void} showMore */
-function timelineList(run, rows, choose, showMore) {
-  const total = run.decisions.length + run.events.length;
-  if (total === 0) return html`<p class="empty">Decisions and events appear here as they happen.</p>`;
-  const entries = [...run.events.slice(-rows), ...run.decisions.slice(-rows)]
-    .sort((first, second) => first.tick - second.tick)
-    .slice(-rows)
-    .reverse();
-  /** @param {Decision | RunEvent} entry */
-  const row = (entry) => {
-    const time = html`<time>${clock(entry.tick / run.stepsPerSecond)}</time>`;
-    if (!('seq' in entry)) return html`<li class="event">${time}<span>${entry.message}</span></li>`;
-    const probability = entry.probabilities?.[entry.choice ?? ''];
-    const status = html`<span class="badge ${STATUS_TONES[entry.status]}">${words(entry.status)}</span>`;
-    return html`<li>
-      <button @click=${() => choose(entry)}>
-        ${time}<span class="seq">${entry.seq}</span><span class="name">${labelOf(entry)}</span>
-        ${entry.status === 'applied' ? nothing : status}
-        <span class="share">${probability === undefined ? deciderOf(entry) : percent(probability)}</span>
-      </button>
-    </li>`;
+/** @param {Entry} one @param {Entry | undefined} other */
+function isRepeatOf(one, other) {
+  if (!other || !('seq' in one && 'seq' in other)) return false;
+  return one.choice === other.choice && one.status === other.status && one.brain === other.brain;
+}
+
+/** The latest rows, newest first. A long repeat is one row, its latest. @param {Entry[]} entries @param {number} most */
+function folded(entries, most) {
+  const rows = [];
+  for (let latest = entries.length - 1; latest >= 0 && rows.length < most;) {
+    let repeats = 1;
+    while (isRepeatOf(entries[latest], entries[latest - repeats])) repeats++;
+    const times = repeats < REPEATS_TO_FOLD ? 1 : repeats;
+    rows.push({ entry: entries[latest], times });
+    latest -= times;
+  }
+  return rows;
+}
+
+/** A live run's list, newest first. @param {Run} run @param {Choose} choose */
+export function timelineTab(run, choose) {
+  let most = PAGE_ROWS;
+  const showMore = () => {
+    most *= 4;
+    run.changed();
   };
-  const hasEarlier = total > entries.length;
-  return html`<ol class="timeline">
-      ${repeat(entries, (entry) => entry, row)}
-    </ol>
-    ${hasEarlier ? html`<p class="empty"><button @click=${showMore}>Show earlier</button></p>` : nothing}`;
+  function list() {
+    const rows = folded(inOrder(run.events, run.decisions), most + 1);
+    if (rows.length === 0) return html`<p class="empty">Decisions and events appear here as they happen.</p>`;
+    return html`<ol class="timeline">
+        ${repeat(
+          rows.slice(0, most),
+          ({ entry }) => entry,
+          ({ entry, times }) => row(run, entry, choose, { times }),
+        )}
+      </ol>
+      ${rows.length > most ? html`<p class="empty"><button @click=${showMore}>Show earlier</button></p>` : nothing}`;
+  }
+  return { title: 'Timeline', render: () => html`<div>${guard([run.decision, run.events.at(-1), most], list)}</div>` };
+}
+
+/**
+ * A record's list, oldest first: the page of it that holds the decision shown.
+ * @param {Run} run
+ * @param {{decisions: Decision[], events: RunEvent[]}} history
+ * @param {Choose} choose
+ */
+export function recordedTimelineTab(run, { decisions, events }, choose) {
+  function list() {
+    const first = Math.floor(Math.max(run.decisions.length - 1, 0) / PAGE_ROWS) * PAGE_ROWS;
+    const [earlier, later] = [decisions[first - 1], decisions[first + PAGE_ROWS]];
+    const onPage = events.filter(({ tick }) => tick > (earlier?.tick ?? -1) && tick <= (later?.tick ?? Infinity));
+    const entries = inOrder(onPage, decisions.slice(first, first + PAGE_ROWS));
+    if (entries.length === 0) return html`<p class="empty">This run has no decisions or events.</p>`;
+    const turn = (/** @type {string} */ label, /** @type {Decision | undefined} */ to) =>
+      to ? html`<p class="empty"><button @click=${() => choose(to)}>${label}</button></p>` : nothing;
+    requestAnimationFrame(() =>
+      document.querySelector('.timeline [aria-current]')?.scrollIntoView({ block: 'nearest' }),
+    );
+    return html`${turn('Earlier', earlier)}
+      <ol class="timeline">
+        ${entries.map((entry) => row(run, entry, choose, { isCurrent: entry === run.decision }))}
+      </ol>
+      ${turn('Later', later)}`;
+  }
+  return { title: 'Timeline', render: () => html`<div>${guard([run.decision], list)}</div>` };
 }
 
 /**

@@ -5,6 +5,7 @@
  */
 
 import { live } from '/vendor/lit-html/directives/live.js';
+import { repeat } from '/vendor/lit-html/directives/repeat.js';
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { recordUrl } from '../api.js';
 import { timeOfDay, words } from '../format.js';
@@ -76,9 +77,12 @@ export function tabs(id, all, chosenTitle, choose) {
     >
       ${tab.title}
     </button>`;
+  const panel = (/** @type {Tab} */ tab) =>
+    html`<div role="tabpanel" id=${id} aria-label=${tab.title} tabindex="0">${tab.render()}</div>`;
+  // Keyed, so that one tab does not open where the last was scrolled to.
   return html`<div class="tabs">
     <div role="tablist" @keydown=${move}>${all.map(button)}</div>
-    <div role="tabpanel" id=${id} aria-label=${chosen.title} tabindex="0">${chosen.render()}</div>
+    ${repeat([chosen], ({ title }) => title, panel)}
   </div>`;
 }
 

@@ -3,6 +3,7 @@
  *
  * The shell imports `/js/worlds/WORLD/index.js` and calls its `createView` for each run that it shows, live or replayed.
  * If the module also exports `upgrade(playback)`, a record goes through it first, to gain what older frames lack.
+ * If it exports `setUpBy`, the types of the commands that set a run up, a change of map or seed repeats those commands.
  * The shell itself draws the candidates and the trail, and owns the cameras, transport, decision panel, timeline and log.
  *
  * The scene uses the simulation's own axes: metres, x east, y north, z up. A heading is `rotation.z` of a model that
@@ -36,6 +37,8 @@
  * @property {{title: string, render: () => unknown}[]} [panels] Tabs of lit-html content in the side panel.
  * @property {(situation: any, choice: string | null | undefined) => unknown} [knowledge] lit-html content for a tab of
  *   the inspector: one decision's situation, as people read it.
+ * @property {(result: import('jevsim-protocol').RunResult) => string[]} [faults] Why a run is no success, where its
+ *   outcome does not say.
  * @property {() => unknown} [overlay] lit-html content in the scene's lower right corner, such as a minimap.
  * @property {(moment: Moment<Frame>) => void} [animate] Runs before each drawing, with or without WebGL.
  * @property {(point: Point) => void} [onGroundClick] A click or tap, not a drag, on the plane z = 0.

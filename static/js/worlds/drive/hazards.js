@@ -72,6 +72,7 @@ export class Hazards {
       if (compact.matches) this.#open(null);
     };
     return html`<div class="hazards" role="group" aria-label="Arm a hazard">
+      <span class="eyebrow" aria-hidden="true">Arm a hazard</span>
       ${Object.entries(HAZARDS).map(
         ([kind, { label, does, path }]) =>
           html`<button title=${does} aria-pressed=${run.state.hazard === kind} @click=${() => arm(kind)}>

@@ -13,6 +13,7 @@ import { notify } from '../../shell/toasts.js';
 import { cityPanel } from './city-panel.js';
 import { dashboard, gauges } from './dashboard.js';
 import { destinationSetter } from './destination.js';
+import { faults } from './faults.js';
 import { Hazards } from './hazards.js';
 import { MapImport } from './map-import.js';
 import { Minimap } from './minimap.js';
@@ -22,6 +23,7 @@ import { knowledge, tripPanel } from './trip-panel.js';
 import { Wheel } from './wheel.js';
 
 export { upgrade } from './older-records.js';
+export const setUpBy = ['set_conditions'];
 
 /** @typedef {WorldContext<DriveScenery, DriveLayout, DriveFrame>} DriveContext */
 /** @typedef {Run<DriveLayout, DriveFrame>} DriveRun */
@@ -94,6 +96,7 @@ export function createView(context) {
       hazards.action(),
     ],
     knowledge,
+    faults,
     panels: [
       { title: 'Trip', render: () => tripPanel(run) },
       { title: 'City', render: () => cityPanel(context, picture, mapImport.open) },

@@ -11,6 +11,8 @@ import { knowledgeAt } from './knowledge.js';
 import { batteryTone, countOf, missionPanel } from './mission.js';
 import { RoverScene } from './scene.js';
 
+export const setUpBy = ['set_objective'];
+
 /**
  * @param {WorldContext<RoverScenery, RoverLayout, RoverFrame>} context
  * @returns {WorldView<RoverLayout, RoverFrame>}

@@ -46,7 +46,9 @@ export class StreetNames extends THREE.Group {
   /** @param {View} view */
   show({ eye, focus, reachM, isAloft }) {
     const awayM = (/** @type {Anchor} */ { position }) => Math.hypot(position[0] - focus.x, position[1] - focus.y);
-    const near = this.#anchors.filter((anchor) => awayM(anchor) < reachM).sort((a, b) => awayM(a) - awayM(b));
+    const inReach = this.#anchors.filter((anchor) => awayM(anchor) < reachM).sort((a, b) => awayM(a) - awayM(b));
+    // Seen along a street, its names would stand one over the other.
+    const near = inReach.filter((anchor) => isAloft || anchor === inReach.find(({ name }) => name === anchor.name));
     const fadedAtM = near.length > MOST_SHOWN ? awayM(near[MOST_SHOWN]) : reachM;
     const wanted = near.slice(0, MOST_SHOWN);
     for (const [anchor, { holder }] of this.#shown) {
