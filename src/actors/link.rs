@@ -23,8 +23,7 @@ const CLOSE_GRACE: Duration = Duration::from_secs(2);
 pub struct Link {
     pub(super) socket: Addr<Socket>,
     pub wire: Arc<Wire>,
-    /// What the last `send` could not write.
-    unread_bytes: usize,
+    has_unsent: bool,
     since_ping_ms: u64,
     farewell: (CloseCode, &'static str, &'static str),
 }
@@ -33,7 +32,7 @@ impl Link {
     pub fn new(socket: Addr<Socket>, wire: Arc<Wire>) -> Self {
         // A session that closes while this is on its way drops it unread.
         let farewell = (CloseCode::Normal, "session_gone", "That session has just ended. Any run is in Records.");
-        Self { socket, wire, unread_bytes: 0, since_ping_ms: 0, farewell }
+        Self { socket, wire, has_unsent: false, since_ping_ms: 0, farewell }
     }
 
     /// From now on, a session that goes without saying why has failed.
@@ -47,22 +46,25 @@ impl Link {
     }
 
     pub fn queue_text(&mut self, text: &str) {
+        // By what came before, as one large message is no sign of a slow client.
+        if self.wire.unread_bytes() > MAX_QUEUED_BYTES {
+            self.wire.cut();
+        }
         self.wire.queue(text);
+        self.has_unsent = true;
     }
 
     pub fn is_backed_up(&self) -> bool {
-        self.unread_bytes > BACKED_UP_BYTES && self.wire.unwritten_bytes() > BACKED_UP_BYTES
+        self.wire.unread_bytes() > BACKED_UP_BYTES
     }
 
     pub fn send(&mut self) {
-        // By the figure before, as one large message is no sign of a slow client.
-        let unread_bytes = self.wire.send();
-        if std::mem::replace(&mut self.unread_bytes, unread_bytes).min(unread_bytes) > MAX_QUEUED_BYTES {
-            self.wire.cut();
+        if std::mem::take(&mut self.has_unsent) {
+            self.wire.send_soon();
         }
     }
 
-    /// False once the client has stopped answering pings.
+    /// False once the client has stopped reading or answering pings.
     pub fn keep_alive(&mut self, elapsed: Duration) -> bool {
         let elapsed_ms = elapsed.as_millis() as u64;
         self.since_ping_ms += elapsed_ms;
@@ -71,6 +73,7 @@ impl Link {
             self.socket.do_send(Delivery::Ping);
         }
         self.wire.silent_ms.fetch_add(elapsed_ms, Relaxed) < MAX_SILENCE_MS
+            && self.wire.unread_bytes() <= MAX_QUEUED_BYTES
     }
 
     /// Closes with a last `error` that says why.
@@ -82,7 +85,7 @@ impl Link {
 impl Drop for Link {
     fn drop(&mut self) {
         let (close, code, message) = self.farewell;
-        self.send();
+        // What is still queued goes out before the close.
         self.socket.do_send(Delivery::Close(close, code, message));
         let wire = self.wire.clone();
         let cut_if_unread = async move {

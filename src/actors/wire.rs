@@ -2,12 +2,12 @@
 //! of the socket actor and the HTTP server, each frame would wake a task and be copied twice more.
 
 use std::any::Any;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io::ErrorKind;
 use std::net::Shutdown;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::task::{Context, Poll, Waker, ready};
 
 use actix_http::ws::{OpCode, Parser};
@@ -20,6 +20,12 @@ use socket2::SockRef;
 
 /// A buffer that has grown past this is not kept for the next messages.
 const KEPT_BYTES: usize = 1 << 10;
+/// This much is written without waiting for more.
+const FULL_WRITE_BYTES: usize = 64 << 10;
+
+thread_local! {
+    static TO_WRITE: RefCell<Vec<Arc<Wire>>> = RefCell::default();
+}
 
 /// A second handle on a TCP connection.
 pub struct Connection(Cell<Option<std::net::TcpStream>>);
@@ -43,6 +49,7 @@ impl Connection {
 #[derive(Default)]
 pub struct Wire {
     outbox: Mutex<Outbox>,
+    unread_bytes: AtomicUsize,
     /// Counted up by the session, and cleared by each pong.
     pub silent_ms: AtomicU64,
 }
@@ -62,20 +69,33 @@ impl Wire {
         if !outbox.is_closed {
             Parser::write_message(&mut outbox.unwritten, text, OpCode::Text, true, false);
         }
+        if outbox.unwritten.len() > FULL_WRITE_BYTES {
+            self.write(outbox);
+        }
     }
 
-    /// Writes as much as the connection takes, and leaves the rest to the pump. Gives the bytes that are left.
-    pub fn send(&self) -> usize {
-        let outbox = &mut *self.outbox.lock();
+    /// Writes once the thread's other waiting sessions have had their turn: in a row, writes cost the kernel less.
+    pub fn send_soon(self: &Arc<Self>) {
+        TO_WRITE.with_borrow_mut(|wires| {
+            if wires.is_empty() {
+                actix::spawn(async { TO_WRITE.take().iter().for_each(|wire| wire.write(&mut wire.outbox.lock())) });
+            }
+            wires.push(self.clone());
+        });
+    }
+
+    /// Writes as much as the connection takes, and leaves the rest to the pump.
+    fn write(&self, outbox: &mut Outbox) {
         outbox.write();
+        self.unread_bytes.store(outbox.unwritten.len(), Relaxed);
         if !outbox.unwritten.is_empty() {
             outbox.pump.take().into_iter().for_each(Waker::wake);
         }
-        outbox.unwritten.len()
     }
 
-    pub fn unwritten_bytes(&self) -> usize {
-        self.outbox.lock().unwritten.len()
+    /// What the last write left over.
+    pub fn unread_bytes(&self) -> usize {
+        self.unread_bytes.load(Relaxed)
     }
 
     pub fn cut(&self) {
@@ -154,6 +174,7 @@ impl MessageBody for Pump {
         while let Some(stream) = outbox.stream.as_ref().filter(|_| !outbox.unwritten.is_empty()) {
             ready!(stream.poll_write_ready(cx))?;
             outbox.write();
+            self.wire.unread_bytes.store(outbox.unwritten.len(), Relaxed);
         }
         if outbox.is_closed { Poll::Ready(None) } else { Poll::Pending }
     }

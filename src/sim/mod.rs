@@ -14,7 +14,7 @@ mod world;
 pub use decision::{Brain, BrainKind, Candidate, Decision, DecisionStatus, Source};
 pub use digest::Digest;
 pub use episode::{MAX_INSTRUCTION_CHARS, MAX_SIM_SECONDS, Run, Setup, check_instructions};
-pub use json::{Json, json_text, rounded, rounded_point};
+pub use json::{Json, json_text, rounded, rounded_point, write_json};
 pub use kind::{Kind, Map, MapSource, SavedQuestion, WorldKind};
 pub use messages::{
     Ask, Event, Failure, FailureKind, Frame, Input, Layout, ModelReply, Output, Pause, PauseReason, Pose, Refusal,

@@ -12,8 +12,8 @@ use super::compression::decompress;
 
 /// 2 compresses with a dictionary.
 const STORE_VERSION: u32 = 2;
-const CACHE_BYTES: u64 = 4 << 20;
-const BYTES_PER_READ: usize = 128;
+const CACHE_BYTES: u64 = 6 << 20;
+const BYTES_PER_READ: usize = 256;
 /// Larger values escape sled's cache limit.
 const MAX_VALUE_BYTES: usize = 16 << 10;
 

@@ -85,25 +85,20 @@ pub struct Outlook<'a> {
     pub forward: Vec3,
     way: OnceCell<Option<Way>>,
     nearby: Vec<Bounds>,
-    least_clearance_m: f64,
+    hover: OnceCell<Sweep>,
 }
 
 impl<'a> Outlook<'a> {
     pub fn new(plan: &'a Plan, drone: Drone, checkpoint: usize) -> Self {
-        let reach_m = TOP_SPEED_MPS * COMMAND_S + (drone.rest_point() - drone.position).norm();
-        let mut outlook = Self {
+        Self {
             plan,
             drone,
             checkpoint,
             forward: level_direction(drone.rest_point(), plan.checkpoints[checkpoint]),
             way: OnceCell::new(),
-            nearby: plan.space.obstacles.within_reach(drone.position, reach_m),
-            least_clearance_m: 0.0,
-        };
-        // A move that is no tighter than hovering stays legal, or a drone close to a wall would be trapped.
-        let hovering_m = outlook.sweep(FlightMove::Hold).clearance_m;
-        outlook.least_clearance_m = (SAFE_CLEARANCE_M - SETTLING_M).min(hovering_m - 1e-6).max(hovering_m.min(0.0));
-        outlook
+            nearby: plan.space.obstacles.within_reach(drone.position, reach_m(drone)),
+            hover: OnceCell::new(),
+        }
     }
 
     pub fn way(&self) -> Option<Way> {
@@ -111,7 +106,11 @@ impl<'a> Outlook<'a> {
     }
 
     pub fn is_safe(&self, sweep: &Sweep) -> bool {
-        sweep.clearance_m >= self.least_clearance_m
+        // A move that is no tighter than hovering stays legal, or a drone close to a wall would be trapped.
+        sweep.clearance_m >= SAFE_CLEARANCE_M - SETTLING_M || {
+            let hovering_m = self.hover.get_or_init(|| self.sweep(FlightMove::Hold)).clearance_m;
+            sweep.clearance_m >= (hovering_m - 1e-6).max(hovering_m.min(0.0))
+        }
     }
 
     /// The nine moves, and the detour when none of them safely gets anywhere.
@@ -165,7 +164,8 @@ impl<'a> Outlook<'a> {
 
     pub fn sweep(&self, kind: FlightMove) -> Sweep {
         let checkpoint = self.plan.checkpoints[self.checkpoint];
-        let arrived = |point: Vec3| (point - checkpoint).norm() <= CHECKPOINT_RADIUS_M;
+        let may_arrive = (self.drone.position - checkpoint).norm() < reach_m(self.drone) + 2.0 * CHECKPOINT_RADIUS_M;
+        let arrived = |point: Vec3| may_arrive && (point - checkpoint).norm() <= CHECKPOINT_RADIUS_M;
         let (mut drone, command_mps) = (self.drone, self.command_mps(kind));
         let mut path = [drone.position; 1 + COMMAND_STEPS as usize + COAST_SAMPLES];
         let (flown, coasted) = path[1..].split_at_mut(COMMAND_STEPS as usize);
@@ -181,6 +181,11 @@ impl<'a> Outlook<'a> {
         let clearance_m = self.plan.space.obstacles.clearance_along(&self.nearby, &path);
         Sweep { command_mps, endpoint, clearance_m, reaches_checkpoint }
     }
+}
+
+/// No move takes the drone further than this.
+fn reach_m(drone: Drone) -> f64 {
+    TOP_SPEED_MPS * COMMAND_S + (drone.rest_point() - drone.position).norm()
 }
 
 /// East, if `to` is straight above or below.

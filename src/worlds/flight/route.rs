@@ -44,7 +44,7 @@ impl Field {
             search.targets.push(way);
             search.spread(cell, search.targets.len() - 1, None);
         }
-        while let Some(Reverse((bits, waypoint, target, is_shortcut))) = search.queue.pop() {
+        while let Some((length_m, waypoint, target, is_shortcut)) = search.queue.pop() {
             let point = space.waypoints[waypoint];
             if search.lengths_m[waypoint].is_finite() {
                 continue;
@@ -53,8 +53,8 @@ impl Field {
                 search.hoped_m[waypoint] = f64::INFINITY;
                 continue;
             }
-            search.lengths_m[waypoint] = f64::from_bits(bits);
-            search.targets.push(Way { length_m: f64::from_bits(bits), via: point });
+            search.lengths_m[waypoint] = length_m;
+            search.targets.push(Way { length_m, via: point });
             for &cell in &space.cells_by_waypoint[waypoint] {
                 search.spread(cell, search.targets.len() - 1, Some(target));
             }
@@ -90,7 +90,11 @@ impl Field {
         let arrival_here = self.arrivals.iter().filter(|arrival| arrival.0 == cell).map(|&(_, way)| onward(way));
         let in_cell = space.waypoints_by_cell[cell].iter().map(|&index| waypoint(index)).chain(arrival_here);
         let certain = in_cell.min_by(by_length).filter(|way| way.length_m.is_finite())?;
-        let promising = (0..lengths_m.len()).filter(|&index| lengths_m[index] < certain.length_m);
+        // A little wider than the test below, which it spares most waypoints.
+        let promising = (0..lengths_m.len()).filter(|&index| {
+            let spare_m = certain.length_m - lengths_m[index] + 1e-6;
+            (space.waypoints[index] - from).norm_squared() < spare_m * spare_m.abs()
+        });
         let all = arrivals.chain(promising.map(waypoint));
         let mut shorter: Vec<Way> = all.filter(|way| way.length_m < certain.length_m).collect();
         shorter.sort_by(by_length);
@@ -112,8 +116,28 @@ struct Search<'a> {
     unsettled: Vec<Vec<usize>>,
     sure_m: Vec<f64>,
     hoped_m: Vec<f64>,
-    /// Length as bits, which order as the lengths do; waypoint; target; and whether sight is still to be checked.
-    queue: BinaryHeap<Reverse<(u64, usize, usize, bool)>>,
+    queue: Queue,
+}
+
+/// Length, waypoint, target, and whether sight is still to be checked: the least first, packed to compare as one number.
+#[derive(Default)]
+struct Queue(BinaryHeap<Reverse<u128>>);
+
+impl Queue {
+    fn push(&mut self, length_m: f64, waypoint: usize, target: usize, is_shortcut: bool) {
+        let rest = (waypoint as u64) << 32 | (target as u64) << 1 | u64::from(is_shortcut);
+        self.0.push(Reverse(u128::from(length_m.to_bits()) << 64 | u128::from(rest)));
+    }
+
+    fn pop(&mut self) -> Option<(f64, usize, usize, bool)> {
+        let Reverse(key) = self.0.pop()?;
+        Some((
+            f64::from_bits((key >> 64) as u64),
+            (key >> 32) as u32 as usize,
+            (key as u32 >> 1) as usize,
+            key & 1 == 1,
+        ))
+    }
 }
 
 impl<'a> Search<'a> {
@@ -134,13 +158,13 @@ impl<'a> Search<'a> {
             let sure_m = length_m(target);
             if sure_m < self.sure_m[waypoint] {
                 self.sure_m[waypoint] = sure_m;
-                self.queue.push(Reverse((sure_m.to_bits(), waypoint, target, false)));
+                self.queue.push(sure_m, waypoint, target, false);
             }
             if let Some((beyond, hoped_m)) = beyond.map(|beyond| (beyond, length_m(beyond)))
                 && hoped_m < self.sure_m[waypoint].min(self.hoped_m[waypoint])
             {
                 self.hoped_m[waypoint] = hoped_m;
-                self.queue.push(Reverse((hoped_m.to_bits(), waypoint, beyond, true)));
+                self.queue.push(hoped_m, waypoint, beyond, true);
             }
         }
     }
