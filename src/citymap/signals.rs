@@ -53,18 +53,34 @@ impl SignalPlan {
         self.phases.iter().map(Phase::duration_s).sum()
     }
 
-    /// What `group` shows at `time_s`. It depends on nothing else, so signals need no state.
-    pub fn state(&self, group: u8, time_s: f64) -> SignalState {
-        let (earlier, phase) = (&self.phases[..group.into()], self.phases[usize::from(group)]);
-        let begins_s: f64 = earlier.iter().map(Phase::duration_s).sum();
-        let cycle_s = self.cycle_s();
-        let into_s = (time_s + self.offset_s - begins_s).rem_euclid(cycle_s);
-        let (light, until_s) = if into_s < phase.green_s {
-            (Light::Green, phase.green_s)
-        } else if into_s < phase.green_s + phase.yellow_s {
-            (Light::Yellow, phase.green_s + phase.yellow_s)
+    pub fn timing(&self, group: u8) -> SignalTiming {
+        let (earlier, Phase { green_s, yellow_s, .. }) =
+            (&self.phases[..group.into()], self.phases[usize::from(group)]);
+        let begins_s = earlier.iter().map(Phase::duration_s).sum();
+        SignalTiming { offset_s: self.offset_s, begins_s, green_s, yellow_s, cycle_s: self.cycle_s() }
+    }
+}
+
+/// One group's part of a plan.
+#[derive(Clone, Copy, Debug)]
+pub struct SignalTiming {
+    offset_s: f64,
+    begins_s: f64,
+    green_s: f64,
+    yellow_s: f64,
+    cycle_s: f64,
+}
+
+impl SignalTiming {
+    /// It depends on nothing but the time, so signals need no state.
+    pub fn state(&self, time_s: f64) -> SignalState {
+        let into_s = (time_s + self.offset_s - self.begins_s).rem_euclid(self.cycle_s);
+        let (light, until_s) = if into_s < self.green_s {
+            (Light::Green, self.green_s)
+        } else if into_s < self.green_s + self.yellow_s {
+            (Light::Yellow, self.green_s + self.yellow_s)
         } else {
-            (Light::Red, cycle_s)
+            (Light::Red, self.cycle_s)
         };
         SignalState { light, remaining_s: until_s - into_s }
     }
@@ -73,9 +89,13 @@ impl SignalPlan {
 impl CityMap {
     /// The signal at the end of `lane`, if it has one.
     pub fn signal(&self, lane: LaneId, time_s: f64) -> Option<SignalState> {
+        Some(self.signal_timing(lane)?.state(time_s))
+    }
+
+    pub fn signal_timing(&self, lane: LaneId) -> Option<SignalTiming> {
         let road = &self[self[lane].road];
         let Control::Signal { group } = road.control else { return None };
-        Some(self[road.to].signals.as_ref()?.state(group, time_s))
+        Some(self[road.to].signals.as_ref()?.timing(group))
     }
 }
 
@@ -87,11 +107,11 @@ mod tests {
     fn two_groups_take_turns_with_an_all_red_between() {
         let plan =
             SignalPlan { phases: vec![Phase { green_s: 20.0, yellow_s: 3.0, all_red_s: 1.0 }; 2], offset_s: 0.0 };
-        let lights = |time_s| [0, 1].map(|group| plan.state(group, time_s).light);
+        let lights = |time_s| [0, 1].map(|group| plan.timing(group).state(time_s).light);
         assert_eq!(lights(0.0), [Light::Green, Light::Red]);
         assert_eq!(lights(21.0), [Light::Yellow, Light::Red]);
         assert_eq!(lights(23.5), [Light::Red, Light::Red]);
         assert_eq!(lights(48.0 + 24.0), [Light::Red, Light::Green]);
-        assert_eq!(plan.state(1, 10.0).remaining_s, 14.0);
+        assert_eq!(plan.timing(1).state(10.0).remaining_s, 14.0);
     }
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use crate::citymap::{
     CityMap, Conflict, ConflictKind, ConnectorId, Control, JunctionId, LaneId, LanePosition, Path, Pose, RoadClass,
-    Turn,
+    SignalState, SignalTiming, Turn,
 };
 
 use super::body::{HALF_LENGTH_M, room_before};
@@ -34,8 +34,14 @@ pub struct City {
     exit_speeds_mps: Vec<Vec<f32>>,
     /// By junction: its drivable incoming lanes.
     approaches: Vec<Vec<LaneId>>,
-    /// By connector: its conflicts, sorted by the other connector.
-    meetings: Vec<Vec<Meeting>>,
+    /// Each connector's conflicts in turn, sorted by the other connector.
+    meetings: Vec<Meeting>,
+    /// Those other connectors alone. Most searches find nothing, and so read little.
+    met: Vec<ConnectorId>,
+    /// By connector, and one more: where its own begin.
+    first_meetings: Vec<u32>,
+    /// By lane. In the map, a lane's signal is four scattered reads away.
+    signals: Vec<Option<SignalTiming>>,
     /// Laid out on first use: a city with cars alone needs none of it.
     streets: OnceLock<Streets>,
 }
@@ -62,6 +68,8 @@ pub struct Stage {
     pub exit: ConnectorId,
     pub junction: JunctionId,
     pub control: Control,
+    /// Whether the speed varies along the lane or the connector.
+    has_bends: bool,
     pub start_m: f64,
     /// The end of the lane, which is the stop line.
     pub line_m: f64,
@@ -112,17 +120,19 @@ impl City {
         for &lane in map.drivable_lanes() {
             approaches[map[map[lane].road].to.index()].push(lane);
         }
-        let meetings = map.connectors.iter().map(|connector| {
+        let (mut meetings, mut first_meetings) = (Vec::new(), vec![0]);
+        for connector in &map.connectors {
             let conflicts =
                 connector.conflicts.iter().filter(|conflict| connector.drivable && map[conflict.other].drivable);
             let meeting = |&conflict: &Conflict| Meeting {
                 conflict,
                 lag_m: lag_m(&connector.path, &map[conflict.other].path, &conflict),
             };
-            let mut meetings: Vec<Meeting> = conflicts.map(meeting).collect();
-            meetings.sort_unstable_by_key(|meeting| meeting.conflict.other);
-            meetings
-        });
+            let first = meetings.len();
+            meetings.extend(conflicts.map(meeting));
+            meetings[first..].sort_unstable_by_key(|meeting| meeting.conflict.other);
+            first_meetings.push(meetings.len() as u32);
+        }
         let exit_speeds = map.connectors.iter().map(|connector| {
             let limit_mps = map[connector.from].speed_limit_mps.min(map[connector.to].speed_limit_mps);
             let varies = connector.drivable && connector.path.length_m() > LONG_CONNECTOR_M;
@@ -132,7 +142,10 @@ impl City {
             lanes: facts.collect(),
             exit_speeds_mps: exit_speeds.collect(),
             approaches,
-            meetings: meetings.collect(),
+            met: meetings.iter().map(|meeting| meeting.conflict.other).collect(),
+            meetings,
+            first_meetings,
+            signals: (0..map.lanes.len()).map(|lane| map.signal_timing(LaneId::new(lane))).collect(),
             streets: OnceLock::new(),
             map,
         }
@@ -152,18 +165,29 @@ impl City {
     }
 
     pub fn meeting(&self, own: ConnectorId, other: ConnectorId) -> Option<&Meeting> {
-        let meetings = &self.meetings[own.index()];
-        Some(&meetings[meetings.binary_search_by_key(&other, |meeting| meeting.conflict.other).ok()?])
+        let [first, end] = [own.index(), own.index() + 1].map(|index| self.first_meetings[index] as usize);
+        Some(&self.meetings[first + self.met[first..end].binary_search(&other).ok()?])
+    }
+
+    /// The signal at the end of a stage's lane, if it has one.
+    pub fn signal(&self, stage: &Stage, time_s: f64) -> Option<SignalState> {
+        Some(stage.has_signal().then(|| self.signals[stage.lane.index()])??.state(time_s))
     }
 
     /// The dry speed for a place on the lane of `stage`: its limit, or less in and before a bend.
     pub fn lane_speed_mps(&self, stage: &Stage, along_m: f64) -> f64 {
+        if !stage.has_bends {
+            return stage.limit_mps;
+        }
         let cell = ((along_m - stage.start_m) / BEND_CELL_M) as usize;
         self.lanes[stage.lane.index()].bend_speeds_mps.get(cell).map_or(stage.limit_mps, |&speed| speed.into())
     }
 
     /// The same for a place on its connector.
     pub fn exit_speed_mps(&self, stage: &Stage, along_m: f64) -> f64 {
+        if !stage.has_bends {
+            return stage.exit_speed_mps;
+        }
         let cell = ((along_m - stage.line_m) / BEND_CELL_M) as usize;
         self.exit_speeds_mps[stage.exit.index()].get(cell).map_or(stage.exit_speed_mps, |&speed| speed.into())
     }
@@ -177,6 +201,8 @@ impl City {
             exit,
             junction: connector.junction,
             control: self.map[lane.road].control,
+            has_bends: !self.lanes[connector.from.index()].bend_speeds_mps.is_empty()
+                || !self.exit_speeds_mps[exit.index()].is_empty(),
             start_m,
             line_m,
             end_m: line_m + connector.path.length_m(),

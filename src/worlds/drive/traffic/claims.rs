@@ -25,6 +25,7 @@ impl Traffic {
     }
 
     /// Takes back a claim at a light that is no longer green, if the car can still stop.
+    #[inline(always)]
     pub(super) fn review_claims(&mut self, city: &City, car: usize) {
         let must_stop = |&id: &LegId| {
             let leg = &self.queues[id];
@@ -41,10 +42,7 @@ impl Traffic {
 
     /// The signal at the end of a stage's lane, unless it is green.
     fn stop_signal(&self, city: &City, stage: &Stage) -> Option<SignalState> {
-        stage
-            .has_signal()
-            .then(|| city.map.signal(stage.lane, self.time_s()))?
-            .filter(|signal| signal.light != Light::Green)
+        city.signal(stage, self.time_s()).filter(|signal| signal.light != Light::Green)
     }
 
     fn stops_for(&self, id: usize, stage: &Stage, signal: SignalState) -> bool {
@@ -62,6 +60,7 @@ impl Traffic {
     }
 
     /// Whether a car gets the claim for its last leg now. If not, its `hold` says why.
+    #[inline(always)]
     pub(super) fn may_claim(&mut self, city: &City, id: usize) -> bool {
         let stage = &self.queues.last_leg(id).stage;
         let car = &mut self.cars[id];

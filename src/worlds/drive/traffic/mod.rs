@@ -203,6 +203,7 @@ impl Traffic {
         self.move_to(id, self.cars[id].along_m + distance_m, speed_mps.max(0.0));
     }
 
+    #[inline(always)]
     fn move_to(&mut self, id: usize, along_m: f64, speed_mps: f64) {
         let car = &mut self.cars[id];
         (car.along_m, car.speed_mps) = (along_m, speed_mps);

@@ -3,6 +3,7 @@
 //! A car's way ahead is a few *legs*. It holds a claim for each but the last. It joins a lane's queue when it claims the
 //! connector into that lane, and leaves the queue and the junction when it is wholly on the next lane.
 
+use std::num::NonZeroU32;
 use std::ops::Index;
 
 use crate::citymap::{JunctionId, LaneId};
@@ -11,20 +12,21 @@ use crate::worlds::drive::city::{City, Stage};
 /// A car that would need more to keep its speed slows down.
 pub const MAX_LEGS: usize = 8;
 
+/// A car and one of its slots, with a set bit between them so that a link to none takes no more room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LegId(u32);
+pub struct LegId(NonZeroU32);
 
 impl LegId {
-    fn new(car: usize, slot: usize) -> Self {
-        Self((car * MAX_LEGS + slot % MAX_LEGS) as u32)
+    fn new(car: usize, slot: u8) -> Self {
+        Self(const { NonZeroU32::new(MAX_LEGS as u32).unwrap() } | (car * 2 * MAX_LEGS) as u32 | u32::from(slot))
     }
 
     pub fn car(self) -> usize {
-        self.0 as usize / MAX_LEGS
+        self.0.get() as usize / (2 * MAX_LEGS)
     }
 
-    fn next(self) -> Self {
-        Self::new(self.car(), self.0 as usize + 1)
+    fn slot(self) -> usize {
+        self.0.get() as usize % MAX_LEGS
     }
 }
 
@@ -48,15 +50,23 @@ struct LaneQueue {
     length: u32,
 }
 
-/// Which of a car's slots are in use. They wrap round.
-#[derive(Clone, Copy, Debug, Default)]
+/// A car's slots: `count` that are in use, in the order of its way, and then the free ones from the lowest.
+#[derive(Clone, Copy, Debug)]
 struct Slots {
-    first: u8,
+    order: [u8; MAX_LEGS],
     count: u8,
+}
+
+impl Slots {
+    fn free_last(&mut self) {
+        self.count -= 1;
+        self.order[self.count.into()..].sort_unstable();
+    }
 }
 
 #[derive(Clone)]
 pub struct Queues {
+    /// Every car's slot 0, then every car's slot 1, and so on. Few cars need a third, so a step reads one dense part.
     legs: Vec<Leg>,
     slots: Vec<Slots>,
     lanes: Vec<LaneQueue>,
@@ -68,7 +78,7 @@ impl Index<LegId> for Queues {
 
     #[inline]
     fn index(&self, id: LegId) -> &Leg {
-        &self.legs[id.0 as usize]
+        &self.legs[id.slot() * self.slots.len() + id.car()]
     }
 }
 
@@ -83,29 +93,30 @@ impl Queues {
         let unused = Leg::new(city.stage(Default::default(), 0.0));
         Self {
             legs: vec![unused; cars * MAX_LEGS],
-            slots: vec![Slots::default(); cars],
+            slots: vec![Slots { order: std::array::from_fn(|slot| slot as u8), count: 0 }; cars],
             lanes: vec![LaneQueue::default(); city.map.lanes.len()],
             latest_claims: vec![None; city.map.junctions.len()],
         }
     }
 
     fn leg_mut(&mut self, id: LegId) -> &mut Leg {
-        &mut self.legs[id.0 as usize]
+        &mut self.legs[id.slot() * self.slots.len() + id.car()]
     }
 
     /// From the one that the car is on.
     pub fn legs(&self, car: usize) -> impl ExactSizeIterator<Item = LegId> + use<> {
-        let Slots { first, count } = self.slots[car];
-        (first..first + count).map(move |slot| LegId::new(car, slot.into()))
+        let Slots { order, count } = self.slots[car];
+        (0..count.into()).map(move |place: usize| LegId::new(car, order[place % MAX_LEGS]))
     }
 
     pub fn first_id(&self, car: usize) -> LegId {
-        LegId::new(car, self.slots[car].first.into())
+        debug_assert!(self.slots[car].count > 0);
+        LegId::new(car, self.slots[car].order[0])
     }
 
     pub fn last_id(&self, car: usize) -> LegId {
-        let Slots { first, count } = self.slots[car];
-        LegId::new(car, usize::from(first + count) + MAX_LEGS - 1)
+        let Slots { order, count } = &self.slots[car];
+        LegId::new(car, order[usize::from(count - 1) % MAX_LEGS])
     }
 
     pub fn first_leg(&self, car: usize) -> &Leg {
@@ -181,9 +192,10 @@ impl Queues {
             return;
         }
         self[id].behind.into_iter().for_each(|follower| self.revoke(follower));
-        self.revoke(id.next());
-        self.leave_lane(id.next());
-        self.slots[id.car()].count -= 1;
+        let next = self.legs(id.car()).skip_while(|&own| own != id).nth(1).expect("a leg follows each claim");
+        self.revoke(next);
+        self.leave_lane(next);
+        self.slots[id.car()].free_last();
         self.leave_junction(id);
         let lane = self[id].stage.lane;
         self.lanes[lane.index()].next_up = Some(id);
@@ -202,7 +214,8 @@ impl Queues {
             self.leave_junction(id);
         }
         let slots = &mut self.slots[car];
-        *slots = Slots { first: (slots.first + 1) % MAX_LEGS as u8, count: slots.count - 1 };
+        slots.order[..slots.count.into()].rotate_left(1);
+        slots.free_last();
     }
 
     fn leave_lane(&mut self, id: LegId) {
