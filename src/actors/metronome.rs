@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 /// With more work than this, a timer's last follower would wait for too long.
-const WORK_PER_BEAT_US: u32 = 3500;
+const WORK_PER_BEAT_US: u32 = 5000;
 
 static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
 

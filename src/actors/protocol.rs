@@ -58,7 +58,7 @@ impl ClientMessage {
 pub enum ServerMessage<'a> {
     /// Always first, after a resume too. A `frame` follows.
     Hello(&'a Hello),
-    #[expect(dead_code, reason = "it is sent through `tagged`")]
+    #[expect(dead_code, reason = "the episode writes it")]
     Frame(&'a Frame),
     /// The world's layout has changed; sent before the frame that it belongs to.
     Layout(&'a Layout),

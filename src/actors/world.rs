@@ -11,7 +11,6 @@ use super::Services;
 use super::children::{Halt, Lifeline};
 use super::decision::{Decider, Errand};
 use super::load::Lateness;
-use super::protocol::tagged;
 use crate::sim::{Input, Json, Map, Output, Pause, Refusal, Run, Setup, Source, Status, StopReason};
 
 /// Some commands take milliseconds, on a thread that many sessions share. One tab gets a fifth of it at most.
@@ -72,7 +71,7 @@ pub struct WrittenFrame {
 
 impl WrittenFrame {
     pub(super) fn of(run: &dyn Run) -> Self {
-        Self { message: tagged("frame", &run.frame_text()), status: run.status(), pause: run.pause().cloned() }
+        Self { message: run.frame_message(), status: run.status(), pause: run.pause().cloned() }
     }
 }
 

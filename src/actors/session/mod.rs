@@ -36,7 +36,7 @@ use oversight::Watcher;
 /// No part of a record waits longer than this to be handed to the writer, which leaves it time to be on disk within 2 s.
 const HOUSEKEEPING: Duration = Duration::from_millis(1750);
 /// With the writer's part.
-const HOUSEKEEPING_US: u32 = 60;
+const HOUSEKEEPING_US: u32 = 50;
 
 /// What a session begins with.
 pub struct Opening {

@@ -1,10 +1,11 @@
 //! The one thread that writes. sled's writes can block for a long time, which must never hold up a session.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
+use parking_lot::{Condvar, Mutex};
 use tokio::sync::oneshot;
 
 use super::Db;
@@ -33,7 +34,22 @@ enum Job {
 #[derive(Default)]
 struct Backlog {
     bytes: AtomicUsize,
-    hurries: AtomicBool,
+    hurries: Mutex<bool>,
+    hurried: Condvar,
+}
+
+impl Backlog {
+    fn hurry(&self) {
+        *self.hurries.lock() = true;
+        self.hurried.notify_one();
+    }
+
+    /// Or until a job hurries.
+    fn wait_until(&self, time: Instant) {
+        let mut hurries = self.hurries.lock();
+        self.hurried.wait_while_until(&mut hurries, |hurries| !*hurries, time);
+        *hurries = false;
+    }
 }
 
 pub struct Writer {
@@ -49,12 +65,7 @@ impl Writer {
             let mut next_round = Instant::now();
             while let Ok(first) = jobs.recv() {
                 std::thread::sleep(GATHER);
-                while !backlog.hurries.swap(false, Relaxed)
-                    && backlog.bytes.load(Relaxed) < FULL_BATCH_BYTES
-                    && Instant::now() < next_round
-                {
-                    std::thread::sleep(GATHER);
-                }
+                backlog.wait_until(next_round);
                 let (began, mut round) = (Instant::now(), Round::new(&db));
                 next_round = began + ROUND_EVERY;
                 for job in [first].into_iter().chain(jobs.try_iter()) {
@@ -85,7 +96,9 @@ impl Writer {
         prepare: impl FnOnce(&Db) -> Result<Change<'_>> + Send + 'static,
         done: impl FnOnce(Result<()>) + Send + 'static,
     ) {
-        self.backlog.bytes.fetch_add(bytes, Relaxed);
+        if self.backlog.bytes.fetch_add(bytes, Relaxed) + bytes > FULL_BATCH_BYTES {
+            self.backlog.hurry();
+        }
         // If the thread is gone, dropping the job tells whoever waits for it.
         let _ = self.queue.send(Job::Shared { bytes, prepare: Box::new(prepare), done: Box::new(done) });
     }
@@ -100,7 +113,7 @@ impl Writer {
             let worked = work(db);
             Box::new(move |flushed| drop(done.send(flushed.and(worked))))
         })));
-        self.backlog.hurries.store(true, Relaxed);
+        self.backlog.hurry();
         awaited(outcome)
     }
 }

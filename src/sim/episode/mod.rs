@@ -4,6 +4,7 @@ mod inputs;
 mod questions;
 mod setup;
 
+use serde::Serialize;
 use serde_json::Value;
 
 use super::{
@@ -32,8 +33,8 @@ pub trait Run: Send {
     /// The open question, and who is to answer it.
     fn outstanding(&self) -> Option<(Ticket, Source)>;
     fn frame(&self) -> Json;
-    /// A whole `Frame` as JSON, written in one pass.
-    fn frame_text(&self) -> String;
+    /// The whole `frame` message, written in one pass.
+    fn frame_message(&self) -> String;
     fn layout(&self) -> Json;
     fn debug_view(&self) -> Option<Value>;
     /// The result so far; its outcome is `running` until the end.
@@ -243,9 +244,14 @@ impl<W: World> Run for Episode<W> {
         Json::of(&self.world.frame())
     }
 
-    fn frame_text(&self) -> String {
+    fn frame_message(&self) -> String {
+        #[derive(Serialize)]
+        #[serde(tag = "type", rename_all = "snake_case")]
+        enum Message<State> {
+            Frame(Frame<State>),
+        }
         let (tick, status, pause) = (self.tick, self.status(), self.pause().cloned());
-        json_text(&Frame { tick, status, state: self.world.frame(), pause })
+        json_text(&Message::Frame(Frame { tick, status, state: self.world.frame(), pause }))
     }
 
     fn layout(&self) -> Json {

@@ -177,7 +177,7 @@ impl World for Drive {
         summary: "A car crosses a real city, through traffic, signals and signs.",
         rules_version: 2,
         steps_per_second: STEPS_PER_SECOND,
-        live_us_per_second: 1500,
+        live_us_per_second: 1200,
         freezes_while_deciding: false,
         choice_question: prompt::VECTOR_QUESTION,
         deadline: Duration::from_millis(1500),

@@ -114,7 +114,7 @@ impl World for Flight {
         summary: "A drone threads a course of checkpoints, one short move at a time.",
         rules_version: 1,
         steps_per_second: STEPS_PER_SECOND,
-        live_us_per_second: 250,
+        live_us_per_second: 180,
         freezes_while_deciding: false,
         choice_question: prompt::MOVE_QUESTION,
         deadline: Duration::from_secs(10),
