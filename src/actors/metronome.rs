@@ -3,14 +3,20 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// With more work than this, a timer's last follower would wait for too long.
 const WORK_PER_BEAT_US: u32 = 5000;
+/// A busy worker's beats are this many times shorter: they run into other work, and find the cache warm anyway.
+const BUSY_DIVISOR: u32 = 3;
 
 static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
+static WORKERS: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
+    /// A third of a period from the last worker's, so that the two never meet on halves, quarters or eighths.
+    static SHIFT: f64 = f64::from(WORKERS.fetch_add(1, Relaxed) % 3) / 3.0;
     static TIMERS: RefCell<Vec<Rc<Timer>>> = RefCell::default();
 }
 
@@ -40,7 +46,8 @@ struct Timer {
 pub fn follow(period: Duration, work_us: u32, follower: &Rc<impl Follower + 'static>) {
     let timer = TIMERS.with_borrow_mut(|timers| {
         let alike = timers.iter().filter(|timer| timer.period == period);
-        if let Some(timer) = alike.clone().find(|timer| timer.work_us.get() + work_us <= WORK_PER_BEAT_US) {
+        let most_us = WORK_PER_BEAT_US / (alike.clone().count() as u32).clamp(1, BUSY_DIVISOR);
+        if let Some(timer) = alike.clone().find(|timer| timer.work_us.get() + work_us <= most_us) {
             return timer.clone();
         }
         let place = (0..u32::MAX).find(|&place| alike.clone().all(|timer| timer.place != place)).unwrap_or_default();
@@ -53,11 +60,16 @@ pub fn follow(period: Duration, work_us: u32, follower: &Rc<impl Follower + 'sta
     timer.followers.borrow_mut().push((Rc::downgrade(follower) as Weak<dyn Follower>, work_us));
 }
 
+/// Where this worker's periods are counted from. A whole one has passed since.
+fn origin(period: Duration) -> Instant {
+    *ORIGIN - period.mul_f64(1.0 + SHIFT.with(|shift| *shift))
+}
+
 impl Timer {
     async fn run(self: Rc<Self>) {
         // Reversed bits give 0, 1/2, 1/4, 3/4 and so on, which is an even spread however many there are.
         let share = f64::from(self.place.reverse_bits()) / (f64::from(u32::MAX) + 1.0);
-        let mut last_due = self.last_due_since(*ORIGIN + self.period.mul_f64(share) - self.period);
+        let mut last_due = self.last_due_since(origin(self.period) + self.period.mul_f64(share));
         while !self.followers.borrow().is_empty() {
             let first_due = last_due + self.period;
             tokio::time::sleep_until(first_due.into()).await;
@@ -102,12 +114,12 @@ mod tests {
     }
 
     #[actix::test]
-    async fn followers_share_timers_that_are_spread_over_the_period_and_end_with_them() {
+    async fn followers_share_timers_that_spread_over_the_period_take_less_as_they_multiply_and_end_with_them() {
         let listeners: [Rc<Listener>; 8] = Default::default();
-        listeners.iter().for_each(|listener| follow(PERIOD, WORK_PER_BEAT_US / 2, listener));
+        listeners.iter().for_each(|listener| follow(PERIOD, WORK_PER_BEAT_US / 4, listener));
         until(|| listeners.iter().all(|listener| !listener.0.borrow().is_empty())).await;
-        let phase_ms = |listener: &Rc<Listener>| (listener.0.borrow()[0].last_due + PERIOD - *ORIGIN).as_millis() % 8;
-        assert_eq!(listeners.each_ref().map(phase_ms), [0, 0, 4, 4, 2, 2, 6, 6]);
+        let phase_ms = |listener: &Rc<Listener>| (listener.0.borrow()[0].last_due - origin(PERIOD)).as_millis() % 8;
+        assert_eq!(listeners.each_ref().map(phase_ms), [0, 0, 0, 0, 4, 4, 2, 6]);
         drop(listeners);
         until(|| TIMERS.with_borrow(Vec::is_empty)).await;
     }

@@ -38,7 +38,7 @@ const BACKLOG: i32 = 4096;
 const SESSIONS_DEADLINE: Duration = Duration::from_millis(1200);
 const FLUSH_DEADLINE: Duration = Duration::from_millis(500);
 const RETENTION_EVERY: Duration = Duration::from_secs(10);
-const RETURN_MEMORY_EVERY: Duration = Duration::from_secs(5);
+const RETURN_MEMORY_EVERY: Duration = Duration::from_secs(1);
 /// The allocator keeps freed pages for seconds unless it is told otherwise, and sled frees megabytes in each.
 const PURGE_DELAY_MS: std::ffi::c_long = 50;
 
