@@ -1,4 +1,3 @@
-use std::net::TcpStream;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -89,8 +88,6 @@ fn a_provider_that_allows_less_than_the_settings_slows_everyone_and_fails_nobody
         taken.push(Instant::now());
         by_words(request).into()
     });
-    // tiny_http can leave part of a burst of connections unread while it has idle threads, so these keep them busy.
-    let _idle: Vec<_> = (0..16).map(|_| TcpStream::connect(model.url.trim_start_matches("http://")).unwrap()).collect();
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, &(model.settings() + " --set models.mock.timeout_s=100"));
     let mut tabs: Vec<Tab> = (0..16).map(|_| server.tab("flight?map=hop&brain=mock")).collect();

@@ -2,9 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use tiny_http::{Header, Response};
-
-use crate::support::{Reply, Sandbox, Server, assert_says};
+use crate::support::{Reply, Sandbox, Scripted, Server, assert_says};
 
 const BOX: &str = "-123.17,49.26,-123.15,49.27";
 
@@ -17,39 +15,27 @@ const TOWN: &str = "<osm><node id='1' lon='-123.16' lat='49.265'><tag k='highway
 
 /// Two mirrors and the API, which give these replies in order. A request past the last is never answered.
 struct Osm {
-    server: Arc<tiny_http::Server>,
+    server: Scripted,
     /// Each as its method, path, user agent and decoded body.
     requests: Arc<Mutex<Vec<String>>>,
 }
 
 impl Osm {
     fn start(replies: impl Into<Vec<Reply>>) -> Self {
-        let osm = Self { server: Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap()), requests: Arc::default() };
-        let (server, requests, mut replies) = (osm.server.clone(), osm.requests.clone(), replies.into().into_iter());
-        std::thread::spawn(move || {
-            let mut unanswered = Vec::new();
-            for mut request in server.incoming_requests() {
-                let body = std::io::read_to_string(request.as_reader()).unwrap();
-                let body: String =
-                    url::form_urlencoded::parse(body.as_bytes()).map(|(k, v)| format!("{k}={v}")).collect();
-                let agent = request.headers().iter().find(|header| header.field.equiv("User-Agent")).unwrap();
-                requests.lock().unwrap().push(format!("{} {} {} {body}", request.method(), request.url(), agent.value));
-                let Some(reply) = replies.next() else {
-                    unanswered.push(request);
-                    continue;
-                };
-                let mut response = Response::from_string(reply.body).with_status_code(reply.status);
-                for (name, value) in reply.headers {
-                    response.add_header(Header::from_bytes(name, value).unwrap());
-                }
-                request.respond(response).unwrap();
-            }
+        let requests = Arc::<Mutex<Vec<String>>>::default();
+        let (seen, replies) = (requests.clone(), Mutex::new(replies.into().into_iter()));
+        let server = Scripted::start(move |request| {
+            let form = url::form_urlencoded::parse(request.text.as_bytes());
+            let (body, agent) =
+                (form.map(|(k, v)| format!("{k}={v}")).collect::<String>(), request.header("user-agent"));
+            seen.lock().unwrap().push(format!("{} {} {} {body}", request.method, request.path, agent.unwrap()));
+            replies.lock().unwrap().next()
         });
-        osm
+        Self { server, requests }
     }
 
     fn sandbox(&self) -> Sandbox {
-        let url = format!("http://{}", self.server.server_addr());
+        let url = &self.server.url;
         let mirrors = format!("{url}/first,{url}/second");
         Sandbox::new()
             .with_env("JEVSIM_OSM__OVERPASS_URLS", &mirrors)
@@ -58,12 +44,6 @@ impl Osm {
 
     fn paths(&self) -> Vec<String> {
         self.requests.lock().unwrap().iter().map(|line| line.split([' ', '?']).nth(1).unwrap().into()).collect()
-    }
-}
-
-impl Drop for Osm {
-    fn drop(&mut self) {
-        self.server.unblock();
     }
 }
 

@@ -1,3 +1,4 @@
+mod http;
 mod model;
 mod sandbox;
 mod server;
@@ -6,7 +7,8 @@ mod users;
 
 use std::time::{Duration, Instant};
 
-pub use model::{Model, Reply, Request, answer, by_words};
+pub use http::{Reply, Scripted};
+pub use model::{Model, Request, answer, by_words};
 pub use sandbox::Sandbox;
 pub use server::Server;
 pub use tab::Tab;

@@ -1,11 +1,12 @@
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use tiny_http::{Header, Response};
 
-/// A scripted System One server on loopback. Each request has a thread of its own, so a script may block.
+use super::http::{Reply, Scripted};
+
+/// A scripted System One server on loopback. A script may block.
 pub struct Model {
-    server: Arc<tiny_http::Server>,
+    _server: Scripted,
     pub url: String,
     requests: Arc<Mutex<Vec<Request>>>,
 }
@@ -20,23 +21,6 @@ pub struct Request {
     pub body: Value,
 }
 
-pub struct Reply {
-    pub status: u16,
-    pub headers: Vec<(&'static str, String)>,
-    pub body: String,
-}
-
-impl Reply {
-    pub fn new(status: u16, body: impl ToString) -> Self {
-        Self { status, headers: Vec::new(), body: body.to_string() }
-    }
-
-    pub fn with_header(mut self, name: &'static str, value: &str) -> Self {
-        self.headers.push((name, value.into()));
-        self
-    }
-}
-
 impl From<Value> for Reply {
     fn from(body: Value) -> Self {
         Self::new(200, body)
@@ -45,29 +29,17 @@ impl From<Value> for Reply {
 
 impl Model {
     pub fn start<R: Into<Reply>>(script: impl Fn(&Request) -> R + Send + Sync + 'static) -> Self {
-        let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
-        let model = Self { url: format!("http://{}", server.server_addr()), server, requests: Arc::default() };
-        let (server, requests, script) = (model.server.clone(), model.requests.clone(), Arc::new(script));
-        std::thread::spawn(move || {
-            for mut incoming in server.incoming_requests() {
-                let text = std::io::read_to_string(incoming.as_reader()).unwrap_or_default();
-                let Ok(body) = serde_json::from_str(&text) else { continue };
-                let header = incoming.headers().iter().find(|header| header.field.equiv("Authorization"));
-                let (authorization, path) = (header.map(|header| header.value.to_string()), incoming.url().into());
-                let request = Request { number: requests.lock().unwrap().len(), path, authorization, text, body };
-                requests.lock().unwrap().push(request.clone());
-                let script = script.clone();
-                std::thread::spawn(move || {
-                    let reply: Reply = script(&request).into();
-                    let mut response = Response::from_string(reply.body).with_status_code(reply.status);
-                    for (name, value) in reply.headers {
-                        response.add_header(Header::from_bytes(name, value).unwrap());
-                    }
-                    incoming.respond(response)
-                });
-            }
+        let requests = Arc::<Mutex<Vec<Request>>>::default();
+        let seen = requests.clone();
+        let server = Scripted::start(move |incoming| {
+            let (body, authorization) = (serde_json::from_str(&incoming.text).ok()?, incoming.header("authorization"));
+            let mut seen = seen.lock().unwrap();
+            let request = Request { number: seen.len(), path: incoming.path, authorization, text: incoming.text, body };
+            seen.push(request.clone());
+            drop(seen);
+            Some(script(&request).into())
         });
-        model
+        Self { url: server.url.clone(), _server: server, requests }
     }
 
     /// The arguments that make this the brain `mock`, at Jev's price and with no rate limit to speak of.
@@ -78,12 +50,6 @@ impl Model {
 
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
-    }
-}
-
-impl Drop for Model {
-    fn drop(&mut self) {
-        self.server.unblock();
     }
 }
 
