@@ -25,7 +25,7 @@ const PAGES_PER_FILTER: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Each takes about 27 KB in the temporary folder
+    /// Each takes about 15 KB in the temporary folder
     #[arg(long, default_value_t = 100_000)]
     runs: usize,
 }
