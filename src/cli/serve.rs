@@ -17,6 +17,7 @@ const FILES_PER_SESSION: u64 = 3;
 const SPARE_FILES: u64 = 256;
 
 pub async fn run(Context { mut settings, overrides, printer }: Context) -> Result<()> {
+    server::tune_allocator();
     let address = server::address(&settings)?;
     prepare(&mut settings).await?;
     let failed = |error: anyhow::Error| Failed::because(format!("{error:#}"));

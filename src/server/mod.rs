@@ -7,6 +7,7 @@ mod catalogue;
 mod error;
 mod guard;
 mod map_import;
+mod memory;
 mod metrics;
 mod page;
 mod records;
@@ -27,6 +28,7 @@ use actix_web::{App, HttpRequest, HttpServer, ResponseError, web};
 use anyhow::{Context, Result, anyhow, bail};
 use tokio::time::{sleep, timeout};
 
+pub use memory::tune_allocator;
 pub use schema::Published;
 
 use crate::actors::{Connection, Services};
@@ -38,9 +40,6 @@ const BACKLOG: i32 = 4096;
 const SESSIONS_DEADLINE: Duration = Duration::from_millis(1200);
 const FLUSH_DEADLINE: Duration = Duration::from_millis(500);
 const RETENTION_EVERY: Duration = Duration::from_secs(10);
-const RETURN_MEMORY_EVERY: Duration = Duration::from_secs(1);
-/// The allocator keeps freed pages for seconds unless it is told otherwise, and sled frees megabytes in each.
-const PURGE_DELAY_MS: std::ffi::c_long = 50;
 
 type Shared = web::Data<Services>;
 
@@ -74,11 +73,10 @@ pub fn listen(address: SocketAddr) -> Result<TcpListener> {
 
 /// Serves until `stop` is ready, then ends every session and flushes the store.
 pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Future) -> Result<()> {
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MS);
     let (shared, heavy) = (Shared::from(services.clone()), web::Data::new(records::HeavyWork::default()));
     let attempts = web::Data::new(attempts::Attempts::default());
     let app = move || {
-        actix::spawn(return_unused_memory());
+        actix::spawn(memory::return_unused_memory());
         let api = web::scope("/api")
             .wrap(Compress::default())
             .configure(catalogue::routes)
@@ -130,14 +128,6 @@ pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Fu
         tracing::error!("cannot flush the database: {error:#}");
     }
     Ok(())
-}
-
-/// Runs on each worker. The allocator tidies a thread's pages only as that thread allocates, which an idle one does not.
-async fn return_unused_memory() {
-    loop {
-        sleep(RETURN_MEMORY_EVERY).await;
-        mimalloc::collect(false);
-    }
 }
 
 async fn keep_retention(services: &Services) {
