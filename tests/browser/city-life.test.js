@@ -164,21 +164,3 @@ test('the counters about people are listed once they have counted something', as
   assert.equal(await page.locator('.counters .good dd').innerText(), '3');
   assert.equal(await figure(page, 'Pedestrians hit').count(), 0);
 });
-
-test('a record from before there were people still has its dashboard and its traffic', async (t) => {
-  const drop = (object, ...fields) => fields.forEach((field) => delete object[field]);
-  const page = await openAltered(t, (playback) => {
-    Object.assign(playback, { verified: false, problem: 'It was made under other rules.' });
-    for (const { layout } of playback.layouts) drop(layout, 'pedestrians', 'cyclists', 'parked_percent');
-    for (const { situation } of playback.decisions) drop(situation, 'people');
-    for (const { state } of playback.frames) {
-      drop(state, 'people', 'cyclists', 'hazard');
-      drop(state.counters, 'pedestrians_hit', 'cyclists_hit', 'yield_failures', 'close_passes', 'pedestrian_yields');
-    }
-  });
-  await untilFigure(page, 'Collisions', /^0$/);
-  await openTab(page, 'Trip');
-  await figure(page, 'Set by').waitFor();
-  const white = [232, 238, 246];
-  assert.ok((await pixelsOnMinimap(page, white)) > 0);
-});

@@ -1,7 +1,6 @@
 /**
  * A world's page: a live session, a fork, another's session, a replay or a comparison, as the address says.
  *
- * @import { Playback } from 'jevsim-protocol'
  * @import { PageContext } from '../router.js'
  * @import { Protocol } from '../schema.js'
  */
@@ -27,7 +26,7 @@ export async function show(context) {
   const record = context.query.get('record');
   const openSession = context.query.has('watch') ? openWatch : openLive;
   const opened = await (record
-    ? openReplay(record, world, protocol, context, module.upgrade)
+    ? openReplay(record, world, protocol, context)
     : openSession(world, protocol, context, module.setUpBy));
   if (!opened) return;
   const { run } = opened;
@@ -99,9 +98,8 @@ async function openWatch(world, protocol, { query, signal }) {
  * @param {string} world
  * @param {Protocol} protocol
  * @param {PageContext} context
- * @param {(playback: Playback) => Playback} upgrade
  */
-async function openReplay(id, world, protocol, { query, signal }, upgrade = (playback) => playback) {
+async function openReplay(id, world, protocol, { query, signal }) {
   const otherId = query.get('compare');
   const [{ replayMode }, playback, other, comparison] = await Promise.all([
     import('../shell/replay-mode.js'),
@@ -113,7 +111,7 @@ async function openReplay(id, world, protocol, { query, signal }, upgrade = (pla
     return navigate(replayUrl(playback.header.world, id, Object.fromEntries(query)), { replace: true });
   }
   if (comparison) protocol.checked('comparison', comparison);
-  const run = new ReplayRun(upgrade(playback), protocol, other);
+  const run = new ReplayRun(playback, protocol, other);
   const decision = playback.decisions.findIndex(({ seq }) => String(seq) === query.get('decision'));
   if (decision >= 0) run.showDecision(decision);
   else if (query.has('t')) run.seek(Math.round((Number(query.get('t')) || 0) * run.stepsPerSecond));

@@ -2,7 +2,6 @@
  * What a world's page module gives the shell, and what it gets. `docs/pages.md` has the overview.
  *
  * The shell imports `/js/worlds/WORLD/index.js` and calls its `createView` for each run that it shows, live or replayed.
- * If the module also exports `upgrade(playback)`, a record goes through it first, to gain what older frames lack.
  * If it exports `setUpBy`, the types of the commands that set a run up, a change of map or seed repeats those commands.
  * The shell itself draws the candidates and the trail, and owns the cameras, transport, decision panel, timeline and log.
  *

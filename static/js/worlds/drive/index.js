@@ -22,7 +22,6 @@ import { City } from './scene/city.js';
 import { knowledge, tripPanel } from './trip-panel.js';
 import { Wheel } from './wheel.js';
 
-export { upgrade } from './older-records.js';
 export const setUpBy = ['set_conditions'];
 
 /** @typedef {WorldContext<DriveScenery, DriveLayout, DriveFrame>} DriveContext */
