@@ -7,6 +7,7 @@ mod cli;
 mod clock;
 mod config;
 mod eval;
+mod fair;
 mod http_client;
 mod input;
 #[cfg(test)]
