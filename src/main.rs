@@ -8,8 +8,9 @@ mod clock;
 mod config;
 mod eval;
 mod fair;
-mod http_client;
+mod http;
 mod input;
+mod maps;
 #[cfg(test)]
 mod proofs;
 mod records;

@@ -12,7 +12,8 @@ use super::metrics::Metrics;
 use super::protocol::BrainOffer;
 use super::registry::Registry;
 use crate::brain::{Brains, Purse, Wallet};
-use crate::config::{Catalogue, Settings};
+use crate::config::Settings;
+use crate::maps::Catalogue;
 use crate::records::Store;
 use crate::sim::{Brain, Refusal, WorldInfo};
 

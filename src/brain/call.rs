@@ -14,7 +14,7 @@ use super::failures::{Asked, Fault};
 use super::limiter::Limiter;
 use super::reply::{input_tokens, read_answers};
 use crate::config::ModelSettings;
-use crate::http_client::http_client;
+use crate::http::http_client;
 use crate::input::one_line;
 use crate::sim::{
     Ask, Brain, BrainKind, Failure, FailureKind, Input, Json, ModelReply, Reply, Request, RetryOn, Usage, WorldInfo,

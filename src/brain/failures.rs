@@ -7,7 +7,7 @@ use awc::error::{ConnectError, SendRequestError};
 use awc::http::StatusCode;
 use awc::http::header::HeaderMap;
 
-use crate::http_client::retry_after;
+use crate::http::retry_after;
 use crate::sim::{FailureKind, RetryOn};
 
 /// One attempt that gave no usable answer.

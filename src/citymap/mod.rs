@@ -3,7 +3,6 @@
 //! [`CityMap::from_pack`] loads a map; `model.rs` says what is in it and what a driver can rely on.
 
 mod derive;
-pub mod download;
 mod encoding;
 mod ids;
 pub mod import;

@@ -101,7 +101,7 @@ async fn plan(args: &Args, context: &Context, brains: &Brains) -> Result<Plan> {
     let world = suite.world.info();
     let default_map = suite.maps.is_empty().then(|| &context.settings.world(world).map);
     for map in suite.maps.iter().chain(default_map) {
-        super::map_import::download_if_missing(&context.settings, world, map).await?;
+        crate::maps::download_if_missing(&context.settings, world, map).await?;
     }
     Ok(Plan::new(&suite, &context.settings, brains)?)
 }

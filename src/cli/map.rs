@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::output::table;
 use super::{Context, Failed, map_import};
-use crate::config::Catalogue;
+use crate::maps::Catalogue;
 
 #[derive(clap::Subcommand)]
 #[command(after_help = "Examples:\n  jevsim map list\n  jevsim map check dead_end\n  jevsim map check my_course.toml")]

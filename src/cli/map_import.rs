@@ -1,21 +1,19 @@
-//! `jevsim map import`, and the download of a preset or `drive.bbox` on first use.
+//! `jevsim map import`.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 
+use super::Context;
 use super::output::PendingFile;
-use super::{Context, Failed};
-use crate::citymap::download::{self, Download, Neighbourhood, PRESETS};
-use crate::citymap::import::{self, Bbox, Extract, GridSize, Imported, MAX_EXPANDED_BYTES, Options, Preview};
-use crate::citymap::{PACK_EXTENSION, Side};
-use crate::config::{Catalogue, Settings};
+use crate::citymap::Side;
+use crate::citymap::import::{
+    self, Bbox, Extract, GridSize, Imported, MAX_EXPANDED_BYTES, Neighbourhood, Options, Preview,
+};
 use crate::input::{plain_name, read_limited};
-use crate::sim::WorldInfo;
-
-/// The bundled map that stands in for one that cannot be downloaded.
-const FALLBACK_MAP: &str = "grid";
+use crate::maps::{self, NewCity, PRESETS};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -38,7 +36,7 @@ pub struct Args {
     #[arg(long)]
     name: Option<String>,
     /// The side that traffic keeps to [default: by the location]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = side_parser())]
     side: Option<Side>,
     /// Write the map into this folder, not among the imported maps
     #[arg(long, value_name = "DIR")]
@@ -48,28 +46,32 @@ pub struct Args {
     preview: Option<PathBuf>,
 }
 
+fn side_parser() -> impl TypedValueParser<Value = Side> {
+    let words = PossibleValuesParser::new(["left", "right"]);
+    words.map(|word| if word.eq_ignore_ascii_case("left") { Side::Left } else { Side::Right })
+}
+
 pub async fn run(args: Args, context: &Context) -> Result<()> {
     let preset_name = args.source.as_deref().filter(|path| !path.is_file()).and_then(Path::to_str);
-    let preset = preset_name.and_then(download::preset);
+    let preset = preset_name.and_then(maps::preset);
     let Some(name) = args.name.as_deref().or(preset.and(preset_name)).map(str::trim) else {
         bail!("say what to call the map, with --name NAME");
     };
     plain_name("--name", name)?;
     let preview = args.preview.as_deref().map(PendingFile::new).transpose()?;
 
-    let (imported, download) = match (args.grid, &args.source, args.bbox.or(preset)) {
-        (Some(size), ..) => (import::generate_grid(size, args.side)?, None),
+    let city: NewCity = match (args.grid, &args.source, args.bbox.or(preset)) {
+        (Some(size), ..) => import::generate_grid(size, args.side)?.into(),
         (_, Some(file), _) if preset.is_none() => {
-            (import_file(file, Options { crop: args.bbox, side: args.side })?, None)
+            import_file(file, Options { crop: args.bbox, side: args.side })?.into()
         }
         (.., bbox) => {
             let area = Neighbourhood::new(bbox.context("give a file, a preset, --bbox or --grid")?)?;
-            let (imported, download) = import_area(area, args.side, &context.settings).await?;
-            (imported, Some(download))
+            NewCity::download(area, args.side, &context.settings).await?
         }
     };
-    let path = save(&imported, name, &args.out.unwrap_or_else(|| context.settings.storage.maps_dir()))?;
-    download.into_iter().for_each(Download::keep);
+    let path = city.save(name, &args.out.unwrap_or_else(|| context.settings.storage.maps_dir()))?;
+    let imported = &city.imported;
     if let Some(preview) = preview {
         preview.write(Preview(&imported.map).to_string().as_bytes())?;
     }
@@ -90,47 +92,4 @@ pub fn import_file(file: &Path, options: Options) -> Result<Imported> {
     let extract = Extract::read(&bytes);
     drop(bytes);
     extract.and_then(|extract| import::import(&extract, options)).with_context(|| file.display().to_string())
-}
-
-async fn import_area(area: Neighbourhood, side: Option<Side>, settings: &Settings) -> Result<(Imported, Download)> {
-    let cache = settings.storage.dir.join("osm");
-    let download = download::download(area, &settings.osm, &cache).await.map_err(Failed::because)?;
-    let imported = import::import(&download.extract, Options { crop: Some(area.bbox()), side });
-    Ok((imported.with_context(|| format!("the box {}", area.bbox()))?, download))
-}
-
-fn save(imported: &Imported, name: &str, folder: &Path) -> Result<PathBuf> {
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot write to {}", folder.display()))?;
-    // Names are found in any letter case, so an earlier file must be replaced, not joined by a twin.
-    let file_name = format!("{name}.{PACK_EXTENSION}");
-    let earlier = folder.read_dir()?.flatten().find(|entry| entry.file_name().eq_ignore_ascii_case(&file_name));
-    let path = earlier.map_or(folder.join(file_name), |entry| entry.path());
-    PendingFile::new(&path)?.write(&imported.pack)?;
-    Ok(path)
-}
-
-/// Downloads the map called `name` if it is a preset or the world's `bbox`, and there is no such map yet.
-pub async fn download_if_missing(settings: &Settings, world: &WorldInfo, name: &str) -> Result<()> {
-    let own_area = settings.world(world).area.filter(|area| area.name() == name);
-    let area = own_area.or(download::preset(name).map(Neighbourhood::new).transpose()?);
-    let wanted = |_: &Neighbourhood| {
-        world.pack_extension == Some(PACK_EXTENSION) && Catalogue::new(settings).find(Some(world), name).is_err()
-    };
-    if let Some(area) = area.filter(wanted) {
-        let (imported, download) = import_area(area, None, settings).await?;
-        save(&imported, name.trim(), &settings.storage.maps_dir())?;
-        download.keep();
-    }
-    Ok(())
-}
-
-/// For the server, which starts anyway: a default map that cannot be had gives way to the grid, with a notice.
-pub async fn download_or_fall_back(settings: &mut Settings, world: &WorldInfo) {
-    let config = settings.world(world);
-    if let Err(error) = download_if_missing(settings, world, &config.map).await {
-        let wanted = config.area.map_or(config.map.clone(), |area| format!("`{}.bbox` {}", world.name, area.bbox()));
-        let notice = format!("Using the generated map {FALLBACK_MAP} in place of {wanted}: {error:#}.");
-        tracing::warn!("{notice}");
-        settings.replace_default_map(world, FALLBACK_MAP, notice);
-    }
 }

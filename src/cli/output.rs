@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::input::one_line;
+use crate::maps::DownloadError;
 use crate::sim::RunResult;
 
 /// A check failed, or a model or server could not be used: exit status 1. Any other error is bad input, status 2.
@@ -76,11 +77,12 @@ impl Printer {
         let (failed, message) = (error.downcast_ref::<Failed>(), format!("{error:#}"));
         let lines: Vec<String> = message.lines().map(|line| one_line(line, 2000)).collect();
         let _ = writeln!(std::io::stderr(), "error: {}", lines.join("\n       "));
+        let bad_input = failed.is_none() && !error.is::<DownloadError>();
         if self.json && failed.is_none_or(|failed| !failed.reported) {
-            let code = if failed.is_some() { "failed" } else { "bad_input" };
+            let code = if bad_input { "bad_input" } else { "failed" };
             self.print(&json!({ "error": { "code": code, "message": message } }), String::new);
         }
-        ExitCode::from(if failed.is_some() { 1 } else { 2 })
+        ExitCode::from(if bad_input { 2 } else { 1 })
     }
 }
 

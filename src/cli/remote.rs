@@ -11,7 +11,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Context, Failed};
-use crate::http_client::http_client;
+use crate::http::http_client;
 use crate::records::MAX_RECORD_BYTES;
 
 const DEADLINE: Duration = Duration::from_secs(180);

@@ -7,8 +7,9 @@ use serde_json::json;
 
 use super::{Context, Failed};
 use crate::actors::Services;
-use crate::config::{Catalogue, Overrides, Settings};
+use crate::config::{Overrides, Settings};
 use crate::input::one_line;
+use crate::maps::Catalogue;
 use crate::server;
 use crate::worlds::WORLDS;
 
@@ -46,7 +47,7 @@ async fn prepare(settings: &mut Settings) -> Result<()> {
         settings.server.max_sessions = room;
     }
     for kind in WORLDS {
-        super::map_import::download_or_fall_back(settings, kind.info()).await;
+        crate::maps::download_or_fall_back(settings, kind.info()).await;
     }
     Ok(())
 }

@@ -1,7 +1,6 @@
-//! Typed, validated settings, and the catalogue of maps.
+//! Typed, validated settings.
 
 mod access;
-mod catalogue;
 mod layers;
 mod models;
 mod osm;
@@ -9,7 +8,6 @@ mod settings;
 mod world_config;
 
 pub use access::{GUESTS, Role, UserSettings};
-pub use catalogue::Catalogue;
 pub use layers::{DEFAULTS, Overrides};
 pub use models::{ConfidenceSource, ModelSettings};
 pub use osm::OsmSettings;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::citymap::PACK_EXTENSION;
-use crate::citymap::download::Neighbourhood;
+use crate::citymap::import::Neighbourhood;
 use crate::input::{Problem, read_limited, typed, word};
 use crate::sim::{Assist, Brain, RequestCap, Setup, Wording, WorldKind, check_instructions};
 

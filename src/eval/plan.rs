@@ -15,8 +15,9 @@ use super::evidence::check_figure;
 use super::require::Requirement;
 use super::suite::{MAX_RUNS, OptionOrder, Scenario, Seeds, Suite};
 use crate::brain::Brains;
-use crate::config::{Catalogue, Settings, WorldConfig, read_wording};
+use crate::config::{Settings, WorldConfig, read_wording};
 use crate::input::{Problem, one_line, within};
+use crate::maps::Catalogue;
 use crate::sim::{Assist, Brain, BrainKind, Input, Json, Map, RequestCap, Setup, TimedInput, Wording, WorldInfo};
 
 const MAX_CONDITIONS: usize = 256;

@@ -12,7 +12,8 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng as Dice;
 use serde_json::{Value, json};
 
-use crate::config::{Catalogue, Overrides, Settings};
+use crate::config::{Overrides, Settings};
+use crate::maps::Catalogue;
 use crate::sim::{Brain, BrainKind, Map, QuestionKind, Request, Setup};
 use crate::worlds::WORLDS;
 

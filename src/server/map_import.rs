@@ -1,7 +1,5 @@
 //! `POST /api/maps`: a city from an uploaded extract or a downloaded box, which can be driven at once.
 
-use std::io::Write;
-use std::path::Path;
 use std::time::Duration;
 
 use actix_web::http::StatusCode;
@@ -15,10 +13,10 @@ use tokio::time::timeout;
 use super::Shared;
 use super::error::{ApiError, ApiResult};
 use crate::actors::Services;
-use crate::citymap::download::{Download, Neighbourhood, download};
-use crate::citymap::import::{Bbox, Extract, ImportError, MAX_EXPANDED_BYTES, Options, import};
-use crate::citymap::{PACK_EXTENSION, Side};
+use crate::citymap::Side;
+use crate::citymap::import::{Bbox, Extract, ImportError, MAX_EXPANDED_BYTES, Neighbourhood, Options, import};
 use crate::input::plain_name;
+use crate::maps::{DownloadError, NewCity};
 
 const UPLOAD_LIMIT: Duration = Duration::from_secs(300);
 
@@ -70,30 +68,32 @@ async fn add(services: Shared, wanted: web::Query<Wanted>, body: web::Payload) -
 
 async fn build(services: &Services, name: &str, file: &[u8], options: Options) -> ApiResult<Value> {
     let settings = services.settings();
-    if services.catalogue.list().iter().any(|map| map.name.eq_ignore_ascii_case(name)) {
-        return Err(refusal(StatusCode::CONFLICT, "conflict", format!("there is a map {name}; choose another name")));
-    }
-    let (imported, fetched) = match options.crop.filter(|_| file.is_empty()) {
-        Some(bbox) => {
-            let area = Neighbourhood::new(bbox).map_err(bad_map)?;
-            let fetched = download(area, &settings.osm, &settings.storage.dir.join("osm")).await;
-            let fetched = fetched.map_err(|error| refusal(StatusCode::BAD_GATEWAY, "download_failed", error))?;
-            (import(&fetched.extract, options), Some(fetched))
+    let name_is_free = || -> ApiResult<()> {
+        if services.catalogue.list().iter().any(|map| map.name.eq_ignore_ascii_case(name)) {
+            return Err(refusal(
+                StatusCode::CONFLICT,
+                "conflict",
+                format!("there is a map {name}; choose another name"),
+            ));
         }
-        None => (Extract::read(file).and_then(|extract| import(&extract, options)), None),
+        Ok(())
     };
-    let imported = imported.map_err(bad_map)?;
-    save(&imported.pack, &settings.storage.maps_dir(), name).context("cannot save an imported map")?;
-    fetched.into_iter().for_each(Download::keep);
-    let mut report = json!(imported.report);
+    name_is_free()?;
+    let city: NewCity = match options.crop.filter(|_| file.is_empty()) {
+        Some(bbox) => {
+            let downloaded =
+                NewCity::download(Neighbourhood::new(bbox).map_err(bad_map)?, options.side, &settings).await;
+            downloaded.map_err(|error| match error.downcast::<DownloadError>() {
+                Ok(error) => refusal(StatusCode::BAD_GATEWAY, "download_failed", error),
+                Err(error) => bad_map(format!("{error:#}")),
+            })?
+        }
+        None => Extract::read(file).and_then(|extract| import(&extract, options)).map_err(bad_map)?.into(),
+    };
+    // The command line may have taken the name during a long import.
+    name_is_free()?;
+    city.save(name, &settings.storage.maps_dir()).context("cannot save an imported map")?;
+    let mut report = json!(city.imported.report);
     report["name"] = json!(name);
     Ok(report)
-}
-
-fn save(pack: &[u8], folder: &Path, name: &str) -> anyhow::Result<()> {
-    std::fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(pack)?;
-    draft.persist_noclobber(folder.join(format!("{name}.{PACK_EXTENSION}")))?;
-    Ok(())
 }

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 use super::WORLDS;
 use super::testing::{Table, answer, at_random, by_rules, scripted_model};
-use crate::config::{Catalogue, Overrides, Settings};
+use crate::config::{Overrides, Settings};
+use crate::maps::Catalogue;
 use crate::records::{Header, Record, Tape, new_id, run_until, verify};
 use crate::sim::{
     Ask, Assist, Brain, Decision, DecisionStatus, Input, Map, ModelReply, Output, QuestionKind, Reading, Reply, Setup,

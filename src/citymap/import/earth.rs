@@ -6,7 +6,11 @@ use std::str::FromStr;
 use country_boundaries::{BOUNDARIES_ODBL_60X30, CountryBoundaries, LatLon};
 
 use crate::citymap::{Side, Vec2};
+use crate::input::Problem;
 
+/// OpenStreetMap's servers are run by volunteers, and a neighbourhood is 1 to 4 km².
+const MAX_AREA_KM2: f64 = 50.0;
+const MAX_SIDE_KM: f64 = 20.0;
 /// ISO 3166 codes of the countries and territories that drive on the left.
 const KEEP_LEFT: &str = "AG AI AU BB BD BM BN BS BT BW CC CK CX CY DM FJ FK GB GD GG GY HK ID IE IM IN JE JM JP KE KI KN KY \
     LC LK LS MO MS MT MU MV MW MY MZ NA NF NP NR NU NZ PG PK PN SB SC SG SH SR SZ TC TH TK TL TO TT TV TZ UG VC VG VI WS ZA \
@@ -77,6 +81,33 @@ impl fmt::Display for Bbox {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let [west, south, east, north] = self.0;
         write!(formatter, "{west},{south},{east},{north}")
+    }
+}
+
+/// A box that is small enough to ask OpenStreetMap's servers for.
+#[derive(Clone, Copy, Debug)]
+pub struct Neighbourhood(Bbox);
+
+impl Neighbourhood {
+    pub fn new(bbox: Bbox) -> Result<Self, Problem> {
+        let size_km = bbox.size_m() / 1000.0;
+        if size_km.product() <= MAX_AREA_KM2 && size_km.max() <= MAX_SIDE_KM {
+            return Ok(Self(bbox));
+        }
+        Err(Problem::new(format!(
+            "the box is too large to download: it is {:.1} by {:.1} km, and the limit is {MAX_AREA_KM2} km² and \
+             {MAX_SIDE_KM} km a side; choose a smaller one, 1 to 2 km across, or import a file",
+            size_km.x, size_km.y
+        )))
+    }
+
+    pub fn bbox(self) -> Bbox {
+        self.0
+    }
+
+    /// A plain name that is the same for the same box.
+    pub fn name(self) -> String {
+        format!("area-{:012x}", xxhash_rust::xxh3::xxh3_64(self.0.to_string().as_bytes()) >> 16)
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::str::FromStr;
 
-use rand::RngExt;
+use rand::{RngExt, SeedableRng};
 
 use super::ImportError;
 use super::earth::Plane;
@@ -91,7 +91,7 @@ pub fn town(GridSize(size): GridSize) -> Result<Extract, ImportError> {
             add_street(&mut town, size, axis, line)?;
         }
     }
-    let mut rng = crate::sim::seeded_rng(0, 0);
+    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(0);
     for cell in cells(0) {
         let (low, span) = (corner(cell).add_scalar(FRONTAGE_M), BLOCK_M.add_scalar(-2.0 * FRONTAGE_M));
         if rng.random_ratio(1, 9) {

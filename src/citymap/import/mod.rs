@@ -16,7 +16,7 @@ mod report;
 mod scenery;
 mod units;
 
-pub use earth::{Bbox, Plane};
+pub use earth::{Bbox, Neighbourhood, Plane};
 pub use error::ImportError;
 pub use grid::GridSize;
 pub use osm::{Extract, MAX_EXPANDED_BYTES};

@@ -6,14 +6,14 @@ use serde_json::json;
 
 use super::print_figures;
 use crate::cli::Context;
-use crate::config::Catalogue;
 use crate::input::within;
+use crate::maps::Catalogue;
 use crate::sim::{Brain, BrainKind, Input, Output, Status, rounded};
-use crate::worlds::world_named;
+use crate::worlds::{WORLDS, world_named};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// flight, drive or rover
+    #[arg(default_value = WORLDS[0].info().name)]
     world: String,
     /// Seeds 0 to N - 1
     #[arg(long, value_name = "N", default_value_t = 20)]

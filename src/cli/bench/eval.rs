@@ -13,7 +13,7 @@ use crate::brain::{Brains, Purse};
 use crate::cli::Context;
 use crate::eval::{Journal, Plan, Runner, Shard, Suite, Summary, report};
 use crate::sim::rounded;
-use crate::worlds::world_named;
+use crate::worlds::{WORLDS, world_named};
 
 /// Memory is looked at this often, in runs.
 const LOOK_EVERY: usize = 50;
@@ -21,7 +21,7 @@ const LOOK_EVERY: usize = 50;
 #[derive(clap::Args)]
 pub struct Args {
     /// Its default map is used
-    #[arg(long, default_value = "flight")]
+    #[arg(long, default_value = WORLDS[0].info().name)]
     world: String,
     #[arg(long, default_value_t = 10_000)]
     runs: u64,

@@ -22,7 +22,7 @@ use super::output::table;
   jevsim bench map town.osm.pbf
   jevsim bench traffic --cars 1000 --seconds 100
   jevsim bench trips --map grid --trips 20
-  jevsim bench decisions rover --map crater")]
+  jevsim bench decisions --runs 5")]
 pub enum Command {
     /// Hold many live sessions on Rules over real sockets, and report the server's CPU, memory and lateness
     Sessions(sessions::Args),
@@ -32,7 +32,7 @@ pub enum Command {
     Map(map::Args),
     /// Time a city's traffic alone, on one core
     Traffic(traffic::Args),
-    /// Time whole drives by Rules, with traffic and every rollout, on one core
+    /// Time whole city trips by Rules, with traffic and every rollout, on one core
     Trips(trips::Args),
     /// Time the preparing of decisions, and report the largest request
     Decisions(decisions::Args),

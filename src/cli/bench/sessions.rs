@@ -14,21 +14,21 @@ use tokio::time::sleep;
 use super::child::ChildServer;
 use super::print_figures;
 use crate::cli::{Context, Failed};
-use crate::http_client::http_client;
+use crate::http::http_client;
 use crate::sim::rounded;
-use crate::worlds::world_named;
+use crate::worlds::{WORLDS, world_named};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     sessions: u32,
-    /// How long to measure for. The default takes in the end of a flight, its flush and the next one's start
+    /// How long to measure for. The default takes in the end of a run, its flush and the next one's start
     #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..=86_400))]
     seconds: u32,
     /// How long to spread the sessions' starts over
     #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u32).range(0..=3600))]
     ramp_s: u32,
-    #[arg(long, default_value = "flight")]
+    #[arg(long, default_value = WORLDS[0].info().name)]
     world: String,
 }
 

@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::print_figures;
 use crate::citymap::{CityMap, import};
 use crate::cli::Context;
-use crate::config::Catalogue;
 use crate::input::within;
+use crate::maps::{Catalogue, city_world};
 use crate::sim::MAX_SEED;
-use crate::worlds::{bench_traffic, world_named};
+use crate::worlds::bench_traffic;
 
 /// Blocks of 150 m hold about this many cars for each junction, as in a 10 by 10 grid with 1,000 cars.
 const CARS_PER_JUNCTION: u32 = 10;
@@ -39,7 +39,7 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
     within("--seed", args.seed, 0..=MAX_SEED)?;
     let map = match &args.map {
         Some(name) => {
-            let city = Catalogue::new(&context.settings).find_or_read(Some(world_named("drive")?.info()), name)?;
+            let city = Catalogue::new(&context.settings).find_or_read(Some(city_world()), name)?;
             CityMap::from_pack(&city.source().bytes)?
         }
         None => import::generate_signal_grid((args.cars.div_ceil(CARS_PER_JUNCTION) - 1).isqrt().max(9) + 1)?.map,

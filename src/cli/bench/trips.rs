@@ -7,11 +7,10 @@ use serde_json::json;
 use super::print_figures;
 use crate::brain::{Brains, Wallet};
 use crate::cli::Context;
-use crate::config::Catalogue;
 use crate::eval::{Headless, Latency};
 use crate::input::within;
+use crate::maps::{Catalogue, city_world};
 use crate::sim::{Brain, rounded};
-use crate::worlds::world_named;
 
 /// Jev's published median.
 const LATENCY: Latency = Latency::FixedMs(130.0);
@@ -21,14 +20,14 @@ pub struct Args {
     /// Seeds 0 to N - 1
     #[arg(long, value_name = "N", default_value_t = 50)]
     trips: u64,
-    /// A city's name or file [default: drive.map]
+    /// A city's name or file [default: the world's `map` setting]
     #[arg(long, value_name = "NAME|FILE")]
     map: Option<String>,
 }
 
 pub async fn run(args: &Args, context: &Context) -> Result<()> {
     within("--trips", args.trips, 1..=100_000)?;
-    let (settings, world) = (&context.settings, world_named("drive")?.info());
+    let (settings, world) = (&context.settings, city_world());
     let (config, brains) = (settings.world(world), Brains::new(settings));
     let wallet = Wallet::new(Vec::new(), config.request_cap);
     let started = ThreadTime::now();

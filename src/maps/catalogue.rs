@@ -10,7 +10,8 @@ use parking_lot::Mutex;
 use rust_embed::Embed;
 use serde::Serialize;
 
-use super::Settings;
+use crate::citymap::PACK_EXTENSION;
+use crate::config::Settings;
 use crate::input::{Problem, one_line, read_limited, toml_table};
 use crate::sim::{Map, MapSource, WorldInfo, WorldKind};
 use crate::worlds::{WORLDS, world_named};
@@ -37,7 +38,7 @@ pub struct MapListing {
 
 /// A map's file, wherever it is.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Place {
+struct MapFile {
     origin: &'static str,
     path: PathBuf,
 }
@@ -56,7 +57,7 @@ type Opening = Arc<OnceLock<Opened>>;
 pub struct Catalogue {
     /// By origin. A later folder wins over an earlier one, and any folder over the bundled maps.
     folders: Mutex<Vec<(&'static str, PathBuf)>>,
-    opened: Mutex<HashMap<Place, (Stamp, Opening)>>,
+    opened: Mutex<HashMap<MapFile, (Stamp, Opening)>>,
     by_hash: Mutex<HashMap<String, Weak<dyn Map>>>,
 }
 
@@ -76,13 +77,13 @@ impl Catalogue {
     /// Loads every map, so that the broken ones can say why.
     pub fn list(&self) -> Vec<MapListing> {
         let mut listings = BTreeMap::new();
-        for place in self.places() {
-            let (name, (world, map)) = (place.name(), self.open(&place));
+        for file in self.files() {
+            let (name, (world, map)) = (file.name(), self.open(&file));
             let title = map.as_ref().map_or("", |map| map.title());
             let listing = MapListing {
                 id: format!("{}/{name}", world.unwrap_or("unknown")),
                 title: if title.is_empty() { &name } else { title }.to_owned(),
-                origin: place.origin,
+                origin: file.origin,
                 error: map.as_ref().err().map(Problem::to_string),
                 world,
                 name,
@@ -95,9 +96,9 @@ impl Catalogue {
     /// The map of this name, in any letter case. A broken file is an error, not a reason to use one that it hides.
     pub fn find(&self, world: Option<&WorldInfo>, name: &str) -> Result<Arc<dyn Map>, Problem> {
         let wanted = name.trim().to_lowercase();
-        let named = self.places().into_iter().rev().filter(|place| place.name().to_lowercase() == wanted);
+        let named = self.files().into_iter().rev().filter(|file| file.name().to_lowercase() == wanted);
         let fits = |found: Option<&str>| world.zip(found).is_none_or(|(world, found)| world.name == found);
-        if let Some((_, map)) = named.map(|place| self.open(&place)).find(|(found, _)| fits(*found)) {
+        if let Some((_, map)) = named.map(|file| self.open(&file)).find(|(found, _)| fits(*found)) {
             return map;
         }
         let usable = self.list().into_iter().filter(|listing| listing.error.is_none() && fits(listing.world));
@@ -112,7 +113,7 @@ impl Catalogue {
         if !is_map_file(path) && path.components().count() <= 1 {
             return self.find(world, name_or_path);
         }
-        let map = self.open(&Place { origin: "file", path: path.into() }).1?;
+        let map = self.open(&MapFile { origin: "file", path: path.into() }).1?;
         match world {
             Some(world) if world.name != map.world().name => {
                 Err(Problem::new(format!("{} is a {} map, not a {} map", path.display(), map.world().name, world.name)))
@@ -133,44 +134,44 @@ impl Catalogue {
         by_hash.entry(map.source().sha256.clone()).or_insert_with(|| Arc::downgrade(map));
     }
 
-    fn places(&self) -> Vec<Place> {
-        let mut places: Vec<Place> =
-            Bundled::iter().map(|name| Place { origin: "bundled", path: (*name).into() }).collect();
+    fn files(&self) -> Vec<MapFile> {
+        let mut files: Vec<MapFile> =
+            Bundled::iter().map(|name| MapFile { origin: "bundled", path: (*name).into() }).collect();
         let folders = self.folders.lock().clone();
         for (origin, folder) in folders {
             let mut paths: Vec<PathBuf> =
                 fs::read_dir(folder).into_iter().flatten().flatten().map(|e| e.path()).collect();
             paths.sort();
-            places.extend(paths.into_iter().map(|path| Place { origin, path }));
+            files.extend(paths.into_iter().map(|path| MapFile { origin, path }));
         }
-        places.retain(|place| is_map_file(&place.path) && !place.name().starts_with('.'));
-        places
+        files.retain(|file| is_map_file(&file.path) && !file.name().starts_with('.'));
+        files
     }
 
-    fn open(&self, place: &Place) -> (Option<&'static str>, Result<Arc<dyn Map>, Problem>) {
-        let metadata = (place.origin != "bundled").then(|| fs::metadata(&place.path).ok()).flatten();
+    fn open(&self, file: &MapFile) -> (Option<&'static str>, Result<Arc<dyn Map>, Problem>) {
+        let metadata = (file.origin != "bundled").then(|| fs::metadata(&file.path).ok()).flatten();
         let stamp = metadata.and_then(|metadata| Some((metadata.modified().ok()?, metadata.len())));
         let slot = {
             let mut opened = self.opened.lock();
-            let entry = opened.entry(place.clone()).or_default();
+            let entry = opened.entry(file.clone()).or_default();
             if entry.0 != stamp {
                 *entry = (stamp, Arc::default());
             }
             entry.1.clone()
         };
-        let opened = slot.get_or_init(|| self.load(place));
+        let opened = slot.get_or_init(|| self.load(file));
         (opened.world, opened.map.clone())
     }
 
-    fn load(&self, place: &Place) -> Opened {
-        let bytes = match place.origin {
+    fn load(&self, file: &MapFile) -> Opened {
+        let bytes = match file.origin {
             "bundled" => {
-                Ok(Bundled::get(&place.path.to_string_lossy()).map(|file| file.data.into()).unwrap_or_default())
+                Ok(Bundled::get(&file.path.to_string_lossy()).map(|file| file.data.into()).unwrap_or_default())
             }
-            _ => read_limited(&place.path, MAX_MAP_BYTES).map_err(Problem::new),
+            _ => read_limited(&file.path, MAX_MAP_BYTES).map_err(Problem::new),
         };
-        let source = bytes.map(|bytes| MapSource::new(place.name(), bytes));
-        let kind = source.as_ref().map_err(Problem::clone).and_then(|source| world_of(&place.path, &source.bytes));
+        let source = bytes.map(|bytes| MapSource::new(file.name(), bytes));
+        let kind = source.as_ref().map_err(Problem::clone).and_then(|source| world_of(&file.path, &source.bytes));
         let world = kind.as_ref().ok().map(|kind| kind.info().name);
         let map = source.and_then(|source| {
             // The bundled maps are also in the default folder when jevsim runs from its own source.
@@ -178,11 +179,11 @@ impl Catalogue {
             twin.map_or_else(|| kind?.load_map(source), Ok)
         });
         map.iter().for_each(|map| self.note_loaded(map));
-        Opened { world, map: map.map_err(|problem| Problem::new(format!("{}: {problem}", place.path.display()))) }
+        Opened { world, map: map.map_err(|problem| Problem::new(format!("{}: {problem}", file.path.display()))) }
     }
 }
 
-impl Place {
+impl MapFile {
     fn name(&self) -> String {
         self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
@@ -190,6 +191,12 @@ impl Place {
 
 fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// The world that runs on city maps.
+pub fn city_world() -> &'static WorldInfo {
+    let mut worlds = WORLDS.iter().map(|kind| kind.info());
+    worlds.find(|world| world.pack_extension == Some(PACK_EXTENSION)).expect("a world runs on city maps")
 }
 
 fn packed_world(path: &Path) -> Option<&'static dyn WorldKind> {
@@ -206,7 +213,9 @@ fn world_of(path: &Path, bytes: &[u8]) -> Result<&'static dyn WorldKind, Problem
     }
     let table = toml_table(bytes)?;
     let named = table.get("world").and_then(|name| name.as_str());
-    let name =
-        named.ok_or_else(|| Problem::at("world", "is missing; begin the file with a line like world = \"flight\""))?;
+    let example = WORLDS[0].info().name;
+    let name = named.ok_or_else(|| {
+        Problem::at("world", format!("is missing; begin the file with a line like world = \"{example}\""))
+    })?;
     world_named(name).map_err(|problem| problem.under("world"))
 }

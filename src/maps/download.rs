@@ -10,48 +10,18 @@ use futures_util::StreamExt;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use url::Url;
 
-use super::import::{Bbox, Extract, MAX_EXPANDED_BYTES};
+use crate::citymap::import::{Bbox, Extract, MAX_EXPANDED_BYTES, Neighbourhood};
 use crate::config::OsmSettings;
-use crate::http_client::{http_client, retry_after};
-use crate::input::{Problem, one_line, read_limited};
+use crate::http::{http_client, retry_after};
+use crate::input::{one_line, read_limited};
 
 pub const PRESETS: [(&str, [f64; 4]); 2] =
     [("kitsilano", [-123.17, 49.26, -123.15, 49.27]), ("mount_pleasant", [-123.112, 49.257, -123.094, 49.268])];
-/// The servers are run by volunteers, and a neighbourhood is 1 to 4 km².
-const MAX_AREA_KM2: f64 = 50.0;
-const MAX_SIDE_KM: f64 = 20.0;
 /// What Overpass asks of a client that it has told to slow down.
 const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 
 pub fn preset(name: &str) -> Option<Bbox> {
     PRESETS.iter().find(|preset| preset.0.eq_ignore_ascii_case(name.trim()))?.1.try_into().ok()
-}
-
-/// A box that is small enough to ask for.
-#[derive(Clone, Copy, Debug)]
-pub struct Neighbourhood(Bbox);
-
-impl Neighbourhood {
-    pub fn new(bbox: Bbox) -> Result<Self, Problem> {
-        let size_km = bbox.size_m() / 1000.0;
-        if size_km.product() <= MAX_AREA_KM2 && size_km.max() <= MAX_SIDE_KM {
-            return Ok(Self(bbox));
-        }
-        Err(Problem::new(format!(
-            "the box is too large to download: it is {:.1} by {:.1} km, and the limit is {MAX_AREA_KM2} km² and \
-             {MAX_SIDE_KM} km a side; choose a smaller one, 1 to 2 km across, or import a file",
-            size_km.x, size_km.y
-        )))
-    }
-
-    pub fn bbox(self) -> Bbox {
-        self.0
-    }
-
-    /// A plain name that is the same for the same box.
-    pub fn name(self) -> String {
-        format!("area-{:012x}", xxhash_rust::xxh3::xxh3_64(self.0.to_string().as_bytes()) >> 16)
-    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -66,15 +36,15 @@ pub struct Download {
 
 impl Download {
     /// Caches the answer. Call it once the import has worked, so that a failed one leaves nothing behind.
-    pub fn keep(self) {
-        let Some((body, path)) = self.fresh else { return };
+    pub fn keep(&self) {
+        let Some((body, path)) = &self.fresh else { return };
         let write = || -> std::io::Result<()> {
-            let folder = path.parent().unwrap_or(&path);
+            let folder = path.parent().unwrap_or(path);
             std::fs::create_dir_all(folder)?;
             let draft = tempfile::NamedTempFile::new_in(folder)?;
             let mut packer = flate2::write::GzEncoder::new(draft, flate2::Compression::fast());
-            packer.write_all(&body)?;
-            packer.finish()?.persist(&path).map(drop).map_err(|failure| failure.error)
+            packer.write_all(body)?;
+            packer.finish()?.persist(path).map(drop).map_err(|failure| failure.error)
         };
         if let Err(error) = write() {
             tracing::warn!("cannot cache the download as {}: {error}", path.display());
@@ -117,9 +87,9 @@ pub async fn download(area: Neighbourhood, settings: &OsmSettings, cache: &Path)
             tracing::info!("waiting {:.0} s, as {} asked", wait.as_secs_f64(), server.host());
             sleep(wait).await;
         }
-        tracing::info!("downloading {} from {}", area.0, server.host());
+        tracing::info!("downloading {} from {}", area.bbox(), server.host());
         let answer =
-            timeout(Duration::from_secs_f64(settings.timeout_s), server.fetch(area.0, settings.timeout_s)).await;
+            timeout(Duration::from_secs_f64(settings.timeout_s), server.fetch(area.bbox(), settings.timeout_s)).await;
         let late = |_| Err(format!("no full answer in {} s (`osm.timeout_s`)", settings.timeout_s).into());
         match answer.unwrap_or_else(late).and_then(|body| Ok((Extract::read(&body)?, body))) {
             Ok((extract, body)) => return Ok(Download { extract, fresh: Some((body, path)) }),
