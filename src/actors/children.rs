@@ -11,7 +11,7 @@ use super::load::Lateness;
 use super::metrics::Counted;
 use super::world::WorldActor;
 use super::{Services, Session, Visitor};
-use crate::brain::Wallet;
+use crate::brain::Spending;
 use crate::sim::{Map, Run};
 
 /// A child with a timer would keep running after its address is dropped, so it is told.
@@ -52,14 +52,14 @@ impl Children {
         services: &Arc<Services>,
         map: Arc<dyn Map>,
         run: Box<dyn Run>,
-        wallet: Rc<Wallet>,
+        spending: Rc<Spending>,
         visitor: Visitor,
     ) -> Self {
         let lifeline = |kind| Lifeline { session: session.clone(), kind, _counted: services.metrics.count_actor(kind) };
         let (context, info) = (Context::new(), map.world());
         let clock = Clock::new(context.address(), info, &services.metrics, lifeline("clock")).start();
         let decider =
-            Decider::new(context.address(), info, services.clone(), wallet, visitor, lifeline("decision")).start();
+            Decider::new(context.address(), info, services.clone(), spending, visitor, lifeline("decision")).start();
         let lateness = Rc::<Lateness>::default();
         let world =
             WorldActor::new(map, run, decider.clone(), services.clone(), lateness.clone(), lifeline(Self::WORLD));

@@ -8,7 +8,7 @@ use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message, 
 use super::children::{Halt, Lifeline};
 use super::world::{Feed, WorldActor};
 use super::{Services, Visitor};
-use crate::brain::{Wallet, answer_by_code};
+use crate::brain::{Spending, answer_by_code};
 use crate::sim::{Ask, Failure, FailureKind, Input, Source, Usage, WorldInfo};
 
 #[derive(Message)]
@@ -23,7 +23,7 @@ pub struct Decider {
     world: Addr<WorldActor>,
     info: &'static WorldInfo,
     services: Arc<Services>,
-    wallet: Rc<Wallet>,
+    spending: Rc<Spending>,
     visitor: Visitor,
     call: Option<SpawnHandle>,
     _lifeline: Lifeline,
@@ -34,11 +34,11 @@ impl Decider {
         world: Addr<WorldActor>,
         info: &'static WorldInfo,
         services: Arc<Services>,
-        wallet: Rc<Wallet>,
+        spending: Rc<Spending>,
         visitor: Visitor,
         lifeline: Lifeline,
     ) -> Self {
-        Self { world, info, services, wallet, visitor, call: None, _lifeline: lifeline }
+        Self { world, info, services, spending, visitor, call: None, _lifeline: lifeline }
     }
 
     fn ask(&mut self, ask: Box<Ask>, ctx: &mut Context<Self>) {
@@ -52,9 +52,9 @@ impl Decider {
             let failure = Failure { kind: FailureKind::NotFound, message, usage: Usage::default() };
             return self.world.do_send(Feed(Input::Failure { ticket: ask.ticket, failure }));
         };
-        let (world, info, wallet) = (self.world.clone(), self.info, self.wallet.clone());
+        let (world, info, spending) = (self.world.clone(), self.info, self.spending.clone());
         let call = async move {
-            let answer = model.ask(&ask, info, &wallet, |attempt| world.do_send(Feed(attempt))).await;
+            let answer = model.ask(&ask, info, &spending, |attempt| world.do_send(Feed(attempt))).await;
             world.do_send(Feed(answer));
         };
         self.call = Some(ctx.spawn(Box::pin(call).into_actor(self)));
@@ -76,7 +76,7 @@ impl Handler<Errand> for Decider {
         match errand {
             Errand::Ask(ask) => self.ask(ask, ctx),
             Errand::Cancel => {}
-            Errand::NoteReset => self.wallet.note_reset(),
+            Errand::NoteReset => self.spending.note_reset(),
         }
     }
 }

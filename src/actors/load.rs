@@ -93,7 +93,7 @@ impl Services {
                 tokio::time::sleep(LOOK_EVERY).await;
                 lateness_ms = self.load.look(self.settings().server.max_lateness_ms).max(lateness_ms);
             }
-            let (sessions, today_usd) = (self.sessions.count(), self.purse.spent_usd());
+            let (sessions, today_usd) = (self.sessions.count(), self.budget.spent_usd());
             let cpu_cores = cpu.elapsed().div_duration_f64(began.elapsed());
             let mut samples = self.load.samples.lock();
             if samples.len() == SAMPLES_KEPT {

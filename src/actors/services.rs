@@ -11,31 +11,31 @@ use super::load::Load;
 use super::metrics::Metrics;
 use super::protocol::BrainOffer;
 use super::registry::Registry;
-use crate::brain::{Brains, Purse, Wallet};
+use crate::brain::{Brains, Budget, Spending};
 use crate::config::Settings;
 use crate::maps::Catalogue;
 use crate::records::Store;
 use crate::sim::{Brain, Refusal, WorldInfo};
 
-const SERVER_PURSE: &str = "server";
+const SERVER_BUDGET: &str = "server";
 
 pub struct Services {
     /// Replaced by a reload.
     current: RwLock<(Arc<Settings>, Arc<Brains>)>,
     pub catalogue: Catalogue,
     pub store: Arc<Store>,
-    pub purse: Arc<Purse>,
+    pub budget: Arc<Budget>,
     /// By account. One stays when its user goes, so that putting them back does not refill it.
-    purses: RwLock<BTreeMap<String, Arc<Purse>>>,
+    budgets: RwLock<BTreeMap<String, Arc<Budget>>>,
     pub sessions: Arc<Registry>,
     pub metrics: Metrics,
     pub load: Load,
 }
 
-fn open_purse(store: &Arc<Store>, name: &str, limit_usd: f64, setting: &str) -> Result<Arc<Purse>> {
+fn open_budget(store: &Arc<Store>, name: &str, limit_usd: f64, setting: &str) -> Result<Arc<Budget>> {
     let (opening, writer, name) = (store.db.spend(name)?, store.clone(), name.to_owned());
     let ledger = Box::new(move |day, nano_usd| writer.note_spend(&name, day, nano_usd));
-    Ok(Purse::daily(limit_usd, setting, opening, ledger).into())
+    Ok(Budget::daily(limit_usd, setting, opening, ledger).into())
 }
 
 impl Services {
@@ -44,8 +44,8 @@ impl Services {
         let services = Self {
             current: RwLock::new((settings.clone(), Brains::new(&settings).into())),
             catalogue: Catalogue::new(&settings),
-            purse: open_purse(&store, SERVER_PURSE, settings.budget.daily_usd, "budget.daily_usd")?,
-            purses: RwLock::default(),
+            budget: open_budget(&store, SERVER_BUDGET, settings.budget.daily_usd, "budget.daily_usd")?,
+            budgets: RwLock::default(),
             sessions: Arc::default(),
             metrics: Metrics::new(),
             load: Load::default(),
@@ -74,27 +74,27 @@ impl Services {
     }
 
     fn set_budgets(&self, settings: &Settings) -> Result<()> {
-        let mut purses = self.purses.write();
+        let mut budgets = self.budgets.write();
         for (account, allowance) in settings.allowances() {
-            if !purses.contains_key(account) {
+            if !budgets.contains_key(account) {
                 let setting = format!("{}.daily_usd", allowance.table);
-                purses.insert(account.into(), open_purse(&self.store, &allowance.table, 0.0, &setting)?);
+                budgets.insert(account.into(), open_budget(&self.store, &allowance.table, 0.0, &setting)?);
             }
         }
         for (account, allowance) in settings.allowances() {
-            purses[account].set_limit(allowance.daily_usd.unwrap_or(f64::INFINITY));
+            budgets[account].set_limit(allowance.daily_usd.unwrap_or(f64::INFINITY));
         }
-        self.purse.set_limit(settings.budget.daily_usd);
+        self.budget.set_limit(settings.budget.daily_usd);
         Ok(())
     }
 
-    pub fn purse_of(&self, account: &str) -> Option<Arc<Purse>> {
-        self.purses.read().get(account).cloned()
+    pub fn budget_of(&self, account: &str) -> Option<Arc<Budget>> {
+        self.budgets.read().get(account).cloned()
     }
 
-    pub(super) fn wallet(&self, visitor: &Visitor, world: &WorldInfo) -> Wallet {
-        let purses = self.purse_of(visitor.account()).into_iter().chain([self.purse.clone()]).collect();
-        Wallet::new(purses, self.settings().world(world).request_cap).of_account(visitor.account())
+    pub(super) fn spending(&self, visitor: &Visitor, world: &WorldInfo) -> Spending {
+        let budgets = self.budget_of(visitor.account()).into_iter().chain([self.budget.clone()]).collect();
+        Spending::new(budgets, self.settings().world(world).request_cap).of_account(visitor.account())
     }
 
     /// Whether a new session would be taken now.

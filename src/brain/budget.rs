@@ -13,11 +13,11 @@ use crate::sim::{FailureKind, RequestCap, usd_from_nano};
 type Ledger = Box<dyn Fn(u32, u64) + Send + Sync>;
 
 /// A limit in dollars that many callers share.
-pub struct Purse {
+pub struct Budget {
     limit_nano_usd: AtomicU64,
     /// What sets the limit, to name in the error.
     setting: String,
-    /// A daily purse has one.
+    /// A daily budget has one.
     ledger: Option<Ledger>,
     spent: Mutex<Spent>,
 }
@@ -28,12 +28,12 @@ struct Spent {
     nano_usd: u64,
 }
 
-impl Purse {
+impl Budget {
     /// For one command, however long it takes.
     pub fn once(limit_usd: f64, setting: &str) -> Self {
-        let purse = Self { limit_nano_usd: 0.into(), setting: setting.into(), ledger: None, spent: Mutex::default() };
-        purse.set_limit(limit_usd);
-        purse
+        let budget = Self { limit_nano_usd: 0.into(), setting: setting.into(), ledger: None, spent: Mutex::default() };
+        budget.set_limit(limit_usd);
+        budget
     }
 
     /// Refills at midnight, UTC. `opening` is the ledger's last day and what was spent on it.
@@ -96,8 +96,8 @@ impl Purse {
 }
 
 /// What one session, or one headless run, may spend.
-pub struct Wallet {
-    purses: Vec<Arc<Purse>>,
+pub struct Spending {
+    budgets: Vec<Arc<Budget>>,
     /// Whose turns it takes at a rate limiter.
     pub(super) account: String,
     pub cap: RequestCap,
@@ -111,19 +111,19 @@ pub struct Reservation {
     days: Vec<u32>,
 }
 
-impl Wallet {
-    pub fn new(purses: Vec<Arc<Purse>>, cap: RequestCap) -> Self {
-        Self { purses, account: String::new(), cap, requests: Cell::new(0), nano_usd: Cell::new(0) }
+impl Spending {
+    pub fn new(budgets: Vec<Arc<Budget>>, cap: RequestCap) -> Self {
+        Self { budgets, account: String::new(), cap, requests: Cell::new(0), nano_usd: Cell::new(0) }
     }
 
     pub fn of_account(self, account: &str) -> Self {
         Self { account: account.into(), ..self }
     }
 
-    /// What has been spent from the purse that has the least left, and its limit.
+    /// What has been spent from the budget that has the least left, and its limit.
     pub fn tightest_usd(&self) -> (f64, f64) {
-        let purses = self.purses.iter().map(|purse| (purse.spent_usd(), purse.limit_usd()));
-        purses.min_by(|a, b| (a.1 - a.0).total_cmp(&(b.1 - b.0))).unwrap_or_default()
+        let budgets = self.budgets.iter().map(|budget| (budget.spent_usd(), budget.limit_usd()));
+        budgets.min_by(|a, b| (a.1 - a.0).total_cmp(&(b.1 - b.0))).unwrap_or_default()
     }
 
     pub fn requests(&self) -> u32 {
@@ -154,8 +154,8 @@ impl Wallet {
     pub fn reserve(&self, nano_usd: u64) -> Result<Reservation, (FailureKind, String)> {
         let mut reservation = Reservation { nano_usd, days: Vec::new() };
         self.nano_usd.update(|spent| spent.saturating_add(nano_usd));
-        for purse in &self.purses {
-            match purse.reserve(nano_usd) {
+        for budget in &self.budgets {
+            match budget.reserve(nano_usd) {
                 Ok(day) => reservation.days.push(day),
                 Err(message) => {
                     self.settle(reservation, 0);
@@ -168,8 +168,8 @@ impl Wallet {
     }
 
     pub fn settle(&self, reservation: Reservation, nano_usd: u64) {
-        for (purse, day) in self.purses.iter().zip(reservation.days) {
-            purse.settle(day, reservation.nano_usd, nano_usd);
+        for (budget, day) in self.budgets.iter().zip(reservation.days) {
+            budget.settle(day, reservation.nano_usd, nano_usd);
         }
         self.nano_usd.update(|spent| spent.saturating_sub(reservation.nano_usd).saturating_add(nano_usd));
     }

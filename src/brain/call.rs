@@ -9,7 +9,7 @@ use bytes::Bytes;
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
-use super::Wallet;
+use super::Spending;
 use super::failures::{Asked, Fault};
 use super::limiter::Limiter;
 use super::reply::{input_tokens, read_answers};
@@ -41,7 +41,7 @@ pub struct Model {
 /// One question's progress, kept outside its future so that a timeout can still account for it.
 struct Call<'a> {
     ask: &'a Ask,
-    wallet: &'a Wallet,
+    spending: &'a Spending,
     usage: Usage,
     began: Instant,
     deadline: Duration,
@@ -75,8 +75,8 @@ impl Model {
 
     /// Gives an `Answer` or a `Failure`, and hands `attempted` an `Attempt` for each request. Dropping the future
     /// cancels the request.
-    pub async fn ask(&self, ask: &Ask, world: &WorldInfo, wallet: &Wallet, attempted: impl FnMut(Input)) -> Input {
-        self.call(ask, world, wallet, false, attempted).await
+    pub async fn ask(&self, ask: &Ask, world: &WorldInfo, spending: &Spending, attempted: impl FnMut(Input)) -> Input {
+        self.call(ask, world, spending, false, attempted).await
     }
 
     /// For a run with no clock, where queueing at the limiter must count against neither deadline nor latency.
@@ -84,24 +84,31 @@ impl Model {
         &self,
         ask: &Ask,
         world: &WorldInfo,
-        wallet: &Wallet,
+        spending: &Spending,
         attempted: impl FnMut(Input),
     ) -> Input {
-        self.limiter.wait_turn(&wallet.account).await;
-        self.call(ask, world, wallet, true, attempted).await
+        self.limiter.wait_turn(&spending.account).await;
+        self.call(ask, world, spending, true, attempted).await
     }
 
     async fn call(
         &self,
         ask: &Ask,
         world: &WorldInfo,
-        wallet: &Wallet,
+        spending: &Spending,
         has_turn: bool,
         attempted: impl FnMut(Input),
     ) -> Input {
         let deadline = self.settings.timeout_s.map_or(world.deadline, Duration::from_secs_f64);
-        let mut call =
-            Call { ask, wallet, usage: Usage::default(), began: Instant::now(), deadline, at_limiter: false, has_turn };
+        let mut call = Call {
+            ask,
+            spending,
+            usage: Usage::default(),
+            began: Instant::now(),
+            deadline,
+            at_limiter: false,
+            has_turn,
+        };
         let outcome = timeout(deadline, self.ask_with_retries(&mut call, world, attempted)).await;
         let usage = Usage { latency_ms: call.began.elapsed().as_millis() as u32, ..call.usage };
         match outcome.unwrap_or_else(|_| Err(self.too_slow(&call))) {
@@ -157,14 +164,14 @@ impl Model {
     async fn attempt(&self, call: &mut Call<'_>, attempted: &mut impl FnMut(Input)) -> Result<ModelReply, Fault> {
         let refused = |(kind, message)| Fault::new(kind, message);
         let request = call.ask.request.as_ref().expect("a question for a model has a request");
-        call.wallet.check_cap().map_err(refused)?;
+        call.spending.check_cap().map_err(refused)?;
         call.at_limiter = true;
         if !std::mem::take(&mut call.has_turn) {
-            self.limiter.wait_turn(&call.wallet.account).await;
+            self.limiter.wait_turn(&call.spending.account).await;
         }
         call.at_limiter = false;
         // A token is never less than a byte.
-        let reservation = call.wallet.reserve(self.price(request.body.text().len() as u64 + OVERHEAD_TOKENS));
+        let reservation = call.spending.reserve(self.price(request.body.text().len() as u64 + OVERHEAD_TOKENS));
         let reservation = reservation.map_err(refused)?;
         call.usage.nano_usd += reservation.nano_usd;
         attempted(Input::Attempt { ticket: call.ask.ticket, reserved_nano_usd: reservation.nano_usd });
@@ -179,7 +186,7 @@ impl Model {
         if let Some(tokens) = tokens {
             call.usage.input_tokens += tokens;
             call.usage.nano_usd = (call.usage.nano_usd - reservation.nano_usd).saturating_add(self.price(tokens));
-            call.wallet.settle(reservation, self.price(tokens));
+            call.spending.settle(reservation, self.price(tokens));
         }
         reply.and_then(|(value, body)| self.read(&value, &body, request))
     }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use rand::seq::IndexedRandom;
 
-pub use budget::{Purse, Wallet};
+pub use budget::{Budget, Spending};
 pub use call::Model;
 #[cfg(test)]
 pub use {

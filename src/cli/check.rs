@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::output::table;
-use super::run::{purse, usable_brain};
+use super::run::{budget, usable_brain};
 use super::{Context, Failed};
-use crate::brain::{Brains, Wallet};
+use crate::brain::{Brains, Spending};
 use crate::config::Settings;
 use crate::eval::report::words;
 use crate::eval::{Checked, Snapshot, Verdict};
@@ -33,19 +33,19 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Result<()> {
     let (settings, brains) = (&context.settings, Brains::new(&context.settings));
-    let (snapshots, purse) = (chosen(&args.snapshots, settings)?, purse(args.max_usd, context)?);
+    let (snapshots, budget) = (chosen(&args.snapshots, settings)?, budget(args.max_usd, context)?);
     let brain = usable_brain(&brains, &args.brain)?;
     let mut rows = Vec::new();
     for snapshot in snapshots {
-        let wallet = Wallet::new(vec![purse.clone()], settings.world(snapshot.world).request_cap);
-        rows.push(snapshot.check(&brain, &brains, &wallet).await);
+        let spending = Spending::new(vec![budget.clone()], settings.world(snapshot.world).request_cap);
+        rows.push(snapshot.check(&brain, &brains, &spending).await);
     }
     let verdicts = [Verdict::Pass, Verdict::Fail, Verdict::Skipped, Verdict::Error];
     let [passed, failed, skipped, errors] = verdicts.map(|v| rows.iter().filter(|row| row.verdict == v).count());
     let model = rows.iter().find_map(|row| row.model.as_ref());
     let document = json!({
         "brain": brain.name, "model": model, "passed": passed, "failed": failed, "skipped": skipped, "errors": errors,
-        "cost_usd": purse.spent_usd(), "snapshots": rows,
+        "cost_usd": budget.spent_usd(), "snapshots": rows,
     });
     context.printer.print(&document, || {
         let titles = ["result", "snapshot", "expected", "found"].map(String::from);
@@ -53,7 +53,7 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         format!(
             "{}\n\n{who}: {passed} passed, {failed} failed, {skipped} skipped, {errors} unanswered, for {}.",
             table([titles].into_iter().chain(rows.iter().map(cells))),
-            words::usd(Some(purse.spent_usd())),
+            words::usd(Some(budget.spent_usd())),
         )
     });
     match rows.iter().find(|row| row.verdict == Verdict::Error) {

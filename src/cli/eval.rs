@@ -8,10 +8,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use tokio::sync::watch;
 
 use super::output::table;
-use super::run::{purse, usable_brain};
+use super::run::{budget, usable_brain};
 use super::serve::stop_signal;
 use super::{Context, Failed};
-use crate::brain::{Brains, Purse};
+use crate::brain::{Brains, Budget};
 use crate::eval::report::{self, words};
 use crate::eval::{Comparison, Estimate, Figures, Journal, Plan, Runner, Seeds, Shard, Suite, Summary};
 use crate::input::one_line;
@@ -56,12 +56,12 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Result<()> {
     let (settings, shard) = (&context.settings, args.shard.unwrap_or(Shard::WHOLE));
-    let (brains, purse) = (Brains::new(settings), purse(args.max_usd, context)?);
+    let (brains, budget) = (Brains::new(settings), budget(args.max_usd, context)?);
     let plan = plan(&args, context, &brains).await.with_context(|| one_line(&args.suite, 200))?;
     let mut held = Journal::read(&[args.out.as_slice(), &args.merge].concat(), &plan)?;
     let estimate = Estimate::new(&plan, shard, &mut held, settings).await?;
     if args.dry_run {
-        context.printer.print(&estimate, || estimate_text(&estimate, &purse));
+        context.printer.print(&estimate, || estimate_text(&estimate, &budget));
         return Ok(());
     }
     estimate.models(&plan).into_iter().try_for_each(|model| usable_brain(&brains, model).map(drop))?;
@@ -73,12 +73,23 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
 
     let (bar, stop) = (progress_bar(&estimate), stop_on_signal());
     let on_run = || {
-        bar.set_message(format!("{} of {}", words::usd(Some(purse.spent_usd())), words::usd(Some(purse.limit_usd()))));
+        bar.set_message(format!(
+            "{} of {}",
+            words::usd(Some(budget.spent_usd())),
+            words::usd(Some(budget.limit_usd()))
+        ));
         bar.inc(1);
     };
-    let model_jobs = estimate.runs_within(purse.limit_usd()).min(args.jobs.into());
-    let runner =
-        Runner { plan: &plan, shard, brains: &brains, purse: purse.clone(), model_jobs, stop: &stop, on_run: &on_run };
+    let model_jobs = estimate.runs_within(budget.limit_usd()).min(args.jobs.into());
+    let runner = Runner {
+        plan: &plan,
+        shard,
+        brains: &brains,
+        budget: budget.clone(),
+        model_jobs,
+        stop: &stop,
+        on_run: &on_run,
+    };
     let outcome = runner.run(&mut journal);
     bar.finish_and_clear();
     outcome?;
@@ -86,7 +97,7 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     let mut summary = Summary::new(&plan, shard, &mut journal)?;
     let page = report::write_all(&folder, (&plan, shard), &mut journal, &brains, &mut summary).await?;
     context.printer.print(&summary, || summary_text(&summary));
-    eprintln!("\nSpent {} in this go. Report: {}", words::usd(Some(purse.spent_usd())), page.display());
+    eprintln!("\nSpent {} in this go. Report: {}", words::usd(Some(budget.spent_usd())), page.display());
     verdict(&summary, args.out.is_none().then_some(&folder))
 }
 
@@ -146,7 +157,7 @@ fn verdict(summary: &Summary, unnamed_folder: Option<&Path>) -> Result<()> {
     if unmet.is_empty() { Ok(()) } else { Err(Failed::after_report(unmet.join("\n"))) }
 }
 
-fn estimate_text(estimate: &Estimate, purse: &Purse) -> String {
+fn estimate_text(estimate: &Estimate, budget: &Budget) -> String {
     let rows = estimate.brains.iter().map(|(brain, share)| {
         let [runs, requests, tokens] =
             [share.runs, share.requests, share.input_tokens].map(|number| number.to_string());
@@ -160,8 +171,8 @@ fn estimate_text(estimate: &Estimate, purse: &Purse) -> String {
         estimate.finished_runs,
         words::count(estimate.requests, "request"),
         words::usd(Some(estimate.cost_usd)),
-        if estimate.cost_usd > purse.limit_usd() { "over" } else { "within" },
-        words::usd(Some(purse.limit_usd())),
+        if estimate.cost_usd > budget.limit_usd() { "over" } else { "within" },
+        words::usd(Some(budget.limit_usd())),
     )
 }
 

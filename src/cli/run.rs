@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 
 use super::output::PendingFile;
 use super::{Context, Failed};
-use crate::brain::{Brains, Purse, Wallet};
+use crate::brain::{Brains, Budget, Spending};
 use crate::eval::{Headless, Latency};
 use crate::input::within;
 use crate::maps::Catalogue;
@@ -57,10 +57,10 @@ pub fn usable_brain(brains: &Brains, name: &str) -> Result<Brain> {
 }
 
 /// What a command may spend. It does not touch the server's ledger, so it works beside a running server.
-pub fn purse(max_usd: Option<f64>, context: &Context) -> Result<Arc<Purse>> {
+pub fn budget(max_usd: Option<f64>, context: &Context) -> Result<Arc<Budget>> {
     let max_usd = max_usd.unwrap_or(context.settings.budget.daily_usd);
     within("--max-usd", max_usd, 0.0..=1e6)?;
-    Ok(Purse::once(max_usd, "--max-usd").into())
+    Ok(Budget::once(max_usd, "--max-usd").into())
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<()> {
@@ -69,7 +69,7 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     let map_name = args.map.as_ref().unwrap_or(&config.map);
     crate::maps::download_if_missing(settings, world, map_name).await?;
     let map = Catalogue::new(settings).find_or_read(Some(world), map_name)?;
-    let wallet = Wallet::new(vec![purse(args.max_usd, context)?], config.request_cap);
+    let spending = Spending::new(vec![budget(args.max_usd, context)?], config.request_cap);
     let mut setup = config.setup(usable_brain(&brains, &args.brain)?, args.seed);
     setup.assist = args.assist.unwrap_or(setup.assist);
     setup.instructions = args.instructions.unwrap_or(setup.instructions);
@@ -79,8 +79,12 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
 
     let (mut tape, mut last_failure) = (Tape::default(), None);
     tape.add_header(&Header::new(&*map, setup, None));
-    let headless =
-        Headless { brains: &brains, wallet: &wallet, latency: args.latency, tape: file.is_some().then_some(&mut tape) };
+    let headless = Headless {
+        brains: &brains,
+        spending: &spending,
+        latency: args.latency,
+        tape: file.is_some().then_some(&mut tape),
+    };
     let watch = |output: &Output| {
         if let Output::Decided(decision) = output {
             tracing::debug!("{}", decision.summary());

@@ -9,7 +9,7 @@ use super::headless::Headless;
 use super::journal::Journal;
 use super::plan::{Plan, Shard, Slot};
 use super::trial::script;
-use crate::brain::{Brains, Wallet};
+use crate::brain::{Brains, Spending};
 use crate::config::Settings;
 use crate::sim::{Brain, Output, Setup};
 use crate::worlds::world_named;
@@ -101,7 +101,7 @@ async fn request_tokens(plan: &Plan, slot: Slot, brains: &Brains) -> Result<Vec<
     let (condition, world) = (&plan.conditions[slot.condition], world_named(plan.world.name)?);
     let setup = Setup { brain: Brain::rules(), ..plan.setup(slot) };
     let mut episode = plan.maps[slot.map].episode(setup.clone(), true)?;
-    let (wallet, mut sizes) = (Wallet::new(Vec::new(), condition.request_cap), Vec::new());
+    let (spending, mut sizes) = (Spending::new(Vec::new(), condition.request_cap), Vec::new());
     let watch = |output: &Output| {
         let Output::Decided(decision) = output else { return };
         let has_choice = decision.candidates.iter().filter(|candidate| candidate.offered).count() > 1;
@@ -110,7 +110,7 @@ async fn request_tokens(plan: &Plan, slot: Slot, brains: &Brains) -> Result<Vec<
         let bytes = question.map(|question| question.prompt.into_request("").body.text().len());
         sizes.extend(bytes.map(|bytes| bytes as f64 / BYTES_PER_TOKEN + OVERHEAD_TOKENS));
     };
-    let headless = Headless { brains, wallet: &wallet, latency: condition.latency_ms, tape: None };
+    let headless = Headless { brains, spending: &spending, latency: condition.latency_ms, tape: None };
     headless.follow(&mut script(plan, slot, Vec::new()), &mut *episode, watch).await;
     sizes.truncate(condition.request_cap.limit as usize);
     Ok(sizes)

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use crate::brain::{Brains, Wallet, answer_by_code};
+use crate::brain::{Brains, Spending, answer_by_code};
 use crate::records::Tape;
 use crate::sim::{Ask, Input, Output, PauseReason, Reply, Run, RunResult, Source, StopReason, TimedInput};
 
@@ -50,7 +50,7 @@ pub struct Script {
 
 pub struct Headless<'a> {
     pub brains: &'a Brains,
-    pub wallet: &'a Wallet,
+    pub spending: &'a Spending,
     pub latency: Latency,
     /// Needs an observed episode.
     pub tape: Option<&'a mut Tape>,
@@ -109,7 +109,7 @@ impl Headless<'_> {
         };
         if script.exchanges_used == script.exchanges.len() {
             let mut exchange = Exchange::new();
-            let answer = model.ask_in_turn(ask, run.world(), self.wallet, |attempt| exchange.push(attempt)).await;
+            let answer = model.ask_in_turn(ask, run.world(), self.spending, |attempt| exchange.push(attempt)).await;
             exchange.push(answer);
             script.exchanges.push(exchange);
         }

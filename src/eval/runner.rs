@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use super::journal::Journal;
 use super::plan::{Plan, Shard, Slot};
 use super::trial::{self, Row, Standing};
-use crate::brain::{Brains, Purse};
+use crate::brain::{Brains, Budget};
 
 /// After this many failed runs in a row, a model is taken to be down.
 const MAX_ERRORS_IN_A_ROW: u32 = 10;
@@ -20,7 +20,7 @@ pub struct Runner<'a> {
     pub plan: &'a Plan,
     pub shard: Shard,
     pub brains: &'a Brains,
-    pub purse: Arc<Purse>,
+    pub budget: Arc<Budget>,
     /// How many model runs are under way at once.
     pub model_jobs: usize,
     /// Set it to stop. Runs under way are saved as far as they got.
@@ -73,7 +73,7 @@ impl Runner<'_> {
                 shared.journal.row(slot)?
             };
             let interrupt = stop.wait_for(|&stop| stop);
-            let row = trial::run(self.plan, slot, (self.brains, &self.purse), earlier.as_ref(), interrupt).await?;
+            let row = trial::run(self.plan, slot, (self.brains, &self.budget), earlier.as_ref(), interrupt).await?;
             shared.lock().keep(brain, &row)?;
             (self.on_run)();
         }

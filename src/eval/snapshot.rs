@@ -9,7 +9,7 @@ use rust_embed::Embed;
 use serde::{Deserialize, Serialize};
 
 use super::expectation::{Answer, Expectation};
-use crate::brain::{Brains, Wallet, answer_by_code};
+use crate::brain::{Brains, Spending, answer_by_code};
 use crate::config::Settings;
 use crate::input::{Problem, known_version, plain_name, read_limited, within};
 use crate::sim::{
@@ -139,7 +139,7 @@ impl Snapshot {
         }
     }
 
-    pub async fn check(self, brain: &Brain, brains: &Brains, wallet: &Wallet) -> Checked {
+    pub async fn check(self, brain: &Brain, brains: &Brains, spending: &Spending) -> Checked {
         let SavedQuestion { candidates, rules_choice, prompt, resolve } = self.question;
         let request = prompt.into_request(brain.model.as_deref().unwrap_or_default());
         // Unlike a run, this asks the other questions even where there is only one move.
@@ -160,7 +160,7 @@ impl Snapshot {
             instruction_chars: self.draft.instructions.chars().count(),
         };
         let input = match brains.model(&brain.name).filter(|_| source == Source::Model) {
-            Some(model) => model.ask_in_turn(&ask, self.world, wallet, drop).await,
+            Some(model) => model.ask_in_turn(&ask, self.world, spending, drop).await,
             None => answer_by_code(&ask),
         };
         let judge = |choice: &str, readings| {

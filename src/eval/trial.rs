@@ -10,7 +10,7 @@ use super::Headless;
 use super::evidence::{Evidence, Witness};
 use super::headless::{Exchange, Script};
 use super::plan::{Plan, Slot};
-use crate::brain::{Brains, Purse, Wallet};
+use crate::brain::{Brains, Budget, Spending};
 use crate::records::{Header, MAX_RECORD_BYTES, Record, Tape, new_id};
 use crate::sim::{FailureKind, Input, RequestCap, RunResult, StopReason};
 
@@ -99,7 +99,7 @@ pub fn script(plan: &Plan, slot: Slot, exchanges: Vec<Exchange>) -> Script {
 pub async fn run(
     plan: &Plan,
     slot: Slot,
-    (brains, purse): (&Brains, &Arc<Purse>),
+    (brains, budget): (&Brains, &Arc<Budget>),
     earlier: Option<&Row>,
     interrupt: impl Future,
 ) -> Result<Row> {
@@ -108,11 +108,11 @@ pub async fn run(
     while known.pop_if(|exchange| failure_of(exchange).is_some()).is_some() {}
     let requests_used: u32 = known.iter().map(|exchange| exchange.len() as u32 - 1).sum();
     let limit = condition.request_cap.limit.saturating_sub(requests_used);
-    let wallet = Wallet::new(vec![purse.clone()], RequestCap { limit, ..condition.request_cap });
+    let spending = Spending::new(vec![budget.clone()], RequestCap { limit, ..condition.request_cap });
     let episode = map.episode(plan.setup(slot), false);
     let mut episode = episode.with_context(|| format!("map {}, seed {}", map.source().name, slot.seed))?;
     let (mut script, mut witness) = (script(plan, slot, known), Witness::new(plan.world));
-    let headless = Headless { brains, wallet: &wallet, latency: condition.latency_ms, tape: None };
+    let headless = Headless { brains, spending: &spending, latency: condition.latency_ms, tape: None };
     let ended = tokio::select! {
         biased;
         result = headless.follow(&mut script, &mut *episode, |output| witness.see(output)) => Some(result),
@@ -139,8 +139,8 @@ pub async fn run(
         success: standing == Standing::Judged && broken.is_empty() && (result.success || !condition.must_succeed),
         score: if broken.is_empty() { result.score } else { 0.0 },
         broken,
-        paid_nano_usd: earlier.map_or(0, |row| row.paid_nano_usd) + (wallet.spent_usd() * 1e9).round() as u64,
-        requests: earlier.map_or(0, |row| row.requests) + wallet.requests(),
+        paid_nano_usd: earlier.map_or(0, |row| row.paid_nano_usd) + (spending.spent_usd() * 1e9).round() as u64,
+        requests: earlier.map_or(0, |row| row.requests) + spending.requests(),
         events_missed: script.events_refused + script.events.len() as u32,
         error: failure.zip(witness.last_error).filter(|_| standing != Standing::RequestCap),
         result,
@@ -153,10 +153,10 @@ pub async fn run(
 pub async fn record(plan: &Plan, slot: Slot, brains: &Brains, row: &Row) -> Result<Record> {
     let (condition, map, setup) = (&plan.conditions[slot.condition], &plan.maps[slot.map], plan.setup(slot));
     // With no requests allowed, not even a run that has gone astray can reach the model.
-    let wallet = Wallet::new(Vec::new(), RequestCap { limit: 0, ..condition.request_cap });
+    let spending = Spending::new(Vec::new(), RequestCap { limit: 0, ..condition.request_cap });
     let (mut episode, mut tape) = (map.episode(setup.clone(), true)?, Tape::default());
     tape.add_header(&Header::new(&**map, setup, None));
-    let headless = Headless { brains, wallet: &wallet, latency: condition.latency_ms, tape: Some(&mut tape) };
+    let headless = Headless { brains, spending: &spending, latency: condition.latency_ms, tape: Some(&mut tape) };
     let result = headless.follow(&mut script(plan, slot, row.exchanges()?), &mut *episode, |_| {}).await;
     ensure!(result.digest == row.result.digest, "it does not run the same again");
     Ok(Record::from_tape(&new_id(), &tape.take(), &map.source().bytes)?)

@@ -10,7 +10,7 @@ use rand::seq::IndexedRandom;
 
 use super::mutation::mutated;
 use super::{Dice, STAGES, from_env, model, valid_reply, world_command};
-use crate::brain::{Purse, Reservation, Wallet, answer_by_code, read_answers};
+use crate::brain::{Budget, Reservation, Spending, answer_by_code, read_answers};
 use crate::config::ConfidenceSource;
 use crate::records::{Header, Record, Tape, verify};
 use crate::sim::{
@@ -39,8 +39,8 @@ struct Trial<'a> {
     /// The open question, as told by the outputs alone.
     open: Option<Ask>,
     letters: Vec<Letter>,
-    purse: Arc<Purse>,
-    wallet: Wallet,
+    budget: Arc<Budget>,
+    spending: Spending,
     /// What the provider has really charged.
     billed_nano_usd: u64,
     tape: Tape,
@@ -56,7 +56,7 @@ impl<'a> Trial<'a> {
         let (mut dice, (map, setup)) = (seeded_rng(seed, 0), &STAGES[seed as usize % STAGES.len()]);
         let assist = *[Assist::Guarded, Assist::Open].choose(&mut dice).unwrap();
         let setup = Setup { seed: dice.random_range(0..1000), assist, ..setup.clone() };
-        let purse = Arc::new(Purse::once(dice.random_range(0.0..0.002), "budget"));
+        let budget = Arc::new(Budget::once(dice.random_range(0.0..0.002), "budget"));
         let cap = RequestCap { limit: dice.random_range(2..30), key: "cap", cleared_by_reset: dice.random() };
         let mut tape = Tape::default();
         tape.add_header(&Header::new(&**map, setup.clone(), None));
@@ -65,12 +65,12 @@ impl<'a> Trial<'a> {
             map: &**map,
             open: None,
             letters: Vec::new(),
-            wallet: Wallet::new(vec![purse.clone()], cap),
+            spending: Spending::new(vec![budget.clone()], cap),
             billed_nano_usd: 0,
             stored: Vec::new(),
             disk_failed: false,
             dice,
-            purse,
+            budget,
             tape,
             forges_tickets,
             counts,
@@ -91,9 +91,9 @@ impl<'a> Trial<'a> {
                 92..98 => self.write(),
                 _ => self.reset(),
             }
-            let (billed, spent) = (usd_from_nano(self.billed_nano_usd), self.purse.spent_usd());
-            assert!(billed <= spent && spent <= self.purse.limit_usd(), "overspent: {billed}, and {spent} counted");
-            assert!(self.wallet.requests() <= self.wallet.cap.limit, "over the request cap");
+            let (billed, spent) = (usd_from_nano(self.billed_nano_usd), self.budget.spent_usd());
+            assert!(billed <= spent && spent <= self.budget.limit_usd(), "overspent: {billed}, and {spent} counted");
+            assert!(self.spending.requests() <= self.spending.cap.limit, "over the request cap");
         }
         self.seal();
     }
@@ -170,7 +170,7 @@ impl<'a> Trial<'a> {
         let Some(request) = &ask.request else { return (answer_by_code(ask), None) };
         let (ticket, most_tokens) = (ask.ticket, request.body.text().len() as u64);
         let failure = |kind, usage| Input::Failure { ticket, failure: Failure { kind, message: "No.".into(), usage } };
-        let reserved = self.wallet.check_cap().and_then(|()| self.wallet.reserve(most_tokens * NANO_USD_PER_TOKEN));
+        let reserved = self.spending.check_cap().and_then(|()| self.spending.reserve(most_tokens * NANO_USD_PER_TOKEN));
         let reservation = match reserved {
             Ok(reservation) => reservation,
             Err((kind, _)) => {
@@ -214,7 +214,7 @@ impl<'a> Trial<'a> {
         let (letter, open) = (&mut self.letters[index], self.open.as_ref().map(|ask| ask.ticket));
         let (is_awaited, mut input) = (open == Some(letter.ticket), letter.input.clone());
         if let Some((reservation, nano_usd)) = letter.bill.take().filter(|_| is_awaited) {
-            self.wallet.settle(reservation, nano_usd);
+            self.spending.settle(reservation, nano_usd);
         }
         if let (Input::Answer { ticket, .. }, Some(open), true) = (&mut input, open, self.forges_tickets) {
             *ticket = open;
@@ -256,7 +256,7 @@ impl<'a> Trial<'a> {
         (self.tape, self.stored, self.disk_failed) = Default::default();
         self.tape.add_header(&Header::new(self.map, setup.clone(), None));
         self.run = self.map.episode(setup, true).unwrap();
-        self.wallet.note_reset();
+        self.spending.note_reset();
     }
 }
 

@@ -10,7 +10,7 @@ pub async fn report(services: Shared) -> ApiResult {
     let metrics = &services.metrics;
     metrics.sessions.set(services.sessions.count() as i64);
     metrics.overloaded.set(services.load.is_overloaded().into());
-    metrics.spent_today_usd.set(services.purse.spent_usd());
+    metrics.spent_today_usd.set(services.budget.spent_usd());
     metrics.writer_queue_bytes.set(services.store.queued_bytes() as i64);
     metrics.cpu_s.set(cpu_time::ProcessTime::now().as_duration().as_secs_f64());
     metrics.resident_bytes.set(memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem as i64));
@@ -21,10 +21,10 @@ pub async fn report(services: Shared) -> ApiResult {
 
 /// What an account has taken today, and may take. `None` if there is no such account.
 pub fn account(services: &Shared, name: &str) -> Option<Value> {
-    let (allowance, purse) = services.settings().allowance(name).zip(services.purse_of(name))?;
+    let (allowance, budget) = services.settings().allowance(name).zip(services.budget_of(name))?;
     Some(json!({
         "name": name,
-        "today_usd": purse.spent_usd(),
+        "today_usd": budget.spent_usd(),
         "daily_usd": allowance.daily_usd,
         "sessions": services.sessions.count_of(name),
         "max_sessions": allowance.max_sessions,
@@ -35,7 +35,7 @@ pub async fn load(services: Shared) -> HttpResponse {
     let settings = services.settings();
     let accounts: Vec<Value> = settings.allowances().filter_map(|(name, _)| account(&services, name)).collect();
     HttpResponse::Ok().json(json!({
-        "today_usd": services.purse.spent_usd(),
+        "today_usd": services.budget.spent_usd(),
         "daily_usd": settings.budget.daily_usd,
         "sessions": services.sessions.count(),
         "max_sessions": settings.server.max_sessions,

@@ -37,13 +37,13 @@ impl Session {
     }
 
     pub(super) fn budget(&self) -> Budget {
-        let (today_usd, daily_usd) = self.wallet.tightest_usd();
+        let (today_usd, daily_usd) = self.spending.tightest_usd();
         Budget {
-            session_usd: self.wallet.spent_usd(),
+            session_usd: self.spending.spent_usd(),
             today_usd,
             daily_usd,
-            requests: self.wallet.requests(),
-            max_requests: self.wallet.cap.limit,
+            requests: self.spending.requests(),
+            max_requests: self.spending.cap.limit,
         }
     }
 

@@ -26,7 +26,7 @@ use super::protocol::{Controls, ServerMessage};
 use super::registry::Seat;
 use super::world::{Order, WrittenFrame};
 use super::{Services, Visitor};
-use crate::brain::Wallet;
+use crate::brain::Spending;
 use crate::clock::now_ms;
 use crate::input::one_line;
 use crate::records::{Header, Level, Parent, Recorder, SessionLog, SessionRow, new_id};
@@ -70,7 +70,7 @@ pub struct Session {
     services: Arc<Services>,
     map: Arc<dyn Map>,
     children: Children,
-    wallet: Rc<Wallet>,
+    spending: Rc<Spending>,
     /// Who opened it.
     visitor: Visitor,
     link: Option<Link>,
@@ -147,9 +147,16 @@ impl Session {
             notices,
             ending: None,
         };
-        let wallet = Rc::new(services.wallet(&visitor, map.world()));
+        let spending = Rc::new(services.spending(&visitor, map.world()));
         let mut session = Self {
-            children: Children::start(&context.address(), &services, map.clone(), run, wallet.clone(), visitor.clone()),
+            children: Children::start(
+                &context.address(),
+                &services,
+                map.clone(),
+                run,
+                spending.clone(),
+                visitor.clone(),
+            ),
             link: None,
             watchers: Vec::new(),
             active_at: Instant::now(),
@@ -164,7 +171,7 @@ impl Session {
             _counted: services.metrics.count_actor("session"),
             services,
             map,
-            wallet,
+            spending,
             visitor,
             view,
             seat,

@@ -9,7 +9,7 @@ use cpu_time::ProcessTime;
 use serde_json::json;
 
 use super::print_figures;
-use crate::brain::{Brains, Purse};
+use crate::brain::{Brains, Budget};
 use crate::cli::Context;
 use crate::eval::{Journal, Plan, Runner, Shard, Suite, Summary, report};
 use crate::sim::rounded;
@@ -40,8 +40,8 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
             look();
         }
     };
-    let (purse, stop) = (Purse::once(0.0, "").into(), &tokio::sync::watch::Sender::new(false));
-    Runner { plan: &plan, shard: Shard::WHOLE, brains: &brains, purse, model_jobs: 0, stop, on_run: &on_run }
+    let (budget, stop) = (Budget::once(0.0, "").into(), &tokio::sync::watch::Sender::new(false));
+    Runner { plan: &plan, shard: Shard::WHOLE, brains: &brains, budget, model_jobs: 0, stop, on_run: &on_run }
         .run(&mut journal)?;
     let mut summary = Summary::new(&plan, Shard::WHOLE, &mut journal)?;
     report::write_all(folder.path(), (&plan, Shard::WHOLE), &mut journal, &brains, &mut summary).await?;

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::child::ChildServer;
 use super::print_figures;
-use crate::brain::{Brains, Wallet};
+use crate::brain::{Brains, Spending};
 use crate::cli::Context;
 use crate::cli::remote::{Page, Remote};
 use crate::eval::{Headless, Latency};
@@ -74,8 +74,10 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
 async fn fill(storage: &Path, runs: usize, context: &Context) -> Result<()> {
     let (settings, world) = (&context.settings, WORLDS[0].info());
     let (config, brains) = (settings.world(world), Brains::new(settings));
-    let (map, wallet) =
-        (Catalogue::new(settings).find_or_read(Some(world), &config.map)?, Wallet::new(Vec::new(), config.request_cap));
+    let (map, spending) = (
+        Catalogue::new(settings).find_or_read(Some(world), &config.map)?,
+        Spending::new(Vec::new(), config.request_cap),
+    );
     let mut samples = Vec::new();
     for seed in 0..20 {
         let mut setup = config.setup(Brain::rules(), seed);
@@ -83,7 +85,7 @@ async fn fill(storage: &Path, runs: usize, context: &Context) -> Result<()> {
             (setup.brain, setup.assist) = (Brain::random(), Assist::Open);
         }
         let (mut run, mut outputs) = (map.episode(setup.clone(), true)?, Vec::new());
-        let headless = Headless { brains: &brains, wallet: &wallet, latency: Latency::FixedMs(0.0), tape: None };
+        let headless = Headless { brains: &brains, spending: &spending, latency: Latency::FixedMs(0.0), tape: None };
         let result = headless.drive(&mut *run, |output| outputs.push(output.clone())).await;
         samples.push((setup, outputs, result));
     }

@@ -5,7 +5,7 @@ use cpu_time::ThreadTime;
 use serde_json::json;
 
 use super::print_figures;
-use crate::brain::{Brains, Wallet};
+use crate::brain::{Brains, Spending};
 use crate::cli::Context;
 use crate::eval::{Headless, Latency};
 use crate::input::within;
@@ -29,7 +29,7 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
     within("--trips", args.trips, 1..=100_000)?;
     let (settings, world) = (&context.settings, city_world());
     let (config, brains) = (settings.world(world), Brains::new(settings));
-    let wallet = Wallet::new(Vec::new(), config.request_cap);
+    let spending = Spending::new(Vec::new(), config.request_cap);
     let started = ThreadTime::now();
     let map = Catalogue::new(settings).find_or_read(Some(world), args.map.as_ref().unwrap_or(&config.map))?;
     let loading_s = started.elapsed().as_secs_f64();
@@ -37,7 +37,7 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
     let (mut distance_m, mut collisions) = (0.0, 0);
     for seed in 0..args.trips {
         let mut episode = map.episode(config.setup(Brain::rules(), seed), false)?;
-        let headless = Headless { brains: &brains, wallet: &wallet, latency: LATENCY, tape: None };
+        let headless = Headless { brains: &brains, spending: &spending, latency: LATENCY, tape: None };
         let result = headless.drive(&mut *episode, |_| {}).await;
         sim_seconds += result.sim_seconds;
         successes += u64::from(result.success);

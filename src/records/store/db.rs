@@ -43,7 +43,7 @@ pub(super) enum Table {
     Log = b'l',
     /// Record id: the key of its read-only link.
     Share = b'k',
-    /// Purse: a day and the nano-dollars spent on it.
+    /// Budget: a day and the nano-dollars spent on it.
     Spend = b'p',
     /// The bytes that all sealed records take.
     TotalBytes = b't',
@@ -108,13 +108,13 @@ impl Db {
         Ok(self.get(&Table::TotalBytes.key(&[]))?.unwrap_or(0))
     }
 
-    /// The last day on which a purse was used, and the nano-dollars spent on it.
-    pub fn spend(&self, purse: &str) -> Result<(u32, u64)> {
-        Ok(self.get(&Table::Spend.key(&[purse.as_bytes()]))?.unwrap_or_default())
+    /// The last day on which a budget was used, and the nano-dollars spent on it.
+    pub fn spend(&self, budget: &str) -> Result<(u32, u64)> {
+        Ok(self.get(&Table::Spend.key(&[budget.as_bytes()]))?.unwrap_or_default())
     }
 
-    pub(super) fn set_spend(&self, purse: &str, spend: (u32, u64)) -> Result<()> {
-        self.tree.insert(Table::Spend.key(&[purse.as_bytes()]), serde_json::to_vec(&spend)?)?;
+    pub(super) fn set_spend(&self, budget: &str, spend: (u32, u64)) -> Result<()> {
+        self.tree.insert(Table::Spend.key(&[budget.as_bytes()]), serde_json::to_vec(&spend)?)?;
         Ok(())
     }
 }

@@ -32,7 +32,7 @@ pub struct Store {
     writer: Writer,
     /// Runs that the store could not take, newest last.
     unsaved: Mutex<VecDeque<Arc<Unsaved>>>,
-    /// Spending that is still to be written, by purse.
+    /// Spending that is still to be written, by budget.
     unwritten_spend: Arc<Mutex<HashMap<String, (u32, u64)>>>,
 }
 
@@ -105,14 +105,14 @@ impl Store {
         }
     }
 
-    /// Only the latest figure of each purse waits in the queue, so this is never refused. It is flushed at once, so
-    /// that killing the server does not refill a purse.
-    pub fn note_spend(&self, purse: &str, day: u32, nano_usd: u64) {
-        if self.unwritten_spend.lock().insert(purse.into(), (day, nano_usd)).is_none() {
-            let (unwritten, purse) = (self.unwritten_spend.clone(), purse.to_owned());
+    /// Only the latest figure of each budget waits in the queue, so this is never refused. It is flushed at once, so
+    /// that killing the server does not refill a budget.
+    pub fn note_spend(&self, budget: &str, day: u32, nano_usd: u64) {
+        if self.unwritten_spend.lock().insert(budget.into(), (day, nano_usd)).is_none() {
+            let (unwritten, budget) = (self.unwritten_spend.clone(), budget.to_owned());
             drop(self.writer.durably(move |db| {
-                let spend = unwritten.lock().remove(&purse);
-                let written = spend.map_or(Ok(()), |spend| db.set_spend(&purse, spend));
+                let spend = unwritten.lock().remove(&budget);
+                let written = spend.map_or(Ok(()), |spend| db.set_spend(&budget, spend));
                 written.inspect_err(|error| tracing::error!("cannot write the day's spending: {error:#}"))
             }));
         }
