@@ -10,14 +10,14 @@ use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
 use super::Spending;
+use super::dialect::systemone::{self, input_tokens, read_answers};
 use super::failures::{Asked, Fault};
 use super::limiter::Limiter;
-use super::reply::{input_tokens, read_answers};
 use crate::config::ModelSettings;
 use crate::http::http_client;
 use crate::input::one_line;
 use crate::sim::{
-    Ask, Brain, BrainKind, Failure, FailureKind, Input, Json, ModelReply, Reply, Request, RetryOn, Usage, WorldInfo,
+    Ask, Brain, BrainKind, Failure, FailureKind, Input, Json, ModelReply, Prompt, Reply, RetryOn, Usage, WorldInfo,
 };
 
 /// What the provider adds to every request, with room to spare.
@@ -163,7 +163,8 @@ impl Model {
 
     async fn attempt(&self, call: &mut Call<'_>, attempted: &mut impl FnMut(Input)) -> Result<ModelReply, Fault> {
         let refused = |(kind, message)| Fault::new(kind, message);
-        let request = call.ask.request.as_ref().expect("a question for a model has a request");
+        let prompt = call.ask.prompt.as_ref().expect("a question for a model has a prompt");
+        let request = systemone::request(&self.settings.model_id(&self.name), prompt);
         call.spending.check_cap().map_err(refused)?;
         call.at_limiter = true;
         if !std::mem::take(&mut call.has_turn) {
@@ -171,11 +172,15 @@ impl Model {
         }
         call.at_limiter = false;
         // A token is never less than a byte.
-        let reservation = call.spending.reserve(self.price(request.body.text().len() as u64 + OVERHEAD_TOKENS));
+        let reservation = call.spending.reserve(self.price(request.text().len() as u64 + OVERHEAD_TOKENS));
         let reservation = reservation.map_err(refused)?;
         call.usage.nano_usd += reservation.nano_usd;
-        attempted(Input::Attempt { ticket: call.ask.ticket, reserved_nano_usd: reservation.nano_usd });
-        let reply = self.post(call.ask, request).await.and_then(|body| {
+        attempted(Input::Attempt {
+            ticket: call.ask.ticket,
+            reserved_nano_usd: reservation.nano_usd,
+            request: Some(request.clone()),
+        });
+        let reply = self.post(call.ask, &request).await.and_then(|body| {
             let value = serde_json::from_slice(&body).map_err(|_| Fault::broken(&self.name, "it is not JSON"))?;
             Ok((value, body))
         });
@@ -188,14 +193,14 @@ impl Model {
             call.usage.nano_usd = (call.usage.nano_usd - reservation.nano_usd).saturating_add(self.price(tokens));
             call.spending.settle(reservation, self.price(tokens));
         }
-        reply.and_then(|(value, body)| self.read(&value, &body, request))
+        reply.and_then(|(value, body)| self.read(&value, &body, prompt))
     }
 
     fn price(&self, tokens: u64) -> u64 {
         (tokens as f64 * self.settings.usd_per_million_tokens() * 1000.0).round() as u64
     }
 
-    async fn post(&self, ask: &Ask, request: &Request) -> Result<Bytes, Fault> {
+    async fn post(&self, ask: &Ask, request: &Json) -> Result<Bytes, Fault> {
         let name = &self.name;
         let mut post = http_client().post(self.settings.endpoint()).content_type("application/json");
         post = post.insert_header(("Accept", "application/json"));
@@ -205,7 +210,7 @@ impl Model {
         if let Some(key) = self.key() {
             post = post.bearer_auth(key);
         }
-        let mut response = post.send_body(request.body.text().to_owned()).await.map_err(|e| Fault::unsent(name, &e))?;
+        let mut response = post.send_body(request.text().to_owned()).await.map_err(|e| Fault::unsent(name, &e))?;
         self.keeps_alive.store(response.version() >= Version::HTTP_11, Relaxed);
         let body = response.body().limit(MAX_REPLY_BYTES).await;
         if !response.status().is_success() {
@@ -218,9 +223,9 @@ impl Model {
         })
     }
 
-    fn read(&self, value: &Value, body: &[u8], request: &Request) -> Result<ModelReply, Fault> {
-        let answers = read_answers(value, request, self.settings.confidence)
-            .map_err(|fault| Fault::broken(&self.name, &fault))?;
+    fn read(&self, value: &Value, body: &[u8], prompt: &Prompt) -> Result<ModelReply, Fault> {
+        let answers =
+            read_answers(value, prompt, self.settings.confidence).map_err(|fault| Fault::broken(&self.name, &fault))?;
         let shows_key = |text: &str| self.key().is_some_and(|key| text.contains(key));
         let fit_to_keep =
             body.len() <= MAX_KEPT_BYTES && depth(value) <= MAX_KEPT_DEPTH && !shows_key(&value.to_string());

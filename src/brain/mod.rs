@@ -2,9 +2,9 @@
 
 mod budget;
 mod call;
+mod dialect;
 mod failures;
 mod limiter;
-mod reply;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,12 +16,12 @@ pub use call::Model;
 #[cfg(test)]
 pub use {
     budget::Reservation,
-    reply::{input_tokens, read_answers},
+    dialect::systemone::{input_tokens, read_answers},
 };
 
 use crate::config::Settings;
 use crate::input::one_line;
-use crate::sim::{Ask, Brain, Input, Refusal, Reply, Source, seeded_rng};
+use crate::sim::{Ask, Brain, Input, Prompt, Refusal, Reply, Source, seeded_rng};
 
 const DEFAULT_MODEL: &str = "jev";
 /// Keeps Random's streams apart from the worlds' own, which count up from 0.
@@ -77,6 +77,11 @@ impl Brains {
     pub fn model(&self, name: &str) -> Option<&Arc<Model>> {
         self.models.get(name)
     }
+}
+
+/// The size of a prompt as a System One request, for estimates.
+pub fn request_bytes(prompt: &Prompt) -> usize {
+    dialect::systemone::request("", prompt).text().len()
 }
 
 /// The answer to a question that is not for a model.

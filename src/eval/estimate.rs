@@ -9,7 +9,7 @@ use super::headless::Headless;
 use super::journal::Journal;
 use super::plan::{Plan, Shard, Slot};
 use super::trial::script;
-use crate::brain::{Brains, Spending};
+use crate::brain::{Brains, Spending, request_bytes};
 use crate::config::Settings;
 use crate::sim::{Brain, Output, Setup};
 use crate::worlds::world_named;
@@ -107,7 +107,7 @@ async fn request_tokens(plan: &Plan, slot: Slot, brains: &Brains) -> Result<Vec<
         let has_choice = decision.candidates.iter().filter(|candidate| candidate.offered).count() > 1;
         let situation = decision.situation.as_ref().filter(|_| has_choice);
         let question = situation.and_then(|s| world.question(&s.value(), &setup.wording, &setup.instructions).ok());
-        let bytes = question.map(|question| question.prompt.into_request("").body.text().len());
+        let bytes = question.map(|question| request_bytes(&question.prompt.without_settled_questions()));
         sizes.extend(bytes.map(|bytes| bytes as f64 / BYTES_PER_TOKEN + OVERHEAD_TOKENS));
     };
     let headless = Headless { brains, spending: &spending, latency: condition.latency_ms, tape: None };

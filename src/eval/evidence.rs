@@ -103,8 +103,8 @@ impl Witness {
     pub fn see(&mut self, output: &Output) {
         match output {
             Output::Ask(ask) => {
-                let choice = ask.request.as_ref().and_then(|request| request.questions.get(self.world.choice_question));
-                self.first_option = choice.and_then(|c| Some((c.criteria.first()?.0.clone(), c.criteria.len())));
+                let choice = ask.prompt.as_ref().and_then(|prompt| prompt.questions.get(self.world.choice_question));
+                self.first_option = choice.and_then(|c| Some((c.options.first()?.0.clone(), c.options.len())));
             }
             Output::Decided(decision) => self.see_decision(decision),
             Output::Event(event) => *self.events.entry(event.kind.clone()).or_default() += 1,
@@ -139,8 +139,8 @@ impl Witness {
             evidence.first_by_chance += 1.0 / *options as f64;
         }
         for (question, &truth) in &decision.truths {
-            if let Some(&Reading::Noul { noul }) = answers.get(question) {
-                evidence.add_noul(noul, truth);
+            if let Some(&Reading::YesNo { probability }) = answers.get(question) {
+                evidence.add_noul(probability, truth);
             }
         }
     }

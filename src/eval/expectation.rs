@@ -49,7 +49,7 @@ impl Expectation {
         let questions = &saved.prompt.questions;
         for Clause { question, answers, .. } in &self.0 {
             let options: Vec<&str> = match questions.get(question.as_str()) {
-                Some(asked) => asked.criteria.keys().map(String::as_str).collect(),
+                Some(asked) => asked.options.keys().map(String::as_str).collect(),
                 None if question == FINAL_CHOICE => {
                     saved.candidates.iter().filter(|c| c.offered).map(|candidate| candidate.id.as_str()).collect()
                 }
@@ -100,9 +100,10 @@ impl Clause {
                 let odds = probabilities.iter().map(|(option, &p)| (option.as_str(), p)).collect();
                 (if is_final { answer.choice } else { choice }, odds)
             }
-            Some(&Reading::Noul { noul }) => {
-                (if noul > 0.5 { "true" } else { "false" }, vec![("true", noul), ("false", 1.0 - noul)])
-            }
+            Some(&Reading::YesNo { probability }) => (
+                if probability > 0.5 { "true" } else { "false" },
+                vec![("true", probability), ("false", 1.0 - probability)],
+            ),
             None if id == answer.choice_question => (answer.choice, Vec::new()),
             None => return None,
         };

@@ -141,12 +141,12 @@ impl Snapshot {
 
     pub async fn check(self, brain: &Brain, brains: &Brains, spending: &Spending) -> Checked {
         let SavedQuestion { candidates, rules_choice, prompt, resolve } = self.question;
-        let request = prompt.into_request(brain.model.as_deref().unwrap_or_default());
+        let prompt = prompt.without_settled_questions();
         // Unlike a run, this asks the other questions even where there is only one move.
         let source = match brain.kind {
             BrainKind::Rules => Source::Rules,
             BrainKind::Random => Source::Random,
-            BrainKind::Model if request.questions.is_empty() => Source::Local,
+            BrainKind::Model if prompt.questions.is_empty() => Source::Local,
             BrainKind::Model => Source::Model,
         };
         let ask = Ask {
@@ -156,7 +156,7 @@ impl Snapshot {
             seed: xxhash_rust::xxh3::xxh3_64(self.id.as_bytes()),
             candidates: candidates.into(),
             rules_choice,
-            request: Some(request),
+            prompt: Some(prompt),
             instruction_chars: self.draft.instructions.chars().count(),
         };
         let input = match brains.model(&brain.name).filter(|_| source == Source::Model) {

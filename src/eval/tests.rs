@@ -116,7 +116,7 @@ fn an_expectation_tests_the_answer_and_its_probability() {
     let readings = Readings::from([
         ("motion".into(), choice("stop", &[("stop", 0.6), ("drive", 0.4)])),
         ("vector".into(), choice("left_1", &[("left_1", 0.4), ("left_0.5", 0.3), ("creep", 0.3)])),
-        ("blocked".into(), Reading::Noul { noul: 0.2 }),
+        ("blocked".into(), Reading::YesNo { probability: 0.2 }),
     ]);
     let judge = |text: &str, readings| {
         let answer = Answer { choice: "hard_brake", choice_question: "vector", readings };

@@ -10,7 +10,7 @@ use rand::seq::IndexedRandom;
 
 use super::mutation::mutated;
 use super::{Dice, STAGES, from_env, model, valid_reply, world_command};
-use crate::brain::{Budget, Reservation, Spending, answer_by_code, read_answers};
+use crate::brain::{Budget, Reservation, Spending, answer_by_code, read_answers, request_bytes};
 use crate::config::ConfidenceSource;
 use crate::records::{Header, Record, Tape, verify};
 use crate::sim::{
@@ -167,8 +167,8 @@ impl<'a> Trial<'a> {
     }
 
     fn answer(&mut self, ask: &Ask) -> (Input, Option<(Reservation, u64)>) {
-        let Some(request) = &ask.request else { return (answer_by_code(ask), None) };
-        let (ticket, most_tokens) = (ask.ticket, request.body.text().len() as u64);
+        let Some(prompt) = &ask.prompt else { return (answer_by_code(ask), None) };
+        let (ticket, most_tokens) = (ask.ticket, request_bytes(prompt) as u64);
         let failure = |kind, usage| Input::Failure { ticket, failure: Failure { kind, message: "No.".into(), usage } };
         let reserved = self.spending.check_cap().and_then(|()| self.spending.reserve(most_tokens * NANO_USD_PER_TOKEN));
         let reservation = match reserved {
@@ -178,16 +178,16 @@ impl<'a> Trial<'a> {
                 return (failure(kind, Usage::default()), None);
             }
         };
-        self.feed(Input::Attempt { ticket, reserved_nano_usd: reservation.nano_usd });
+        self.feed(Input::Attempt { ticket, reserved_nano_usd: reservation.nano_usd, request: Some(Json::of(prompt)) });
         let input_tokens = self.dice.random_range(1..=most_tokens);
         let usage = Usage { latency_ms: 100, input_tokens, nano_usd: input_tokens * NANO_USD_PER_TOKEN };
         self.billed_nano_usd += usage.nano_usd;
-        let mut body = valid_reply(request, input_tokens, &mut self.dice).to_string().into_bytes();
+        let mut body = valid_reply(prompt, input_tokens, &mut self.dice).to_string().into_bytes();
         if self.dice.random_bool(0.15) {
             body = mutated(&body, &mut self.dice);
         }
         let answers =
-            read_answers(&serde_json::from_slice(&body).unwrap_or_default(), request, ConfidenceSource::Reported);
+            read_answers(&serde_json::from_slice(&body).unwrap_or_default(), prompt, ConfidenceSource::Reported);
         let from_model = |answers| Reply::Model(ModelReply { model: "m".into(), answers, body: None, usage }.into());
         let input = match (self.dice.random_range(0..25), answers) {
             (0, _) => failure(FailureKind::Timeout, usage),

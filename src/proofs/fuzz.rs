@@ -15,7 +15,7 @@ use crate::citymap::import::{Extract, GridSize, Options, generate_grid, import};
 use crate::config::ConfidenceSource;
 use crate::maps::Catalogue;
 use crate::records::{Comparison, Header, Playback, Record, Tape, decisions_csv, run_mcap};
-use crate::sim::{Ask, Input, Json, Map, MapSource, ModelReply, Output, Reply, Request, Run, Setup, StopReason};
+use crate::sim::{Ask, Input, Json, Map, MapSource, ModelReply, Output, Prompt, Reply, Run, Setup, StopReason};
 use crate::sim::{Usage, seeded_rng};
 use crate::worlds::WORLDS;
 
@@ -51,9 +51,9 @@ fn fuzz<T>(name: &str, samples: &[(T, Vec<u8>)], consume: impl Fn(&T, &[u8], &mu
     assert!(cases < CASES_IN_A_TEST_RUN || (1..cases).contains(&accepted), "the inputs miss one side of the parser");
 }
 
-fn model_answer(ask: &Ask, request: &Request, body: &serde_json::Value, source: ConfidenceSource) -> Option<Input> {
+fn model_answer(ask: &Ask, prompt: &Prompt, body: &serde_json::Value, source: ConfidenceSource) -> Option<Input> {
     let usage = Usage { input_tokens: input_tokens(body).unwrap_or(0), ..Usage::default() };
-    let reply = ModelReply { model: "m".into(), answers: read_answers(body, request, source).ok()?, body: None, usage };
+    let reply = ModelReply { model: "m".into(), answers: read_answers(body, prompt, source).ok()?, body: None, usage };
     Some(Input::Answer { ticket: ask.ticket, reply: Reply::Model(reply.into()) })
 }
 
@@ -63,8 +63,8 @@ fn play(run: &mut dyn Run, seconds: u32, dice: &mut Dice) -> Vec<Output> {
     let _ = run.feed(Input::Start, &mut outputs);
     for _ in 0..seconds * run.world().steps_per_second {
         let asked = outputs[read..].iter().find_map(|out| if let Output::Ask(ask) = out { Some(ask) } else { None });
-        let answer = asked.and_then(|ask| match &ask.request {
-            Some(request) => model_answer(ask, request, &valid_reply(request, 1, dice), ConfidenceSource::Reported),
+        let answer = asked.and_then(|ask| match &ask.prompt {
+            Some(prompt) => model_answer(ask, prompt, &valid_reply(prompt, 1, dice), ConfidenceSource::Reported),
             None => Some(answer_by_code(ask)),
         });
         read = outputs.len();
@@ -120,19 +120,19 @@ fn model_replies() {
         run.feed(Input::Start, &mut outputs).unwrap();
         let ask = loop {
             match outputs.pop() {
-                Some(Output::Ask(ask)) if ask.request.is_some() => break ask,
+                Some(Output::Ask(ask)) if ask.prompt.is_some() => break ask,
                 Some(Output::Ask(ask)) => run.feed(answer_by_code(&ask), &mut outputs).unwrap(),
                 Some(_) => {}
                 None => assert!(run.step(&mut outputs), "the model was never asked"),
             }
         };
-        let body = valid_reply(ask.request.as_ref().unwrap(), 900, &mut dice).to_string();
+        let body = valid_reply(ask.prompt.as_ref().unwrap(), 900, &mut dice).to_string();
         samples.push(((run, ask), body.into_bytes()));
     }
     fuzz("model replies", &samples, |(run, ask), body, dice| {
         let source = *[ConfidenceSource::Reported, ConfidenceSource::Probabilities].choose(dice).unwrap();
         let body = serde_json::from_slice(body).unwrap_or_default();
-        let answer = model_answer(ask, ask.request.as_ref().unwrap(), &body, source);
+        let answer = model_answer(ask, ask.prompt.as_ref().unwrap(), &body, source);
         answer.map(|answer| run.cloned().feed(answer, &mut Vec::new()).unwrap()).is_some()
     });
 }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::config::{Overrides, Settings};
 use crate::maps::Catalogue;
-use crate::sim::{Brain, BrainKind, Map, QuestionKind, Request, Setup};
+use crate::sim::{Brain, BrainKind, Map, Prompt, QuestionKind, Setup};
 use crate::worlds::WORLDS;
 
 fn from_env<T: FromStr>(name: &str) -> Option<T> {
@@ -62,13 +62,13 @@ fn world_command(dice: &mut Dice) -> Value {
 }
 
 /// What a model might well send: valid, with choices at random.
-fn valid_reply(request: &Request, input_tokens: u64, dice: &mut Dice) -> Value {
+fn valid_reply(prompt: &Prompt, input_tokens: u64, dice: &mut Dice) -> Value {
     let mut answers = json!({});
-    for (id, question) in &request.questions {
-        let choice = *question.criteria.keys().collect::<Vec<_>>().choose(dice).unwrap();
+    for (id, question) in &prompt.questions {
+        let choice = *question.options.keys().collect::<Vec<_>>().choose(dice).unwrap();
         let share: f64 = dice.random();
         answers[id] = match question.kind {
-            QuestionKind::Noul => json!({ "type": "noul", "noul": share }),
+            QuestionKind::YesNo => json!({ "type": "noul", "noul": share }),
             QuestionKind::Choice => {
                 json!({ "type": "choice", "choice": choice, "probabilities": { choice: 1 }, "confidence": share })
             }

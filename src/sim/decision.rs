@@ -114,7 +114,7 @@ pub struct Decision {
     pub candidates: Arc<[Candidate]>,
     /// All that the brain could know, in the world's own shape.
     pub situation: Option<Json>,
-    /// The true answer to each Noul.
+    /// The true answer to each yes-or-no question.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub truths: BTreeMap<String, bool>,
     /// The model version that answered, in its own words. This and the rest come from a model only.
@@ -135,7 +135,7 @@ pub struct Decision {
     pub input_tokens: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost_usd: Option<f64>,
-    /// The exact body of the request.
+    /// The exact body of the request that was sent. It is evidence: replay does not rebuild it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub request: Option<Json>,
     /// The exact body of a valid reply. Error bodies are never kept.

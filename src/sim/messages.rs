@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Brain, Candidate, Decision, Json, Readings, Request, RunResult, Source, Tally};
+use super::{Brain, Candidate, Decision, Json, Prompt, Readings, RunResult, Source, Tally};
 
 /// Names one question. Whatever voids a question raises the epoch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -39,6 +39,9 @@ pub enum Input {
     Attempt {
         ticket: Ticket,
         reserved_nano_usd: u64,
+        /// What went over the wire. A record keeps it with the decision, and not among the inputs.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        request: Option<Json>,
     },
     Answer {
         ticket: Ticket,
@@ -48,6 +51,18 @@ pub enum Input {
         ticket: Ticket,
         failure: Failure,
     },
+}
+
+impl Input {
+    /// The input as a record keeps it.
+    pub(super) fn recorded(&self) -> Self {
+        match *self {
+            Self::Attempt { ticket, reserved_nano_usd, .. } => {
+                Self::Attempt { ticket, reserved_nano_usd, request: None }
+            }
+            _ => self.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -236,7 +251,7 @@ pub struct Ask {
     pub candidates: Arc<[Candidate]>,
     pub rules_choice: String,
     /// Present when `source` is a model.
-    pub request: Option<Request>,
+    pub prompt: Option<Prompt>,
     pub instruction_chars: usize,
 }
 

@@ -20,7 +20,7 @@ pub use messages::{
     Ask, Event, Failure, FailureKind, Frame, Input, Layout, ModelReply, Output, Pause, PauseReason, Pose, Refusal,
     Reply, Second, Status, StopReason, Ticket, TimedInput, Usage,
 };
-pub use prompt::{Prompt, Question, QuestionKind, Reading, Readings, Request};
+pub use prompt::{Prompt, Question, QuestionKind, Reading, Readings};
 pub use result::{RunResult, Score, Tally, usd_from_nano};
 pub use wording::Wording;
 pub use world::{

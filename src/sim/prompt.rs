@@ -1,4 +1,4 @@
-//! Questions for a model, and its answers.
+//! Questions for a model, and its answers, in no vendor's words. A dialect in `brain/` puts them on the wire.
 
 use std::collections::BTreeMap;
 
@@ -7,61 +7,44 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Json;
-
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Prompt {
     pub state: Value,
     pub questions: IndexMap<&'static str, Question>,
 }
 
-/// Serialises as the System One API expects.
+impl Prompt {
+    /// Leaves out each question that has only one option: it needs no model, and some servers refuse it.
+    pub fn without_settled_questions(mut self) -> Self {
+        self.questions.retain(|_, question| question.options.len() > 1);
+        self
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Question {
-    #[serde(rename = "type")]
     pub kind: QuestionKind,
     pub instructions: String,
     /// Descriptions by option, in the order in which the model reads them.
-    pub criteria: IndexMap<String, String>,
+    pub options: IndexMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum QuestionKind {
     Choice,
-    Noul,
+    /// Its options are `true` and then `false`.
+    YesNo,
 }
 
 impl Question {
     pub fn choice(instructions: impl Into<String>, options: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self { kind: QuestionKind::Choice, instructions: instructions.into(), criteria: options.into_iter().collect() }
+        Self { kind: QuestionKind::Choice, instructions: instructions.into(), options: options.into_iter().collect() }
     }
 
-    pub fn noul(instructions: &str, when_true: &str, when_false: &str) -> Self {
-        let criteria = [("true".into(), when_true.into()), ("false".into(), when_false.into())].into();
-        Self { kind: QuestionKind::Noul, instructions: instructions.into(), criteria }
-    }
-}
-
-/// A prompt ready to send: the exact body, and the questions that the reply must answer.
-#[derive(Clone, Debug)]
-pub struct Request {
-    pub body: Json,
-    pub questions: IndexMap<&'static str, Question>,
-}
-
-impl Prompt {
-    /// A Choice with one option is left out: it needs no model, and some servers refuse it.
-    pub fn into_request(mut self, model: &str) -> Request {
-        #[derive(Serialize)]
-        struct Body<'a> {
-            model: &'a str,
-            state: &'a Value,
-            questions: &'a IndexMap<&'static str, Question>,
-        }
-        self.questions.retain(|_, question| question.criteria.len() > 1);
-        let body = Json::of(&Body { model, state: &self.state, questions: &self.questions });
-        Request { body, questions: self.questions }
+    pub fn yes_no(instructions: &str, when_true: &str, when_false: &str) -> Self {
+        let options = [("true".into(), when_true.into()), ("false".into(), when_false.into())].into();
+        Self { kind: QuestionKind::YesNo, instructions: instructions.into(), options }
     }
 }
 
@@ -76,9 +59,11 @@ pub enum Reading {
         probabilities: BTreeMap<String, f64>,
         confidence: f64,
     },
-    /// `noul` is the probability of yes.
-    Noul {
-        noul: f64,
+    #[serde(rename = "noul")]
+    YesNo {
+        /// The probability of yes.
+        #[serde(rename = "noul")]
+        probability: f64,
     },
 }
 
@@ -86,7 +71,7 @@ impl Reading {
     pub fn choice(&self) -> Option<&str> {
         match self {
             Self::Choice { choice, .. } => Some(choice),
-            Self::Noul { .. } => None,
+            Self::YesNo { .. } => None,
         }
     }
 }

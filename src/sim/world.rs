@@ -67,7 +67,7 @@ pub trait World: Clone + Send + 'static {
     fn resolve(_situation: &Self::Situation, readings: &Readings) -> Option<String> {
         Some(readings.get(Self::INFO.choice_question)?.choice()?.to_owned())
     }
-    /// The true answer to each Noul, by question id, for measuring calibration.
+    /// The true answer to each yes-or-no question, by question id, for measuring calibration.
     fn truths(_situation: &Self::Situation) -> Vec<(&'static str, bool)> {
         Vec::new()
     }

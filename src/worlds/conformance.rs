@@ -88,11 +88,11 @@ impl Subject {
 
 /// A model that is sure of the first option of every Choice.
 fn first_options(ask: &Ask) -> Input {
-    let Some(request) = &ask.request else { return answer(ask, &ask.rules_choice) };
-    let answers = request.questions.iter().map(|(&id, question)| {
-        let choice = question.criteria.keys().next().unwrap().clone();
+    let Some(prompt) = &ask.prompt else { return answer(ask, &ask.rules_choice) };
+    let answers = prompt.questions.iter().map(|(&id, question)| {
+        let choice = question.options.keys().next().unwrap().clone();
         let reading = match question.kind {
-            QuestionKind::Noul => Reading::Noul { noul: 0.5 },
+            QuestionKind::YesNo => Reading::YesNo { probability: 0.5 },
             QuestionKind::Choice => {
                 Reading::Choice { probabilities: [(choice.clone(), 1.0)].into(), choice, confidence: 1.0 }
             }
@@ -206,17 +206,19 @@ fn every_question_is_one_that_any_server_takes_and_its_answers_are_moves() {
                 assert_eq!(ids.len(), ask.candidates.len(), "ids must differ");
                 assert!(ask.candidates.iter().any(|c| c.offered && c.id == ask.rules_choice));
                 assert!(ask.candidates.iter().all(|c| c.offered || c.risk.is_some()), "a rejection needs its reason");
-                if let Some(request) = &ask.request {
-                    assert!(request.body.text().len() < MAX_REQUEST_BYTES && !request.questions.is_empty());
-                    for question in request.questions.values() {
-                        assert!((2..=MAX_OPTIONS).contains(&question.criteria.len()));
-                        let mut texts = question.criteria.values().chain([&question.instructions]);
+                if let Some(prompt) = &ask.prompt {
+                    assert!(
+                        crate::sim::Json::of(prompt).text().len() < MAX_REQUEST_BYTES && !prompt.questions.is_empty()
+                    );
+                    for question in prompt.questions.values() {
+                        assert!((2..=MAX_OPTIONS).contains(&question.options.len()));
+                        let mut texts = question.options.values().chain([&question.instructions]);
                         assert!(texts.all(|text| !text.is_empty() && !text.contains('{')), "{question:?}");
                     }
                 }
                 table.feed(first_options(&ask)).unwrap();
             }
-            assert!(table.decisions().any(|decision| decision.request.is_some()));
+            assert!(table.decisions().any(|decision| decision.answers.is_some()));
             assert!(table.decisions().all(|decision| decision.status != DecisionStatus::Failed));
         }
     });

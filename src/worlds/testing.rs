@@ -32,8 +32,8 @@ pub fn answer(ask: &Ask, choice: &str) -> Input {
     let reply = if ask.source == Source::Model {
         let probabilities = [(choice.to_owned(), 1.0)].into();
         let reading = Reading::Choice { choice: choice.into(), probabilities, confidence: 1.0 };
-        let questions = ask.request.iter().flat_map(|request| &request.questions);
-        let asked = questions.filter(|(_, question)| question.criteria.contains_key(choice));
+        let questions = ask.prompt.iter().flat_map(|prompt| &prompt.questions);
+        let asked = questions.filter(|(_, question)| question.options.contains_key(choice));
         let answers = asked.map(|(&id, _)| (id.to_owned(), reading.clone())).collect();
         Reply::Model(Box::new(ModelReply { model: "script-1".into(), answers, body: None, usage: Usage::default() }))
     } else {

@@ -5,6 +5,7 @@ use cpu_time::ThreadTime;
 use serde_json::json;
 
 use super::print_figures;
+use crate::brain::request_bytes;
 use crate::cli::Context;
 use crate::input::within;
 use crate::maps::Catalogue;
@@ -40,7 +41,7 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
         while matches!(episode.status(), Status::Running | Status::Deciding) {
             if let Some(Output::Ask(ask)) = outputs.pop() {
                 times.push(started.elapsed());
-                most_bytes = most_bytes.max(ask.request.map_or(0, |request| request.body.text().len()));
+                most_bytes = most_bytes.max(ask.prompt.as_ref().map_or(0, request_bytes));
                 most_candidates = most_candidates.max(ask.candidates.len());
                 episode.feed(Input::Choose(ask.rules_choice), &mut outputs)?;
             }

@@ -53,7 +53,9 @@ impl<W: World> Episode<W> {
                 self.hand_over(brain, out);
             }
             Input::Choose(choice) => self.choose_by_hand(choice, out)?,
-            Input::Attempt { ticket, reserved_nano_usd } => self.count_attempt(ticket, reserved_nano_usd),
+            Input::Attempt { ticket, reserved_nano_usd, request } => {
+                self.count_attempt(ticket, reserved_nano_usd, request)
+            }
             Input::Answer { reply, .. } => self.take_answer(reply, out),
             Input::Failure { failure, .. } => self.take_failure(failure, out),
         }

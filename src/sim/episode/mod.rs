@@ -180,7 +180,7 @@ impl<W: World> Run for Episode<W> {
         if !self.takes_effect(&input)? {
             return Ok(());
         }
-        let (first_output, accepted) = (out.len(), self.observed.then(|| input.clone()));
+        let (first_output, accepted) = (out.len(), self.observed.then(|| input.recorded()));
         self.take(input, out)?;
         if let Some(input) = accepted {
             // Cause before effect, so that a record cut at any point replays to all that it holds.

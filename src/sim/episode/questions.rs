@@ -8,7 +8,7 @@ use super::{Episode, Phase};
 use crate::input::one_line;
 use crate::sim::{
     Ask, BrainKind, Candidate, Decision, DecisionStatus, Failure, FailureKind, Json, ModelReply, OnFailure, Output,
-    PauseReason, QuestionKind, Reading, Refusal, Reply, Request, Source, Ticket, Usage, World, seeded_rng,
+    PauseReason, Prompt, QuestionKind, Reading, Refusal, Reply, Source, Ticket, Usage, World, seeded_rng,
     usd_from_nano,
 };
 
@@ -49,8 +49,6 @@ impl<W: World> Episode<W> {
         }
         let mut question = self.new_question();
         self.open(&mut question);
-        let request = (question.source == Source::Model).then(|| self.request(&question));
-        question.request = request.as_ref().map(|request| request.body.clone());
         out.push(Output::Ask(Ask {
             ticket: question.ticket,
             brain: self.setup.brain.clone(),
@@ -58,7 +56,7 @@ impl<W: World> Episode<W> {
             seed: self.setup.seed,
             candidates: question.candidates.clone(),
             rules_choice: question.rules_choice.clone(),
-            request,
+            prompt: (question.source == Source::Model).then(|| self.prompt(&question)),
             instruction_chars: self.setup.instructions.chars().count(),
         }));
         self.outstanding = Some(question);
@@ -99,17 +97,17 @@ impl<W: World> Episode<W> {
         }
     }
 
-    fn request(&self, question: &Outstanding<W>) -> Request {
+    fn prompt(&self, question: &Outstanding<W>) -> Prompt {
         let mut prompt = W::prompt(&question.situation, &self.setup.wording, &self.setup.instructions);
         if let Some(seed) = self.setup.shuffle_seed {
             let mut rng = seeded_rng(seed, question.ticket.seq.into());
             for choice in prompt.questions.values_mut().filter(|asked| asked.kind == QuestionKind::Choice) {
-                let mut options: Vec<_> = choice.criteria.drain(..).collect();
+                let mut options: Vec<_> = choice.options.drain(..).collect();
                 options.shuffle(&mut rng);
-                choice.criteria.extend(options);
+                choice.options.extend(options);
             }
         }
-        prompt.into_request(self.setup.brain.model.as_deref().unwrap_or_default())
+        prompt.without_settled_questions()
     }
 
     /// Raises the epoch, so that the answer to the outstanding question can never apply.
@@ -136,10 +134,11 @@ impl<W: World> Episode<W> {
         Ok(())
     }
 
-    pub(super) fn count_attempt(&mut self, ticket: Ticket, reserved_nano_usd: u64) {
+    pub(super) fn count_attempt(&mut self, ticket: Ticket, reserved_nano_usd: u64, request: Option<Json>) {
         self.tally.requests = self.tally.requests.saturating_add(1);
         self.charge(0, reserved_nano_usd);
         if let Some(question) = self.outstanding.as_mut().filter(|question| question.ticket == ticket) {
+            question.request = request.or(question.request.take());
             question.attempts = question.attempts.saturating_add(1);
             question.nano_usd = question.nano_usd.saturating_add(reserved_nano_usd);
         }

@@ -38,7 +38,7 @@ pub fn prompt(situation: &FlightSituation, wording: &Wording, instructions: &str
     let offered = situation.moves.iter().filter(|option| option.offered);
     let options = offered.map(|option| (option.id.id().to_owned(), consequences(option, situation, wording)));
     let blocked =
-        Question::noul(wording.text("blocked.question"), wording.text("blocked.yes"), wording.text("blocked.no"));
+        Question::yes_no(wording.text("blocked.question"), wording.text("blocked.yes"), wording.text("blocked.no"));
     Prompt { state, questions: [(MOVE_QUESTION, Question::choice(ask, options)), (BLOCKED_QUESTION, blocked)].into() }
 }
 

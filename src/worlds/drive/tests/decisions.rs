@@ -70,7 +70,7 @@ fn before_a_red_light_guarded_rejects_what_open_offers_with_its_consequence() {
         assert_eq!(situation.by_rules(), DriveMove::StopAtLine);
         let vector = &Drive::prompt(&situation, &wording(), "").questions["vector"];
         assert!(vector.instructions.contains("A red light is ahead") && !vector.instructions.contains("sign"));
-        let warned = vector.criteria.get("keep_lane_target").map(|text| text.contains("runs the red light"));
+        let warned = vector.options.get("keep_lane_target").map(|text| text.contains("runs the red light"));
         assert_eq!(warned, (assist == Assist::Open).then_some(true));
     }
 }
@@ -134,7 +134,7 @@ fn every_request_is_whole_sentences_within_1800_tokens_even_with_the_longest_sty
         Ride::new(&HELSINKI, crowd(300), seed, Assist::Open).finish(|situation| {
             let mut worst = DriveSituation { street: "通".repeat(120), ..situation.clone() };
             worst.next_turn.iter_mut().for_each(|turn| turn.street = worst.street.clone());
-            let body = Drive::prompt(&worst, &wording, &style).into_request("jev-latest").body;
+            let body = crate::sim::Json::of(&Drive::prompt(&worst, &wording, &style).without_settled_questions());
             let gaps = ["  ", " .", " ,", "\"\"", " \"", "\" "];
             assert!(!gaps.iter().any(|gap| body.text().contains(gap)), "a text is missing: {}", body.text());
             assert!(situation.options.len() <= 16);

@@ -7,8 +7,8 @@ fn with_model(text: &str, seed: u64, more: Value) -> Table {
     Table::started(&*load(text), Setup { brain: scripted_model(), ..setup(Assist::Open, seed, more) }, true)
 }
 
-fn body(ask: &Ask) -> &str {
-    ask.request.as_ref().map_or("", |request| request.body.text())
+fn body(ask: &Ask) -> String {
+    serde_json::to_string(&ask.prompt).unwrap()
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn every_text_of_a_request_is_filled_in() {
         let mut table = with_model(WILDS, seed, json!({ "storm_at_s": seed * 10 }));
         let mut pick = at_random(seed);
         table.play(|ask| {
-            ask.request.iter().for_each(|request| check(&request.body.value()));
+            ask.prompt.iter().for_each(|prompt| check(&serde_json::to_value(prompt).unwrap()));
             if seed % 2 == 0 { by_rules(ask) } else { pick(ask) }
         });
     }

@@ -1,11 +1,13 @@
-//! Checks a model's reply against the questions that were asked.
+//! TypeSafe's System One API: all the questions in one request, and probabilities in the reply.
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::config::ConfidenceSource;
-use crate::sim::{Question, QuestionKind, Reading, Readings, Request};
+use crate::sim::{Json, Prompt, Question, QuestionKind, Reading, Readings};
 
 /// Probabilities often come rounded to two decimals.
 const ROUNDING: f64 = 0.005;
@@ -14,13 +16,35 @@ const MAX_SUM_ERROR: f64 = 0.1;
 const NEAR_TIE: f64 = 0.01;
 const FLOAT_SLACK: f64 = 1e-6;
 
+#[derive(Serialize)]
+struct Request<'a> {
+    model: &'a str,
+    state: &'a Value,
+    questions: IndexMap<&'a str, WireQuestion<'a>>,
+}
+
+#[derive(Serialize)]
+struct WireQuestion<'a> {
+    r#type: &'a str,
+    instructions: &'a str,
+    criteria: &'a IndexMap<String, String>,
+}
+
+pub fn request(model: &str, prompt: &Prompt) -> Json {
+    let questions = prompt.questions.iter().map(|(&id, Question { kind, instructions, options })| {
+        let r#type = if *kind == QuestionKind::YesNo { "noul" } else { "choice" };
+        (id, WireQuestion { r#type, instructions, criteria: options })
+    });
+    Json::of(&Request { model, state: &prompt.state, questions: questions.collect() })
+}
+
 /// The error never quotes the reply, which is not ours to show.
-pub fn read_answers(reply: &Value, request: &Request, confidence: ConfidenceSource) -> Result<Readings, String> {
+pub fn read_answers(reply: &Value, prompt: &Prompt, confidence: ConfidenceSource) -> Result<Readings, String> {
     let read = |(&id, question): (&&str, &Question)| {
         let reading = read_answer(&reply["answers"][id], question, confidence);
         Ok((id.to_owned(), reading.map_err(|fault| format!("the answer to `{id}` {fault}"))?))
     };
-    request.questions.iter().map(read).collect()
+    prompt.questions.iter().map(read).collect()
 }
 
 pub fn input_tokens(reply: &Value) -> Option<u64> {
@@ -36,17 +60,17 @@ fn read_answer(answer: &Value, question: &Question, confidence: ConfidenceSource
     match (question.kind, answer["type"].as_str()) {
         _ if answer.is_null() => Err("is missing"),
         (QuestionKind::Choice, Some("choice")) => read_choice(answer, question, confidence),
-        (QuestionKind::Noul, Some("noul")) => {
-            Ok(Reading::Noul { noul: probability(&answer["noul"]).ok_or("is not a number from 0 to 1")? })
+        (QuestionKind::YesNo, Some("noul")) => {
+            Ok(Reading::YesNo { probability: probability(&answer["noul"]).ok_or("is not a number from 0 to 1")? })
         }
         _ => Err("is of the wrong type"),
     }
 }
 
 fn read_choice(answer: &Value, question: &Question, confidence: ConfidenceSource) -> Result<Reading, &'static str> {
-    let choice = answer["choice"].as_str().filter(|&choice| question.criteria.contains_key(choice));
+    let choice = answer["choice"].as_str().filter(|&choice| question.options.contains_key(choice));
     let choice = choice.ok_or("picks a move that was not on offer")?;
-    let mut probabilities: BTreeMap<String, f64> = question.criteria.keys().map(|id| (id.clone(), 0.0)).collect();
+    let mut probabilities: BTreeMap<String, f64> = question.options.keys().map(|id| (id.clone(), 0.0)).collect();
     for (id, value) in answer["probabilities"].as_object().ok_or("has no probabilities")? {
         let slot = probabilities.get_mut(id).ok_or("gives a probability to a move that was not on offer")?;
         *slot = probability(value).ok_or("has a probability that is not a number from 0 to 1")?;
