@@ -11,7 +11,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Context, Failed};
-use crate::http::http_client;
+use crate::http::Request;
 use crate::records::MAX_RECORD_BYTES;
 
 const DEADLINE: Duration = Duration::from_secs(180);
@@ -67,17 +67,11 @@ impl Remote {
         url.path_segments_mut().map_err(|()| anyhow!("--server is not an address"))?.pop_if_empty().extend(path);
         url.query_pairs_mut().extend_pairs(query.iter().filter_map(|&(name, value)| Some((name, value?))));
         let exchange = async {
-            let mut request = http_client().request(method, url.as_str()).content_type("application/json");
-            if let Some(token) = &self.token {
-                request = request.bearer_auth(token);
-            }
-            let mut response = request.send_body(body).await.map_err(|error| error.to_string())?;
-            Ok((
-                response.status(),
-                response.body().limit(2 * MAX_RECORD_BYTES).await.map_err(|error| error.to_string())?,
-            ))
+            let request = Request::new(method, url.as_str(), body).header("Content-Type", "application/json");
+            let mut response = request.bearer(self.token.as_deref()).send().await?;
+            anyhow::Ok((response.status(), response.body(2 * MAX_RECORD_BYTES).await?))
         };
-        let answered = tokio::time::timeout(DEADLINE, exchange).await.unwrap_or_else(|_| Err("no answer".to_owned()));
+        let answered = tokio::time::timeout(DEADLINE, exchange).await.unwrap_or_else(|_| Err(anyhow!("no answer")));
         let origin = self.url.origin().ascii_serialization();
         let (status, body) = answered.map_err(|cause| {
             Failed::because(format!("cannot reach a server at {origin} ({cause}); start `jevsim`, or give --server"))

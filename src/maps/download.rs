@@ -6,18 +6,18 @@ use std::time::{Duration, Instant};
 
 use actix::clock::{sleep, timeout};
 use awc::http::StatusCode;
-use futures_util::StreamExt;
+use bytes::Bytes;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use url::Url;
 
 use crate::citymap::import::{Bbox, Extract, MAX_EXPANDED_BYTES, Neighbourhood};
 use crate::config::OsmSettings;
-use crate::http::{http_client, retry_after};
+use crate::http::{self, Request};
 use crate::input::{one_line, read_limited};
 
 pub const PRESETS: [(&str, [f64; 4]); 2] =
     [("kitsilano", [-123.17, 49.26, -123.15, 49.27]), ("mount_pleasant", [-123.112, 49.257, -123.094, 49.268])];
-/// What Overpass asks of a client that it has told to slow down.
+/// The wait that Overpass asks for, which is used when a busy server names none.
 const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 
 pub fn preset(name: &str) -> Option<Bbox> {
@@ -31,7 +31,7 @@ pub struct DownloadError(String);
 pub struct Download {
     pub extract: Extract,
     /// The answer and its place in the cache, unless it came from there.
-    fresh: Option<(Vec<u8>, PathBuf)>,
+    fresh: Option<(Bytes, PathBuf)>,
 }
 
 impl Download {
@@ -59,7 +59,7 @@ enum Server {
 
 struct Failure {
     cause: String,
-    /// How long to leave the server alone, if it only asked for patience.
+    /// How long to leave the server alone, if it is only busy.
     wait: Option<Duration>,
 }
 
@@ -78,18 +78,17 @@ pub async fn download(area: Neighbourhood, settings: &OsmSettings, cache: &Path)
     let mirrors = settings.overpass_urls.iter().filter_map(|url| url.parse().ok()).map(Server::Overpass);
     let servers: Vec<Server> = mirrors.chain(settings.api_url.parse().map(Server::Api)).collect();
     let mut causes = vec![String::new(); servers.len()];
-    // Every server once, then once more for those that asked for a wait.
+    // Every server once, then once more for those that were busy.
     let mut turns: std::collections::VecDeque<(usize, Option<Instant>)> =
         (0..servers.len()).map(|n| (n, None)).collect();
     while let Some((index, not_before)) = turns.pop_front() {
         let server = &servers[index];
         if let Some(wait) = not_before.map(|then| then.saturating_duration_since(Instant::now())) {
-            tracing::info!("waiting {:.0} s, as {} asked", wait.as_secs_f64(), server.host());
+            tracing::info!("waiting {:.0} s, as {} is busy", wait.as_secs_f64(), server.host());
             sleep(wait).await;
         }
         tracing::info!("downloading {} from {}", area.bbox(), server.host());
-        let answer =
-            timeout(Duration::from_secs_f64(settings.timeout_s), server.fetch(area.bbox(), settings.timeout_s)).await;
+        let answer = timeout(Duration::from_secs_f64(settings.timeout_s), server.fetch(area.bbox(), settings)).await;
         let late = |_| Err(format!("no full answer in {} s (`osm.timeout_s`)", settings.timeout_s).into());
         match answer.unwrap_or_else(late).and_then(|body| Ok((Extract::read(&body)?, body))) {
             Ok((extract, body)) => return Ok(Download { extract, fresh: Some((body, path)) }),
@@ -118,29 +117,31 @@ impl Server {
         &url[url::Position::BeforeHost..url::Position::AfterPort]
     }
 
-    async fn fetch(&self, bbox: Bbox, timeout_s: f64) -> Result<Vec<u8>, Failure> {
+    async fn fetch(&self, bbox: Bbox, settings: &OsmSettings) -> Result<Bytes, Failure> {
         let style = ProgressStyle::with_template("{spinner} {bytes} in {elapsed}").expect("the template is valid");
         let progress = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
         progress.enable_steady_tick(Duration::from_millis(100));
-        let sent = match self {
+        let request = match self {
             Server::Overpass(url) => {
-                http_client().post(url.as_str()).send_form(&[("data", overpass_query(bbox, timeout_s))])
+                let mut form = url::form_urlencoded::Serializer::new(String::new());
+                let form = form.append_pair("data", &overpass_query(bbox, settings.timeout_s)).finish();
+                Request::post(url.as_str(), "application/x-www-form-urlencoded", form)
             }
-            Server::Api(url) => {
-                http_client().get(format!("{}/map?bbox={bbox}", url.as_str().trim_end_matches('/'))).send()
-            }
+            Server::Api(url) => Request::get(&format!("{}/map?bbox={bbox}", url.as_str().trim_end_matches('/'))),
         };
-        let mut response = sent.await?;
+        let mut response = request.send().await?;
         if response.status() != StatusCode::OK {
             let status = response.status().as_u16();
-            let wait = matches!(status, 429 | 509).then(|| retry_after(response.headers()).unwrap_or(DEFAULT_WAIT));
+            let usual_wait = DEFAULT_WAIT.min(Duration::from_secs_f64(settings.max_wait_s));
+            // Overpass says with a 504 that it has no room for the query just now.
+            let wait = matches!(status, 429 | 503 | 504 | 509).then(|| response.retry_after().unwrap_or(usual_wait));
             let meaning = match (status, self) {
                 (429 | 509, _) => "too many downloads from this address".into(),
                 (502..=504, _) => "the server is too busy".into(),
                 (403 | 406, _) => "the server refuses this client".into(),
                 (300..400, _) => "the server has moved, so correct its address under [osm]".into(),
                 (400, Server::Api(_)) => {
-                    let reason = response.body().limit(4096).await.unwrap_or_default();
+                    let reason = response.body(4096).await.unwrap_or_default();
                     format!("choose a smaller box ({})", one_line(String::from_utf8_lossy(&reason).trim(), 200))
                 }
                 _ => "the server refused the request".into(),
@@ -154,17 +155,12 @@ impl Server {
             progress.set_style(style.expect("the template is valid"));
             progress.set_length(length.parse().unwrap_or(0));
         }
-        let mut body = Vec::new();
-        while let Some(chunk) = response.next().await {
-            body.extend_from_slice(&chunk?);
-            progress.set_position(body.len() as u64);
-            if body.len() > MAX_EXPANDED_BYTES {
-                return Err(
-                    format!("the answer is over {} MiB, so choose a smaller box", MAX_EXPANDED_BYTES >> 20).into()
-                );
+        match response.body_with_progress(MAX_EXPANDED_BYTES, |bytes| progress.set_position(bytes as u64)).await {
+            Err(http::Error::TooLarge) => {
+                Err(format!("the answer is over {} MiB, so choose a smaller box", MAX_EXPANDED_BYTES >> 20).into())
             }
+            body => Ok(body?),
         }
-        Ok(body)
     }
 }
 

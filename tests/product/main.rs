@@ -9,6 +9,7 @@ mod headless;
 mod limits;
 mod maps;
 mod models;
+mod outgoing;
 mod policies;
 mod proxy;
 mod records;

@@ -7,7 +7,7 @@ use crate::support::{Reply, Sandbox, Scripted, Server, assert_says};
 const BOX: &str = "-123.17,49.26,-123.15,49.27";
 
 /// A signalled crossroads inside `BOX`, with arms of about 300 m.
-const TOWN: &str = "<osm><node id='1' lon='-123.16' lat='49.265'><tag k='highway' v='traffic_signals'/></node>
+pub const TOWN: &str = "<osm><node id='1' lon='-123.16' lat='49.265'><tag k='highway' v='traffic_signals'/></node>
     <node id='2' lon='-123.164' lat='49.265'/><node id='3' lon='-123.156' lat='49.265'/>
     <node id='4' lon='-123.16' lat='49.262'/><node id='5' lon='-123.16' lat='49.268'/>
     <way id='7'><nd ref='2'/><nd ref='1'/><nd ref='3'/><tag k='highway' v='primary'/><tag k='maxspeed' v='fast'/></way>
@@ -134,13 +134,18 @@ fn when_every_server_fails_each_cause_is_given_and_nothing_is_kept() {
 }
 
 #[test]
-fn a_server_that_asks_for_a_wait_is_tried_once_more_after_it() {
-    let busy = || Reply::new(504, "");
-    let osm = Osm::start([Reply::new(429, "").with_header("Retry-After", "1"), busy(), busy(), Reply::new(200, TOWN)]);
+fn a_busy_server_is_tried_once_more_after_a_wait() {
+    let broken = || Reply::new(502, "");
+    let osm =
+        Osm::start([Reply::new(429, "").with_header("Retry-After", "1"), broken(), broken(), Reply::new(200, TOWN)]);
     let began = std::time::Instant::now();
     osm.sandbox().json("map import kitsilano");
     assert!(began.elapsed().as_secs() >= 1);
     assert_eq!(osm.paths(), ["/first", "/second", "/api/map", "/first"]);
+
+    let osm = Osm::start([broken(), Reply::new(504, "<html>"), broken(), Reply::new(200, TOWN)]);
+    osm.sandbox().json("map import kitsilano --set osm.max_wait_s=0.1");
+    assert_eq!(osm.paths(), ["/first", "/second", "/api/map", "/second"]);
 }
 
 #[test]
@@ -156,8 +161,8 @@ fn a_box_in_the_settings_is_downloaded_once_on_first_use() {
 
 #[test]
 fn with_no_download_the_server_says_that_it_uses_the_grid_and_a_measured_run_refuses() {
-    let osm = Osm::start([(); 6].map(|()| Reply::new(504, "")));
-    let sandbox = osm.sandbox().with_env("JEVSIM_DRIVE__MAP", "mount_pleasant");
+    let osm = Osm::start([(); 12].map(|()| Reply::new(504, "")));
+    let sandbox = osm.sandbox().with_env("JEVSIM_DRIVE__MAP", "mount_pleasant").with_env("JEVSIM_OSM__MAX_WAIT_S", "0");
     let server = Server::start(&sandbox, "");
     let tab = server.tab("drive");
     assert_eq!(tab.hello["map"], "grid");

@@ -14,7 +14,6 @@ use tokio::time::sleep;
 use super::child::ChildServer;
 use super::print_figures;
 use crate::cli::{Context, Failed};
-use crate::http::http_client;
 use crate::sim::rounded;
 use crate::worlds::{WORLDS, world_named};
 
@@ -96,7 +95,8 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
 
 /// Reads all that a page would, and starts a new run whenever one ends. It parses little, as it shares the cores.
 async fn keep_running(url: &str, seen: &Seen) -> Result<()> {
-    let (_, mut socket) = http_client().ws(url).max_frame_size(16 << 20).connect().await.map_err(|e| anyhow!("{e}"))?;
+    let (_, mut socket) =
+        awc::Client::new().ws(url).max_frame_size(16 << 20).connect().await.map_err(|e| anyhow!("{e}"))?;
     let say = |kind: &str| Message::Text(json!({ "type": kind }).to_string().into());
     socket.send(say("start")).await?;
     seen.started.update(|started| started + 1);
