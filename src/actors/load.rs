@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::Services;
 use crate::clock::now_ms;
-use crate::sim::Refusal;
+use crate::sim::{Refusal, RefusalCode};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// One late second is a hiccup, such as a laptop waking.
@@ -62,7 +62,7 @@ impl Load {
     pub(super) fn check_room(&self) -> Result<(), Refusal> {
         let message =
             "The server is too busy to keep its simulations on time, so it takes no new ones. Try again soon.";
-        if self.is_overloaded() { Err(Refusal::new("overloaded", message)) } else { Ok(()) }
+        if self.is_overloaded() { Err(Refusal::new(RefusalCode::Overloaded, message)) } else { Ok(()) }
     }
 
     /// Oldest first.

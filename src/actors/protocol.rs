@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::input::{one_line, typed};
 use crate::records::{Level, Parent};
-use crate::sim::{Assist, BrainKind, Candidate, Decision, Event, Frame, Json, Layout, Refusal, RunResult};
+use crate::sim::{Assist, BrainKind, Candidate, Decision, Event, Frame, Json, Layout, Refusal, RefusalCode, RunResult};
 
 /// The messages that every world takes. Any other `type` goes to the world as one of its own commands.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -45,7 +45,10 @@ impl ClientMessage {
     pub fn parse(text: &[u8]) -> Result<(Self, Value), Refusal> {
         let refuse = |cause: String| {
             let cause = one_line(&cause, 200);
-            Refusal::new("bad_message", format!("Send a JSON object with a `type`, as docs/protocol.md lists: {cause}"))
+            Refusal::new(
+                RefusalCode::BadMessage,
+                format!("Send a JSON object with a `type`, as docs/protocol.md lists: {cause}"),
+            )
         };
         let object = serde_json::from_slice(text).map_err(|error| refuse(error.to_string()))?;
         let value = Value::Object(object);

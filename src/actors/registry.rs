@@ -12,7 +12,7 @@ use super::session::{Close, Closure, Recheck, Session};
 use super::visitor::{ShareKey, Visitor, account_of};
 use crate::config::Settings;
 use crate::records::SessionRow;
-use crate::sim::Refusal;
+use crate::sim::{Refusal, RefusalCode};
 
 #[derive(Default)]
 pub struct Registry(Mutex<Sessions>);
@@ -119,20 +119,20 @@ impl Sessions {
 
     fn check_room(&self, account: &str, settings: &Settings) -> Result<(), Refusal> {
         if self.shutting_down {
-            return Err(Refusal::new("shutting_down", "The server is shutting down."));
+            return Err(Refusal::new(RefusalCode::ShuttingDown, "The server is shutting down."));
         }
         if let Some(allowance) = settings.allowance(account)
             && let Some(limit) = allowance.max_sessions.filter(|&limit| self.count_of(account) >= limit)
         {
             let fix = format!("Close a tab, end one under Sessions, or raise `{}.max_sessions`", allowance.table);
             let message = format!("The account {account} may have {limit} open sessions, and has them. {fix}.");
-            return Err(Refusal::new("too_many_sessions", message));
+            return Err(Refusal::new(RefusalCode::TooManySessions, message));
         }
         let max_sessions = settings.server.max_sessions;
         if self.by_id.len() >= max_sessions {
             let fix = "Close a tab, try again later, or raise `server.max_sessions`";
             return Err(Refusal::new(
-                "server_full",
+                RefusalCode::ServerFull,
                 format!("The server is full, with {max_sessions} sessions. {fix}."),
             ));
         }

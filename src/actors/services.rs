@@ -15,7 +15,7 @@ use crate::brain::{Brains, Budget, Spending};
 use crate::config::Settings;
 use crate::maps::Catalogue;
 use crate::records::Store;
-use crate::sim::{Brain, Refusal, WorldInfo};
+use crate::sim::{Brain, Refusal, RefusalCode, WorldInfo};
 
 const SERVER_BUDGET: &str = "server";
 
@@ -119,7 +119,7 @@ impl Services {
 
     pub fn brain_named(&self, visitor: &Visitor, name: &str) -> Result<Brain, Refusal> {
         let brain = self.brains().named(name)?;
-        self.barred(visitor, &brain.name).map_or(Ok(brain), |why| Err(Refusal::new("brain_unavailable", why)))
+        self.barred(visitor, &brain.name).map_or(Ok(brain), |why| Err(Refusal::new(RefusalCode::BrainUnavailable, why)))
     }
 
     /// What a session starts on, and a notice if that is not Jev.

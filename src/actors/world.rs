@@ -11,7 +11,7 @@ use super::Services;
 use super::children::{Halt, Lifeline};
 use super::decision::{Decider, Errand};
 use super::load::Lateness;
-use crate::sim::{Input, Json, Map, Output, Pause, Refusal, Run, Setup, Source, Status, StopReason};
+use crate::sim::{Input, Json, Map, Output, Pause, Refusal, RefusalCode, Run, Setup, Source, Status, StopReason};
 
 /// Some commands take milliseconds, on a thread that many sessions share. One tab gets a fifth of it at most.
 const REST_PER_WORK: u32 = 5;
@@ -151,7 +151,7 @@ impl WorldActor {
         let setup = Setup { epoch: self.run.setup().epoch.wrapping_add(2), ..self.run.setup().clone() };
         let fresh = match self.map.episode(setup.clone(), true) {
             Ok(fresh) => fresh,
-            Err(problem) => return self.report(Report::Refused(Refusal::new("refused", problem))),
+            Err(problem) => return self.report(Report::Refused(Refusal::new(RefusalCode::Refused, problem))),
         };
         self.stop_run(StopReason::Stopped);
         (self.run, self.owed_steps, self.shown_status) = (fresh, 0, Status::Idle);
@@ -166,7 +166,10 @@ impl WorldActor {
     fn rationed(&mut self, work: impl FnOnce(&mut Self)) {
         let began = Instant::now();
         if self.rested_at > began + MAX_REST_OWED {
-            return self.report(Report::Refused(Refusal::new("too_fast", "Too many heavy commands. Wait a moment.")));
+            return self.report(Report::Refused(Refusal::new(
+                RefusalCode::TooFast,
+                "Too many heavy commands. Wait a moment.",
+            )));
         }
         let cpu = cpu_time::ThreadTime::now();
         work(self);

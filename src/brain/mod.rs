@@ -21,7 +21,7 @@ pub use {
 
 use crate::config::Settings;
 use crate::input::one_line;
-use crate::sim::{Ask, Brain, Input, Prompt, Refusal, Reply, Source, seeded_rng};
+use crate::sim::{Ask, Brain, Input, Prompt, Refusal, RefusalCode, Reply, Source, seeded_rng};
 
 const DEFAULT_MODEL: &str = "jev";
 /// Keeps Random's streams apart from the worlds' own, which count up from 0.
@@ -55,11 +55,11 @@ impl Brains {
     pub fn named(&self, name: &str) -> Result<Brain, Refusal> {
         match self.all().find(|(brain, _)| brain.name.eq_ignore_ascii_case(name.trim())) {
             Some((brain, None)) => Ok(brain),
-            Some((_, Some(why))) => Err(Refusal::new("brain_unavailable", why)),
+            Some((_, Some(why))) => Err(Refusal::new(RefusalCode::BrainUnavailable, why)),
             None => {
                 let names = self.all().map(|(brain, _)| brain.name).collect::<Vec<_>>().join(", ");
                 let message = format!("There is no brain \"{}\". Use one of {names}.", one_line(name, 64));
-                Err(Refusal::new("unknown_brain", message))
+                Err(Refusal::new(RefusalCode::UnknownBrain, message))
             }
         }
     }

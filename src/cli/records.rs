@@ -124,7 +124,16 @@ async fn list(remote: &Remote, filter: &Filter, limit: usize, context: &Context)
         let heading = ["ID", "STARTED (UTC)", "WORLD", "MAP", "BRAIN", "OUTCOME", "SCORE", "COST"].map(String::from);
         let rows = page.items.iter().cloned().map(|Summary { id, started_at_ms, result: run, .. }| {
             let cost = format!("${:.4}", run.tally.cost_usd);
-            [id, utc(started_at_ms), run.world, run.map, run.brain, run.outcome, run.score.to_string(), cost]
+            [
+                id,
+                utc(started_at_ms),
+                run.world,
+                run.map,
+                run.brain,
+                run.outcome.to_string(),
+                run.score.to_string(),
+                cost,
+            ]
         });
         table([heading].into_iter().chain(rows))
             + if page.next.is_some() { "\nThere are more; raise --limit." } else { "" }

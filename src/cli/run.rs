@@ -12,7 +12,7 @@ use crate::eval::{Headless, Latency};
 use crate::input::within;
 use crate::maps::Catalogue;
 use crate::records::{Header, Record, Tape, new_id};
-use crate::sim::{Assist, Brain, Output, StopReason};
+use crate::sim::{Assist, Brain, Outcome, Output, RefusalCode, StopReason};
 use crate::worlds::world_named;
 
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// [default: the world's `assist` setting]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, value_name = "guarded|open")]
     assist: Option<Assist>,
     /// Free text for the model [default: the world's `instructions` setting]
     #[arg(long, value_name = "TEXT")]
@@ -51,9 +51,9 @@ pub struct Args {
 
 /// A brain that exists but cannot be used is a failure, not bad usage.
 pub fn usable_brain(brains: &Brains, name: &str) -> Result<Brain> {
-    brains
-        .named(name)
-        .map_err(|refusal| if refusal.code == "unknown_brain" { refusal.into() } else { Failed::because(refusal) })
+    brains.named(name).map_err(|refusal| {
+        if refusal.code == RefusalCode::UnknownBrain { refusal.into() } else { Failed::because(refusal) }
+    })
 }
 
 /// What a command may spend. It does not touch the server's ledger, so it works beside a running server.
@@ -96,6 +96,6 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         file.write(&serde_json::to_vec(&Record::from_tape(&new_id(), &tape.take(), &map.source().bytes)?)?)?;
     }
     context.printer.result(&result);
-    let cut_short = [StopReason::ModelFailed, StopReason::OutOfBudget].iter().any(|r| r.outcome() == result.outcome);
+    let cut_short = matches!(result.outcome, Outcome::Stopped(StopReason::ModelFailed | StopReason::OutOfBudget));
     last_failure.filter(|_| cut_short).map_or(Ok(()), |message| Err(Failed::after_report(message)))
 }

@@ -18,7 +18,9 @@ use crate::brain::Brains;
 use crate::config::{Settings, WorldConfig, read_wording};
 use crate::input::{Problem, one_line, within};
 use crate::maps::Catalogue;
-use crate::sim::{Assist, Brain, BrainKind, Input, Json, Map, RequestCap, Setup, TimedInput, Wording, WorldInfo};
+use crate::sim::{
+    Assist, Brain, BrainKind, Input, Json, Map, RefusalCode, RequestCap, Setup, TimedInput, Wording, WorldInfo,
+};
 
 const MAX_CONDITIONS: usize = 256;
 const MAX_CONTENDERS: usize = 16;
@@ -140,7 +142,7 @@ impl Plan {
             for event in &condition.events {
                 // The world may refuse an event now and take it at its time, but not one that it cannot read.
                 if let Some(refusal) =
-                    run.feed(event.input.clone(), &mut Vec::new()).err().filter(|r| r.code != "refused")
+                    run.feed(event.input.clone(), &mut Vec::new()).err().filter(|r| r.code != RefusalCode::Refused)
                 {
                     return Err(Problem::at("events", refusal));
                 }

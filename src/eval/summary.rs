@@ -251,7 +251,11 @@ impl WorstRun {
             condition: plan.conditions[slot.condition].name.clone(),
             map: row.result.map,
             seed: slot.seed,
-            outcome: if row.standing == Standing::RequestCap { "request_cap".into() } else { row.result.outcome },
+            outcome: if row.standing == Standing::RequestCap {
+                "request_cap".into()
+            } else {
+                row.result.outcome.to_string()
+            },
             success: row.success,
             score: row.score,
             sim_seconds: row.result.sim_seconds,
@@ -332,7 +336,7 @@ impl Sums {
             Standing::OutOfBudget => return self.apart.out_of_budget += 1,
             Standing::Interrupted => return self.apart.interrupted += 1,
             Standing::RequestCap => self.request_cap_runs += 1,
-            Standing::Judged => *self.outcomes.entry(row.result.outcome.clone()).or_default() += 1,
+            Standing::Judged => *self.outcomes.entry(row.result.outcome.to_string()).or_default() += 1,
         }
         self.successes += u64::from(row.success);
         self.score.add(row.score);

@@ -12,7 +12,7 @@ use super::headless::{Exchange, Script};
 use super::plan::{Plan, Slot};
 use crate::brain::{Brains, Budget, Spending};
 use crate::records::{Header, MAX_RECORD_BYTES, Record, Tape, new_id};
-use crate::sim::{FailureKind, Input, RequestCap, RunResult, StopReason};
+use crate::sim::{FailureKind, Input, Outcome, RequestCap, RunResult, StopReason};
 
 /// What a run counts as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -120,10 +120,10 @@ pub async fn run(
     };
 
     let failure = script.exchanges.iter().rev().find_map(failure_of);
-    let standing = match ended.as_ref().map(|result| (result.outcome.as_str(), result.tally.fallbacks)) {
+    let standing = match ended.as_ref().map(|result| (&result.outcome, result.tally.fallbacks)) {
         None => Standing::Interrupted,
-        Some((outcome, _)) if outcome == StopReason::ModelFailed.outcome() => Standing::ModelError,
-        Some((outcome, fallbacks)) if outcome == StopReason::OutOfBudget.outcome() => match failure {
+        Some((Outcome::Stopped(StopReason::ModelFailed), _)) => Standing::ModelError,
+        Some((Outcome::Stopped(StopReason::OutOfBudget), fallbacks)) => match failure {
             Some(FailureKind::RequestCap) if fallbacks == 0 => Standing::RequestCap,
             Some(FailureKind::RequestCap) => Standing::Fallback,
             _ => Standing::OutOfBudget,

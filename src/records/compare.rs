@@ -43,7 +43,7 @@ impl Comparison {
         ];
         conditions.extend(key_rows(records.map(|record| &*record.header.setup.settings)));
         let mut results = vec![
-            row("outcome", &|r| r.result.outcome.clone()),
+            row("outcome", &|r| r.result.outcome.to_string()),
             row("success", &|r| if r.result.success { "yes" } else { "no" }.into()),
             row("score", &|r| r.result.score.to_string()),
             row("simulated seconds", &|r| r.result.sim_seconds.to_string()),

@@ -18,4 +18,4 @@ pub use format::*;
 pub use log::{Level, LogLine, SessionRow};
 pub use replay::{run_until, verify};
 pub use store::{Filter, Imported, Recorder, SessionLog, Store};
-pub use tape::{INTERRUPTED, Tape};
+pub use tape::Tape;

@@ -3,10 +3,12 @@
 use std::slice::Iter;
 use std::time::{Duration, Instant};
 
+use super::Record;
 use super::tape::interrupted_result;
-use super::{INTERRUPTED, Record};
 use crate::input::one_line;
-use crate::sim::{Decision, Event, Json, Layout, Map, Output, Pose, Run, RunResult, Second, Status, TimedInput};
+use crate::sim::{
+    Decision, Event, Json, Layout, Map, Outcome, Output, Pose, Run, RunResult, Second, Status, TimedInput,
+};
 
 /// Why a record does not reproduce.
 #[derive(Debug, thiserror::Error)]
@@ -71,7 +73,7 @@ impl<'a> Replay<'a> {
         }
         let mut outputs = std::mem::take(&mut self.outputs);
         outputs.clear();
-        let was_cut = self.record.result.outcome == INTERRUPTED;
+        let was_cut = self.record.result.outcome == Outcome::Interrupted;
         if self.run.status() == Status::Ended || was_cut && self.left_over().is_none() {
             return self.finish(was_cut).map(|()| false);
         }

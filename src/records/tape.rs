@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{FORMAT, FORMAT_VERSION, Header, MapContent, Record};
 use crate::input::Problem;
-use crate::sim::{Decision, Event, Layout, Output, Pose, RunResult, Second, Tally, TimedInput, rounded, write_json};
+use crate::sim::{
+    Decision, Event, Layout, Outcome, Output, Pose, RunResult, Second, Tally, TimedInput, rounded, write_json,
+};
 
 /// With the largest map, this stays under the import limit.
 const MAX_TAPE_BYTES: usize = 90_000_000;
 const FIRST_BUFFER_BYTES: usize = 4 << 10;
-pub const INTERRUPTED: &str = "interrupted";
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -184,7 +185,7 @@ pub fn interrupted_result(header: &Header, last: Option<&Second>) -> RunResult {
         brain: tally.brain_label(&header.setup.brain),
         seed: header.setup.seed,
         assist: header.setup.assist,
-        outcome: INTERRUPTED.into(),
+        outcome: Outcome::Interrupted,
         success: false,
         score: last.map_or(0.0, |second| second.score),
         sim_seconds: last.map_or(0.0, |second| rounded(header.seconds(second.tick))),

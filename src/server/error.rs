@@ -8,7 +8,7 @@ use actix_web::{HttpResponse, ResponseError};
 use serde_json::json;
 
 use crate::input::one_line;
-use crate::sim::Refusal;
+use crate::sim::{Refusal, RefusalCode};
 
 pub type ApiResult<T = HttpResponse> = Result<T, ApiError>;
 
@@ -58,11 +58,13 @@ impl ResponseError for ApiError {
 impl From<Refusal> for ApiError {
     fn from(Refusal { code, message }: Refusal) -> Self {
         let status = match code {
-            "server_full" | "overloaded" | "shutting_down" => StatusCode::SERVICE_UNAVAILABLE,
-            "too_many_sessions" => StatusCode::TOO_MANY_REQUESTS,
+            RefusalCode::ServerFull | RefusalCode::Overloaded | RefusalCode::ShuttingDown => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
+            RefusalCode::TooManySessions => StatusCode::TOO_MANY_REQUESTS,
             _ => StatusCode::BAD_REQUEST,
         };
-        Self { status, code, message }
+        Self { status, code: code.into(), message }
     }
 }
 

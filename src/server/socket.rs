@@ -2,7 +2,6 @@
 
 use actix_web::http::StatusCode;
 use actix_web::{HttpRequest, web};
-use clap::ValueEnum;
 use serde::Deserialize;
 
 use super::Shared;
@@ -11,7 +10,7 @@ use super::error::{ApiError, ApiResult};
 use super::records::{Heavy, REPLAY_LIMIT, map_of, unusable_record};
 use crate::actors::{Connection, Opening, Services, Session, Sharable, Visitor, check_handshake, upgrade};
 use crate::records::{Parent, Record, run_until};
-use crate::sim::{Assist, Brain, Input, MAX_SEED, WorldInfo};
+use crate::sim::{Brain, Input, MAX_SEED, WorldInfo};
 use crate::worlds::world_named;
 
 /// A blank value counts as none.
@@ -110,8 +109,7 @@ fn begin(
         seed.ok_or_else(|| ApiError::bad_query(format!("`seed` must be a whole number from 0 to {MAX_SEED}.")))?;
     let mut setup = config.setup(brain, seed);
     if let Some(assist) = given(&wanted.assist) {
-        setup.assist =
-            Assist::from_str(assist, true).map_err(|_| ApiError::bad_query("`assist` must be guarded or open."))?;
+        setup.assist = assist.parse().map_err(|_| ApiError::bad_query("`assist` must be guarded or open."))?;
     }
     // Only the operator's own settings may name a file.
     let default_stem = std::path::Path::new(&config.map).file_stem().unwrap_or_default();

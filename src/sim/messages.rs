@@ -1,12 +1,11 @@
 //! What goes into an episode and what comes out.
 
-use std::fmt::Display;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Brain, Candidate, Decision, Json, Prompt, Readings, RunResult, Source, Tally};
+use super::{Brain, Candidate, Decision, Json, Prompt, Readings, RunResult, Source, StopReason, Tally};
 
 /// Names one question. Whatever voids a question raises the epoch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -137,33 +136,6 @@ impl FailureKind {
     }
 }
 
-/// Why a run was ended from outside. Each is also its outcome.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum StopReason {
-    Stopped,
-    Abandoned,
-    ShutDown,
-    RecordFull,
-    Stalled,
-    ModelFailed,
-    OutOfBudget,
-}
-
-impl StopReason {
-    pub fn outcome(self) -> &'static str {
-        match self {
-            Self::Stopped => "stopped",
-            Self::Abandoned => "abandoned",
-            Self::ShutDown => "shut_down",
-            Self::RecordFull => "record_full",
-            Self::Stalled => "stalled",
-            Self::ModelFailed => "model_failed",
-            Self::OutOfBudget => "out_of_budget",
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -212,20 +184,6 @@ pub enum PauseReason {
     Stalled,
     ModelFailed,
     OutOfBudget,
-}
-
-/// Why an input was turned down. The episode is as it was.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct Refusal {
-    pub code: &'static str,
-    pub message: String,
-}
-
-impl Refusal {
-    pub fn new(code: &'static str, message: impl Display) -> Self {
-        Self { code, message: message.to_string() }
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -6,7 +6,9 @@ mod episode;
 mod json;
 mod kind;
 mod messages;
+mod outcome;
 mod prompt;
+mod refusal;
 mod result;
 mod wording;
 mod world;
@@ -17,10 +19,12 @@ pub use episode::{MAX_INSTRUCTION_CHARS, MAX_SIM_SECONDS, Run, Setup, check_inst
 pub use json::{Json, json_text, rounded, rounded_point, write_json};
 pub use kind::{Kind, Map, MapSource, SavedQuestion, WorldKind};
 pub use messages::{
-    Ask, Event, Failure, FailureKind, Frame, Input, Layout, ModelReply, Output, Pause, PauseReason, Pose, Refusal,
-    Reply, Second, Status, StopReason, Ticket, TimedInput, Usage,
+    Ask, Event, Failure, FailureKind, Frame, Input, Layout, ModelReply, Output, Pause, PauseReason, Pose, Reply,
+    Second, Status, Ticket, TimedInput, Usage,
 };
+pub use outcome::{FailureReason, Outcome, StopReason};
 pub use prompt::{Prompt, Question, QuestionKind, Reading, Readings};
+pub use refusal::{Refusal, RefusalCode};
 pub use result::{RunResult, Score, Tally, usd_from_nano};
 pub use wording::Wording;
 pub use world::{

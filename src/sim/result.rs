@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Assist, Brain, Json};
+use super::{Assist, Brain, Json, Outcome};
 
 pub struct Score {
     /// Whether the run would be a success if it ended now.
@@ -46,7 +46,8 @@ pub struct RunResult {
     pub brain: String,
     pub seed: u64,
     pub assist: Assist,
-    pub outcome: String,
+    #[schemars(with = "String")]
+    pub outcome: Outcome,
     pub success: bool,
     pub score: f64,
     pub sim_seconds: f64,

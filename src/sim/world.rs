@@ -1,5 +1,6 @@
 //! The one trait that a world implements.
 
+use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,8 +11,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Candidate, Digest, Prompt, Readings, Score, Wording, rounded};
-use crate::input::Problem;
+use super::{Candidate, Digest, FailureReason, Outcome, Prompt, Readings, Score, Wording, rounded};
+use crate::input::{Problem, word};
 
 /// The largest seed that survives a trip through JavaScript.
 pub const MAX_SEED: u64 = (1 << 53) - 1;
@@ -49,6 +50,11 @@ pub trait World: Clone + Send + 'static {
     fn step(&mut self, effects: &mut Effects);
     /// A refusal gives the reason and must leave the world as it was. `started` is false until the run begins.
     fn command(&mut self, command: Self::Command, started: bool, effects: &mut Effects) -> Result<(), String>;
+    /// Refuses a scenario's event that can never happen in this run, such as a red-light runner in a town with no
+    /// lights. It is asked before the start.
+    fn check_event(&self, _command: &Self::Command) -> Result<(), String> {
+        Ok(())
+    }
     /// The settings as its commands have left them, for a world whose commands change any. A reset keeps them.
     fn changed_settings(&self) -> Option<Self::Settings> {
         None
@@ -95,6 +101,15 @@ pub trait World: Clone + Send + 'static {
     /// Feeds the state to the digest. Called once a simulated second and at the end.
     fn fingerprint(&self, digest: &mut Digest);
     fn score(&self) -> Score;
+    /// The first thing that cost the run its success. It is asked only of a run that failed, and `None` leaves the
+    /// report to say what the outcome says, such as "ran out of time".
+    fn failure(&self) -> Option<FailureReason> {
+        None
+    }
+    /// What a command promised that has not happened, such as a hazard. A run that ends well without it is not scored.
+    fn unplayed(&self) -> Option<String> {
+        None
+    }
 }
 
 /// A world's own keys in its settings table. Records store them, so a key added later needs a serde default.
@@ -104,7 +119,7 @@ pub trait WorldSettings: Clone + Send + Serialize + DeserializeOwned {
 }
 
 /// A world's identity, pacing and failure policy.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct WorldInfo {
     pub name: &'static str,
     pub title: &'static str,
@@ -118,6 +133,10 @@ pub struct WorldInfo {
     pub freezes_while_deciding: bool,
     /// The id of the Choice among the candidates.
     pub choice_question: &'static str,
+    /// Every candidate's id, so that a mistyped one in a scenario is refused. A `*` at the end stands for anything.
+    pub moves: &'static [&'static str],
+    /// Every kind of event that the world puts out, for the same purpose.
+    pub events: &'static [&'static str],
     /// For one whole decision: the limiter, the retries and the reply's body.
     pub deadline: Duration,
     pub retries: u32,
@@ -163,7 +182,7 @@ pub struct RequestCap {
     pub cleared_by_reset: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Assist {
     /// Unsafe candidates are removed or refused.
@@ -171,6 +190,14 @@ pub enum Assist {
     Guarded,
     /// Unsafe candidates are offered with their consequences, and happen.
     Open,
+}
+
+impl FromStr for Assist {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        word(&Value::from(text)).map_err(|_| Problem::new("use guarded or open"))
+    }
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -187,7 +214,7 @@ pub struct Effects {
     pub(super) events: Vec<(&'static str, String)>,
     pub(super) void_because: Option<&'static str>,
     pub(super) stall: Option<String>,
-    pub(super) outcome: Option<&'static str>,
+    pub(super) outcome: Option<Outcome>,
     pub(super) by_hand: bool,
 }
 
@@ -212,7 +239,7 @@ impl Effects {
         self.by_hand = true;
     }
 
-    pub fn end(&mut self, outcome: &'static str) {
+    pub fn end(&mut self, outcome: Outcome) {
         self.outcome = Some(outcome);
     }
 }

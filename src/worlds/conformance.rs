@@ -14,8 +14,8 @@ use crate::config::{Overrides, Settings};
 use crate::maps::Catalogue;
 use crate::records::{Header, Record, Tape, new_id, run_until, verify};
 use crate::sim::{
-    Ask, Assist, Brain, Decision, DecisionStatus, Input, Map, ModelReply, Output, QuestionKind, Reading, Reply, Setup,
-    Status, StopReason, Ticket, Usage, WorldKind,
+    Ask, Assist, Brain, Decision, DecisionStatus, Input, Map, ModelReply, Output, QuestionKind, Reading, RefusalCode,
+    Reply, Setup, Status, StopReason, Ticket, Usage, WorldKind,
 };
 
 /// Long enough for several decisions in every world, and short enough for a city.
@@ -231,7 +231,7 @@ fn looking_and_refused_commands_change_nothing() {
         table.play_until(world.last_tick() / 4, by_rules);
         let untouched = Table { run: table.run.cloned(), out: table.out.clone() };
         assert_eq!(table.run.debug_view(), table.run.debug_view());
-        assert_eq!(table.command(json!({ "type": "no_such_command" })).unwrap_err().code, "bad_message");
+        assert_eq!(table.command(json!({ "type": "no_such_command" })).unwrap_err().code, RefusalCode::BadMessage);
         assert_eq!(world.finish(table, by_rules).run.result(), world.finish(untouched, by_rules).run.result());
     });
 }

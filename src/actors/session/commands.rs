@@ -10,7 +10,7 @@ use super::Session;
 use crate::actors::protocol::{ClientMessage, ServerMessage};
 use crate::actors::wire::Wire;
 use crate::actors::world::{Feed, Order};
-use crate::sim::{Input, Json, Refusal, StopReason};
+use crate::sim::{Input, Json, Refusal, RefusalCode, StopReason};
 
 #[derive(Message)]
 #[rtype("()")]
@@ -42,7 +42,7 @@ impl Session {
 
     fn set_speed(&mut self, speed: f64) -> Result<(), Refusal> {
         if ![1.0, 2.0, 4.0].contains(&speed) {
-            return Err(Refusal::new("bad_message", "`speed` must be 1, 2 or 4."));
+            return Err(Refusal::new(RefusalCode::BadMessage, "`speed` must be 1, 2 or 4."));
         }
         self.view.controls.speed = speed as u32;
         self.set_pace();
@@ -51,7 +51,7 @@ impl Session {
     }
 
     pub(super) fn refuse(&mut self, refusal: &Refusal) {
-        let error = ServerMessage::Error { code: refusal.code, message: &refusal.message };
+        let error = ServerMessage::Error { code: refusal.code.into(), message: &refusal.message };
         self.link.iter_mut().for_each(|link| link.queue(&error));
     }
 }

@@ -36,7 +36,7 @@ impl Closure {
         match self {
             Self::Idle => "idle",
             Self::AccessLost => "access_lost",
-            _ => self.stop_reason().outcome(),
+            _ => self.stop_reason().into(),
         }
     }
 

@@ -45,7 +45,7 @@ impl Facets {
     fn of(summary: &Summary) -> Self {
         let (owner, result) = (summary.owner.clone(), &summary.result);
         let [world, map, brain, outcome] =
-            [&result.world, &result.map, &result.brain, &result.outcome].map(String::clone);
+            [&result.world, &result.map, &result.brain, &result.outcome.to_string()].map(String::clone);
         Self { owner, world, map, brain, outcome }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Episode, Phase, check_instructions};
 use crate::input::{one_line, typed};
-use crate::sim::{Brain, Input, Json, Output, PauseReason, Refusal, World};
+use crate::sim::{Brain, Input, Json, Outcome, Output, PauseReason, Refusal, RefusalCode, World};
 
 /// Half an hour of manual driving stays under this.
 const MAX_COMMANDS: u32 = 60_000;
@@ -11,7 +11,7 @@ const MAX_COMMAND_BYTES: usize = 8 << 20;
 impl<W: World> Episode<W> {
     /// False for an input that would change nothing, such as an answer to a question that is no longer open.
     pub(super) fn takes_effect(&self, input: &Input) -> Result<bool, Refusal> {
-        let wrong_time = |message| Err(Refusal::new("wrong_status", message));
+        let wrong_time = |message| Err(Refusal::new(RefusalCode::WrongStatus, message));
         Ok(match (input, &self.phase) {
             (Input::Answer { ticket, .. } | Input::Failure { ticket, .. }, _) => self.is_open(*ticket),
             (Input::Attempt { .. }, phase) => matches!(phase, Phase::Running | Phase::Paused(_)),
@@ -37,7 +37,7 @@ impl<W: World> Episode<W> {
                 self.void_question("the connection dropped", out);
                 self.pause_for(PauseReason::Disconnected, "Paused because the connection dropped.");
             }
-            Input::Stop(reason) => self.effects.end(reason.outcome()),
+            Input::Stop(reason) => self.effects.end(Outcome::Stopped(reason)),
             Input::SetBrain(brain) => {
                 self.void_question("the brain changed", out);
                 self.world.reconsider();
@@ -76,7 +76,10 @@ impl<W: World> Episode<W> {
         };
         if self.commands >= MAX_COMMANDS || self.command_bytes + bytes > MAX_COMMAND_BYTES {
             let limits = format!("{MAX_COMMANDS} commands or {} MiB of them", MAX_COMMAND_BYTES >> 20);
-            return Err(Refusal::new("too_many_commands", format!("A run takes {limits}. Reset to begin another.")));
+            return Err(Refusal::new(
+                RefusalCode::TooManyCommands,
+                format!("A run takes {limits}. Reset to begin another."),
+            ));
         }
         Ok(Some(bytes))
     }
@@ -98,9 +101,13 @@ impl<W: World> Episode<W> {
         self.setup.brain = brain;
     }
 
+    pub(super) fn check_length(instructions: &str) -> Result<(), Refusal> {
+        check_instructions(instructions, W::INFO.max_instruction_chars)
+            .map_err(|problem| Refusal::new(RefusalCode::InstructionsTooLong, problem))
+    }
+
     fn instruct(&mut self, text: String, out: &mut Vec<Output>) -> Result<(), Refusal> {
-        check_instructions(&text, W::INFO.max_instruction_chars)
-            .map_err(|problem| Refusal::new("instructions_too_long", problem))?;
+        Self::check_length(&text)?;
         self.void_question("the instructions changed", out);
         self.world.reconsider();
         self.instructions_version += 1;
@@ -110,13 +117,19 @@ impl<W: World> Episode<W> {
         Ok(())
     }
 
-    fn command(&mut self, command: &Json) -> Result<(), Refusal> {
-        let command = typed(&command.value()).map_err(|problem| {
+    pub(super) fn read_command(command: &Json) -> Result<W::Command, Refusal> {
+        typed(&command.value()).map_err(|problem| {
             let cause = one_line(&problem.to_string(), 300);
-            Refusal::new("bad_message", format!("That is not a message that {} takes: {cause}", W::INFO.name))
-        })?;
+            Refusal::new(RefusalCode::BadMessage, format!("That is not a message that {} takes: {cause}", W::INFO.name))
+        })
+    }
+
+    fn command(&mut self, command: &Json) -> Result<(), Refusal> {
+        let command = Self::read_command(command)?;
         let started = !matches!(self.phase, Phase::Idle);
-        self.world.command(command, started, &mut self.effects).map_err(|reason| Refusal::new("refused", reason))?;
+        self.world
+            .command(command, started, &mut self.effects)
+            .map_err(|reason| Refusal::new(RefusalCode::Refused, reason))?;
         if let Some(settings) = self.world.changed_settings() {
             self.setup.settings = Json::of(&settings).value().into();
         }

@@ -8,8 +8,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    Digest, Effects, Event, Frame, Input, Json, Layout, Output, Pause, PauseReason, Pose, Refusal, RunResult, Second,
-    Source, Status, Tally, Ticket, TimedInput, World, WorldInfo, json_text, rounded, rounded_point,
+    Digest, Effects, Event, FailureReason, Frame, Input, Json, Layout, Outcome, Output, Pause, PauseReason, Pose,
+    Refusal, RefusalCode, RunResult, Second, Source, Status, Tally, Ticket, TimedInput, World, WorldInfo, json_text,
+    rounded, rounded_point,
 };
 use questions::Outstanding;
 pub use setup::{MAX_INSTRUCTION_CHARS, Setup, check_instructions};
@@ -39,7 +40,12 @@ pub trait Run: Send {
     fn debug_view(&self) -> Option<Value>;
     /// The result so far; its outcome is `running` until the end.
     fn result(&self) -> RunResult;
-    #[cfg(test)]
+    /// What cost the run its success, if the world can say more than the outcome does.
+    fn failure(&self) -> Option<FailureReason>;
+    /// What a command promised that has not happened.
+    fn unplayed(&self) -> Option<String>;
+    /// Refuses a scenario's event that this run can never take. Nothing changes.
+    fn check_event(&self, input: &Input) -> Result<(), Refusal>;
     fn cloned(&self) -> Box<dyn Run>;
 }
 
@@ -48,7 +54,7 @@ enum Phase {
     Idle,
     Running,
     Paused(Pause),
-    Ended(&'static str),
+    Ended(Outcome),
 }
 
 #[derive(Clone)]
@@ -112,6 +118,7 @@ impl<W: World> Episode<W> {
     fn settle(&mut self, out: &mut Vec<Output>) {
         let effects = std::mem::take(&mut self.effects);
         for (kind, message) in effects.events {
+            debug_assert!(W::INFO.events.contains(&kind), "add {kind} to the world's `INFO.events`");
             self.event(kind, message, out);
         }
         if effects.by_hand && !self.tally.brains.iter().any(|brain| brain == "hand") {
@@ -134,7 +141,7 @@ impl<W: World> Episode<W> {
         self.ask_if_due(out);
     }
 
-    fn end(&mut self, outcome: &'static str, out: &mut Vec<Output>) {
+    fn end(&mut self, outcome: Outcome, out: &mut Vec<Output>) {
         self.void_question("the run ended", out);
         self.phase = Phase::Ended(outcome);
         self.digest.integer(self.tick.into());
@@ -198,7 +205,7 @@ impl<W: World> Run for Episode<W> {
         self.world.step(&mut self.effects);
         self.tick += 1;
         if self.tick >= MAX_SIM_SECONDS * W::INFO.steps_per_second {
-            self.effects.outcome.get_or_insert("timeout");
+            self.effects.outcome.get_or_insert(Outcome::Timeout);
         }
         self.mark_time(out);
         self.settle(out);
@@ -270,7 +277,7 @@ impl<W: World> Run for Episode<W> {
             brain: self.tally.brain_label(&self.setup.brain),
             seed: self.setup.seed,
             assist: self.setup.assist,
-            outcome: if let Phase::Ended(outcome) = self.phase { outcome } else { "running" }.into(),
+            outcome: if let Phase::Ended(outcome) = &self.phase { outcome.clone() } else { Outcome::Running },
             success: score.success,
             score: score.points,
             sim_seconds: W::INFO.seconds(self.tick),
@@ -280,7 +287,23 @@ impl<W: World> Run for Episode<W> {
         }
     }
 
-    #[cfg(test)]
+    fn failure(&self) -> Option<FailureReason> {
+        self.world.failure()
+    }
+
+    fn unplayed(&self) -> Option<String> {
+        self.world.unplayed()
+    }
+
+    fn check_event(&self, input: &Input) -> Result<(), Refusal> {
+        match input {
+            Input::SetInstructions(text) => Self::check_length(text),
+            Input::Command(command) => (self.world.check_event(&Self::read_command(command)?))
+                .map_err(|reason| Refusal::new(RefusalCode::Refused, reason)),
+            _ => Err(Refusal::new(RefusalCode::BadMessage, "An event is a world's command, or new instructions.")),
+        }
+    }
+
     fn cloned(&self) -> Box<dyn Run> {
         Box::new(self.clone())
     }

@@ -8,7 +8,7 @@ use super::{Episode, Phase};
 use crate::input::one_line;
 use crate::sim::{
     Ask, BrainKind, Candidate, Decision, DecisionStatus, Failure, FailureKind, Json, ModelReply, OnFailure, Output,
-    PauseReason, Prompt, QuestionKind, Reading, Refusal, Reply, Source, Ticket, Usage, World, seeded_rng,
+    PauseReason, Prompt, QuestionKind, Reading, Refusal, RefusalCode, Reply, Source, Ticket, Usage, World, seeded_rng,
     usd_from_nano,
 };
 
@@ -124,7 +124,8 @@ impl<W: World> Episode<W> {
     /// Takes the outstanding question back as though it had never been asked.
     pub(super) fn withdraw_question(&mut self) -> Result<(), Refusal> {
         let unsent = self.outstanding.take_if(|question| question.attempts == 0);
-        let question = unsent.ok_or_else(|| Refusal::new("wrong_status", "A run can be forked only at a decision."))?;
+        let question =
+            unsent.ok_or_else(|| Refusal::new(RefusalCode::WrongStatus, "A run can be forked only at a decision."))?;
         if question.began_turn {
             self.tally.brains.pop();
         }
@@ -223,11 +224,14 @@ impl<W: World> Episode<W> {
 
     pub(super) fn choose_by_hand(&mut self, choice: String, out: &mut Vec<Output>) -> Result<(), Refusal> {
         if !self.must_ask && self.outstanding.is_none() {
-            return Err(Refusal::new("wrong_status", "No decision is open. Fork a record to pick a move by hand."));
+            return Err(Refusal::new(
+                RefusalCode::WrongStatus,
+                "No decision is open. Fork a record to pick a move by hand.",
+            ));
         }
         let mut question = Outstanding { source: Source::Hand, ..self.new_question() };
         if !question.offers(&choice) {
-            return Err(Refusal::new("refused", format!("\"{}\" is not on offer.", one_line(&choice, 60))));
+            return Err(Refusal::new(RefusalCode::Refused, format!("\"{}\" is not on offer.", one_line(&choice, 60))));
         }
         self.void_question("a move was picked by hand", out);
         self.open(&mut question);

@@ -6,7 +6,7 @@ use super::traffic::Guest;
 use super::vehicle::{Controls, Vehicle};
 use super::{ARRIVED_WITHIN_M, Drive, Driver, STEPS_PER_SECOND};
 use crate::citymap::Pose;
-use crate::sim::{Assist, Effects};
+use crate::sim::{Assist, Effects, Outcome};
 
 const STEP_S: f64 = 1.0 / STEPS_PER_SECOND as f64;
 const STEPS_PER_TRAFFIC_STEP: u32 = 3;
@@ -53,10 +53,10 @@ impl Drive {
         self.ending().into_iter().for_each(|outcome| effects.end(outcome));
     }
 
-    pub(super) fn ending(&self) -> Option<&'static str> {
+    pub(super) fn ending(&self) -> Option<Outcome> {
         // Someone who drives for themselves may take as long as they like.
         let late = self.time_s() > self.trip.deadline_s && self.hand_steps == 0;
-        if self.arrived { Some("arrived") } else { late.then_some("timeout") }
+        if self.arrived { Some(Outcome::Arrived) } else { late.then_some(Outcome::Timeout) }
     }
 
     fn controls(&mut self, effects: &mut Effects) -> Controls {

@@ -19,8 +19,8 @@ use std::time::Duration;
 
 use crate::input::Problem;
 use crate::sim::{
-    Assist, Candidate, Digest, Effects, Json, MAX_INSTRUCTION_CHARS, MapCheck, OnFailure, Prompt, RetryOn, Score,
-    Wording, World, WorldInfo, rounded, rounded_point,
+    Assist, Candidate, Digest, Effects, Json, MAX_INSTRUCTION_CHARS, MapCheck, OnFailure, Outcome, Prompt, RetryOn,
+    Score, Wording, World, WorldInfo, rounded, rounded_point,
 };
 use course::{Course, Plan};
 use drone::{COMMAND_STEPS, Drone, STEPS_PER_SECOND};
@@ -117,6 +117,19 @@ impl World for Flight {
         live_us_per_second: 180,
         freezes_while_deciding: false,
         choice_question: prompt::MOVE_QUESTION,
+        moves: &[
+            "advance",
+            "veer_left",
+            "veer_right",
+            "climb_forward",
+            "descend_forward",
+            "climb",
+            "slide_left",
+            "slide_right",
+            "hold",
+            "detour",
+        ],
+        events: &["checkpoint", "collision", "barrier"],
         deadline: Duration::from_secs(10),
         retries: 2,
         retry_on: RetryOn::Busy,
@@ -208,13 +221,13 @@ impl World for Flight {
         if self.collided() {
             (self.command, self.drone.velocity) = (None, Vec3::zeros());
             effects.event("collision", "The drone hit something.");
-            return effects.end("collision");
+            return effects.end(Outcome::Collision);
         }
         self.pass_checkpoints(effects);
         if self.is_complete() {
-            effects.end("completed");
+            effects.end(Outcome::Completed);
         } else if self.steps >= TIME_LIMIT_S * STEPS_PER_SECOND {
-            effects.end("timeout");
+            effects.end(Outcome::Timeout);
         }
     }
 

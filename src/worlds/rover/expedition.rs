@@ -12,7 +12,7 @@ use super::options::{Plan, RoverOption};
 use super::settings::RoverSettings;
 use super::site::Site;
 use super::storm::{Leg, Storm, sensor_cells};
-use crate::sim::{Assist, Effects};
+use crate::sim::{Assist, Effects, Outcome};
 
 #[derive(Clone)]
 pub struct Rover {
@@ -96,7 +96,7 @@ impl Rover {
         if self.is_stranded() {
             self.task = None;
             effects.event("stranded", "The battery ran out away from the base.");
-            effects.end("stranded");
+            effects.end(Outcome::Stranded);
         } else if self.known.now >= EXPEDITION_STEPS {
             self.task = None;
             let lost = match self.known.count(RoverSampleStatus::Aboard) {
@@ -104,7 +104,7 @@ impl Rover {
                 aboard => format!(" The cargo still aboard ({aboard}) earns nothing."),
             };
             effects.event("time_up", format!("The five minutes are over.{lost}"));
-            effects.end(if self.known.science() > 0 { "completed" } else { "timeout" });
+            effects.end(if self.known.science() > 0 { Outcome::Completed } else { Outcome::Timeout });
         }
     }
 

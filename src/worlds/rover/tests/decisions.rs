@@ -1,7 +1,7 @@
 //! When the rover asks, what it is offered, and how large a request gets.
 
 use super::*;
-use crate::sim::{DecisionStatus, MAX_INSTRUCTION_CHARS};
+use crate::sim::{DecisionStatus, MAX_INSTRUCTION_CHARS, RefusalCode};
 
 fn with_model(text: &str, seed: u64, more: Value) -> Table {
     Table::started(&*load(text), Setup { brain: scripted_model(), ..setup(Assist::Open, seed, more) }, true)
@@ -17,7 +17,10 @@ fn time_is_frozen_until_the_answer_and_an_edit_voids_the_question() {
     let first = table.open_question().unwrap();
     assert_eq!((table.step(), table.run.status()), (false, Status::Deciding));
     let orders = "𓂀".repeat(MAX_INSTRUCTION_CHARS);
-    assert_eq!(table.feed(Input::SetInstructions(format!("{orders}!"))).unwrap_err().code, "instructions_too_long");
+    assert_eq!(
+        table.feed(Input::SetInstructions(format!("{orders}!"))).unwrap_err().code,
+        RefusalCode::InstructionsTooLong
+    );
     table.feed(Input::SetInstructions(orders.clone())).unwrap();
     table.feed(answer(&first, "wait")).unwrap();
     assert_eq!(table.decisions().map(|decision| decision.status).collect::<Vec<_>>(), [DecisionStatus::Stale]);

@@ -1,6 +1,7 @@
 //! RoverLab's published figures, and how Rules does elsewhere.
 
 use super::*;
+use crate::sim::Outcome;
 
 /// A survey by someone who knows where the samples are: A, home, recharge, B, C, home.
 struct Survey {
@@ -86,7 +87,7 @@ fn skipping_the_recharge_or_crossing_the_storm_strands_the_survey() {
     for survey in [Survey { recharges: false, ..SURVEY }, reckless] {
         let table = survey.run();
         let result = table.run.result();
-        assert_eq!((result.outcome.as_str(), result.success, result.score), ("stranded", false, 10.0));
+        assert_eq!((result.outcome, result.success, result.score), (Outcome::Stranded, false, 10.0));
         assert_eq!((table.metric("battery"), table.metric("cargo_aboard")), (0.0, 2.0));
     }
 }
@@ -126,6 +127,6 @@ fn guarded_keeps_even_a_heedless_driver_from_stranding_and_open_does_not() {
         });
         table.run.result().outcome
     };
-    assert!((0..30).all(|seed| outcome(Assist::Guarded, seed) != "stranded"));
-    assert!((0..3).all(|seed| outcome(Assist::Open, seed) == "stranded"));
+    assert!((0..30).all(|seed| outcome(Assist::Guarded, seed) != Outcome::Stranded));
+    assert!((0..3).all(|seed| outcome(Assist::Open, seed) == Outcome::Stranded));
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
+use crate::sim::Outcome;
 
 fn parsed(text: &str) -> RoverMap {
     RoverMap::parse(text.as_bytes()).unwrap()
@@ -85,5 +86,5 @@ fn a_map_with_nothing_in_reach_fails_its_check_but_still_runs() {
     assert!(check.problems[0].starts_with("no sample is in reach"));
     let mut table = expedition(&text, Assist::Guarded, json!({}));
     table.play(by_rules);
-    assert_eq!((table.run.result().outcome.as_str(), table.metric("discovered")), ("timeout", 1.0));
+    assert_eq!((table.run.result().outcome, table.metric("discovered")), (Outcome::Timeout, 1.0));
 }
