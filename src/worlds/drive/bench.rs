@@ -3,11 +3,11 @@
 use cpu_time::ThreadTime;
 use serde::Serialize;
 
+use super::audit::{TrafficReport, audit};
 use super::city::City;
 use super::people::People;
-use super::traffic::{STEP_S, Traffic, TrafficReport, audit};
-use super::view::DriveWeather;
-use super::weather::Conditions;
+use super::traffic::{STEP_S, Traffic};
+use super::weather::{Conditions, DriveWeather};
 use crate::citymap::CityMap;
 
 #[derive(Debug, Serialize)]

@@ -1,4 +1,4 @@
-//! The rectangle that a car covers, and what it touches.
+//! The rectangle that a car covers, what it touches, and the walls that block a view.
 
 use crate::citymap::{Building, CAR_LENGTH_M, CAR_WIDTH_M, CityMap, LEVEL_M, Pose, Ring, Vec2, left_of};
 
@@ -7,6 +7,9 @@ const HALF_WIDTH_M: f64 = CAR_WIDTH_M / 2.0;
 /// Cars whose centres are farther apart than this do not touch, with a margin of up to 0.3 m.
 pub const REACH_M: f64 = 5.3;
 const ROOF_M: f64 = 1.5;
+const EYE_HEIGHT_M: f64 = 1.2;
+
+pub type Point = [f64; 3];
 
 /// Half the length and half the width of something smaller than a car.
 pub type Size = [f64; 2];
@@ -96,4 +99,16 @@ pub fn crosses(car: &Pose, from: Vec2, to: Vec2) -> bool {
     middle.x.abs() < half.x + reach.x.abs()
         && middle.y.abs() < half.y + reach.y.abs()
         && middle.perp(&reach).abs() < half.dot(&reach.yx().abs())
+}
+
+/// Whether a wall at eye height stands between two points on the ground.
+pub fn wall_between(map: &CityMap, from: Vec2, to: Vec2) -> bool {
+    let ray = to - from;
+    let blocks = |(a, b): (&Vec2, &Vec2)| {
+        ray.perp(&(a - from)) * ray.perp(&(b - from)) < 0.0 && (b - a).perp(&(from - a)) * (b - a).perp(&(to - a)) < 0.0
+    };
+    let standing = map.buildings_within(from, to).filter(|building| building.base_m < EYE_HEIGHT_M);
+    let mut rings =
+        standing.flat_map(|building| std::iter::once(&building.footprint.outline).chain(&building.footprint.holes));
+    rings.any(|ring| ring.0.iter().zip(ring.0[1..].iter().chain(&ring.0[..1])).any(blocks))
 }

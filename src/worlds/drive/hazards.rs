@@ -1,10 +1,13 @@
 //! Hazards on demand. One is armed, and happens at the next place that suits it, where a careful driver can cope.
 
-use super::Drive;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::body::HALF_LENGTH_M;
-use super::city::Stage;
-use super::traffic::{MAX_STUNTS, Stunt};
-use super::view::DriveHazard;
+use super::car::Car;
+use super::city::Section;
+use super::scene::Scene;
+use super::traffic::{HazardRole, MAX_HAZARDS};
 use crate::citymap::{CAR_LENGTH_M, LanePosition};
 use crate::sim::Effects;
 
@@ -16,6 +19,16 @@ const PASSING_ROOM_M: f64 = 20.0;
 /// Somebody who dashes out starts this far from the pavement, level with the van's middle, and is seen this much later.
 const BEHIND_VAN_M: f64 = 2.3;
 const HIDDEN_S: f64 = 0.7;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DriveHazard {
+    HardBraking,
+    CutIn,
+    RedLightRunner,
+    BlockedLane,
+    HiddenPedestrian,
+}
 
 impl DriveHazard {
     /// Its kind of event, what happens, and what the route must have for it.
@@ -34,15 +47,22 @@ impl DriveHazard {
     }
 }
 
-impl Drive {
-    pub(super) fn arm(&mut self, hazard: DriveHazard, effects: &mut Effects) -> Result<(), String> {
+#[derive(Clone, Default)]
+pub struct Hazards {
+    pub armed: Option<DriveHazard>,
+    pub played: usize,
+}
+
+impl Hazards {
+    pub fn arm(&mut self, scene: &Scene, car: &Car, hazard: DriveHazard, effects: &mut Effects) -> Result<(), String> {
         let [_, what, needs] = hazard.words();
-        if self.hazards_played >= MAX_STUNTS {
-            return Err(format!("A run can have {MAX_STUNTS} hazards. Reset for more."));
+        if self.played >= MAX_HAZARDS {
+            return Err(format!("A run can have {MAX_HAZARDS} hazards. Reset for more."));
         }
-        let (course, along_m) = (&self.trip.course, self.place.along_m);
-        let mut ahead = course.stages.iter().filter(|stage| stage.line_m > along_m && stage.start_m < course.goal_m);
-        if !ahead.any(|stage| self.could_stage(hazard, stage)) {
+        let (course, along_m) = (&car.trip.course, car.on_course.along_m);
+        let mut ahead =
+            course.sections.iter().filter(|section| section.line_m > along_m && section.start_m < course.goal_m);
+        if !ahead.any(|section| could_stage(scene, car, hazard, section)) {
             return Err(format!("The rest of this route has no {needs}. Pick another destination, or another hazard."));
         }
         self.armed = Some(hazard);
@@ -50,94 +70,94 @@ impl Drive {
         Ok(())
     }
 
-    fn could_stage(&self, hazard: DriveHazard, stage: &Stage) -> bool {
-        let length_m = stage.line_m - stage.start_m;
-        match hazard {
-            DriveHazard::HardBraking => length_m > 2.0 * PASSING_ROOM_M,
-            DriveHazard::CutIn | DriveHazard::BlockedLane => {
-                length_m > 2.0 * PASSING_ROOM_M
-                    && self.lane_to_borrow(stage, stage.start_m + 10.0..stage.line_m - 10.0).is_some()
-            }
-            DriveHazard::RedLightRunner => stage.has_signal() && stage.line_m < self.trip.course.goal_m,
-            DriveHazard::HiddenPedestrian => {
-                self.settings.parked_percent > 0 && self.city.streets().blind_spot(stage.lane).is_some()
-            }
-        }
-    }
-
-    pub(super) fn play_hazard(&mut self, effects: &mut Effects) {
+    pub fn play(&mut self, scene: &mut Scene, car: &Car, effects: &mut Effects) {
         let Some(hazard) = self.armed else { return };
-        if self.car.speed_mps < SLOWEST_MPS || !self.is_settled_in_lane() || !self.traffic.guest_is_queued() {
+        if car.vehicle.speed_mps < SLOWEST_MPS || !car.is_settled_in_lane() || !scene.traffic.ego_is_queued() {
             return;
         }
         let played = match hazard {
-            DriveHazard::HardBraking => self.brake_ahead(),
-            DriveHazard::CutIn => self.cut_in(),
-            DriveHazard::RedLightRunner => self.traffic.add_runner(&self.city).map(drop),
-            DriveHazard::BlockedLane => self.block_lane(),
-            DriveHazard::HiddenPedestrian => self.step_out(),
+            DriveHazard::HardBraking => brake_ahead(scene, car),
+            DriveHazard::CutIn => cut_in(scene, car),
+            DriveHazard::RedLightRunner => scene.traffic.add_runner(&scene.city).map(drop),
+            DriveHazard::BlockedLane => block_lane(scene, car),
+            DriveHazard::HiddenPedestrian => step_out(scene, car),
         };
         if played.is_some() {
             let [kind, what, _] = hazard.words();
-            (self.armed, self.hazards_played) = (None, self.hazards_played + 1);
+            (self.armed, self.played) = (None, self.played + 1);
             effects.event(kind, format!("{what}."));
         }
     }
+}
 
-    /// How far the car goes before firm braking has taken `speed_mps` off its speed.
-    fn firm_stop_m(&self, speed_mps: f64) -> f64 {
-        speed_mps * REACTION_S + speed_mps * speed_mps / (1.2 * self.conditions.hardest_braking_mps2)
+fn could_stage(scene: &Scene, car: &Car, hazard: DriveHazard, section: &Section) -> bool {
+    let length_m = section.line_m - section.start_m;
+    match hazard {
+        DriveHazard::HardBraking => length_m > 2.0 * PASSING_ROOM_M,
+        DriveHazard::CutIn | DriveHazard::BlockedLane => {
+            length_m > 2.0 * PASSING_ROOM_M
+                && scene.city.lane_to_borrow(section, section.start_m + 10.0..section.line_m - 10.0).is_some()
+        }
+        DriveHazard::RedLightRunner => section.has_signal() && section.line_m < car.trip.course.goal_m,
+        DriveHazard::HiddenPedestrian => {
+            scene.settings.parked_percent > 0 && scene.city.streets().blind_spot(section.lane).is_some()
+        }
     }
+}
 
-    /// The place `ahead_m` on, if a car can be added there with `room_m` of free lane before it.
-    fn free_place(&self, ahead_m: f64, room_m: f64) -> Option<(&Stage, LanePosition)> {
-        let (course, place_m) = (&self.trip.course, self.place.along_m + ahead_m);
-        let stage = course.stage(place_m);
-        let place = LanePosition { lane: stage.lane, along_m: place_m - stage.start_m };
-        let fits = place.along_m > CAR_LENGTH_M && place_m + room_m < stage.line_m.min(course.goal_m);
-        let is_next = self.leader.is_none_or(|leader| leader.lead.touch_m > place_m + room_m);
-        (fits && is_next && self.traffic.has_stage_for_stunt(place, room_m)).then_some((stage, place))
-    }
+/// How far the car goes before firm braking has taken `speed_mps` off its speed.
+fn firm_stop_m(scene: &Scene, speed_mps: f64) -> f64 {
+    speed_mps * REACTION_S + speed_mps * speed_mps / (1.2 * scene.conditions.hardest_braking_mps2)
+}
 
-    fn brake_ahead(&mut self) -> Option<()> {
-        let speed_mps = self.car.speed_mps;
-        let (_, place) =
-            self.free_place(CAR_LENGTH_M + 2.0 + 1.3 * speed_mps, speed_mps + self.firm_stop_m(speed_mps))?;
-        self.traffic.add_car(&self.city, place, speed_mps, 0.0, Stunt::BrakesAt(place.along_m + speed_mps));
-        Some(())
-    }
+/// The place `ahead_m` on, if a car can be added there with `room_m` of free lane before it.
+fn free_place(scene: &Scene, car: &Car, ahead_m: f64, room_m: f64) -> Option<(Section, LanePosition)> {
+    let (course, place_m) = (&car.trip.course, car.on_course.along_m + ahead_m);
+    let section = course.section(place_m);
+    let place = LanePosition { lane: section.lane, along_m: place_m - section.start_m };
+    let fits = place.along_m > CAR_LENGTH_M && place_m + room_m < section.line_m.min(course.goal_m);
+    let is_next = car.leader.is_none_or(|leader| leader.lead.touch_m > place_m + room_m);
+    (fits && is_next && scene.traffic.has_space_for_hazard(place, room_m)).then_some((*section, place))
+}
 
-    fn cut_in(&mut self) -> Option<()> {
-        let (speed_mps, along_m) = (self.car.speed_mps / 2.0, self.place.along_m);
-        let ahead_m = CAR_LENGTH_M + 2.0 + self.firm_stop_m(speed_mps + self.car.acceleration_mps2.max(0.0));
-        let (stage, place) = self.free_place(ahead_m, PASSING_ROOM_M + self.conditions.easy_stop_m(speed_mps))?;
-        let (stretch, left_m) = self.lane_to_borrow(stage, along_m + ahead_m..along_m + ahead_m + 12.0)?;
-        let (is_clear, stunt) =
-            (self.traffic.is_clear(&stretch, 4.0, false), Stunt::DawdlesUntil(place.along_m + 30.0));
-        is_clear.then(|| self.traffic.add_car(&self.city, place, speed_mps, left_m, stunt)).map(drop)
-    }
+fn brake_ahead(scene: &mut Scene, car: &Car) -> Option<()> {
+    let speed_mps = car.vehicle.speed_mps;
+    let (_, place) =
+        free_place(scene, car, CAR_LENGTH_M + 2.0 + 1.3 * speed_mps, speed_mps + firm_stop_m(scene, speed_mps))?;
+    scene.traffic.add_car(&scene.city, place, speed_mps, 0.0, HazardRole::BrakesAt(place.along_m + speed_mps));
+    Some(())
+}
 
-    fn block_lane(&mut self) -> Option<()> {
-        let ahead_m = PASSING_ROOM_M + self.firm_stop_m(self.car.speed_mps);
-        let (stage, place) =
-            self.free_place(ahead_m, PASSING_ROOM_M).filter(|(_, place)| place.along_m > PASSING_ROOM_M)?;
-        let place_m = stage.start_m + place.along_m;
-        self.lane_to_borrow(stage, place_m - PASSING_ROOM_M..place_m + PASSING_ROOM_M)?;
-        self.traffic.add_car(&self.city, place, 0.0, 0.0, Stunt::Stalled);
-        Some(())
-    }
+fn cut_in(scene: &mut Scene, car: &Car) -> Option<()> {
+    let (speed_mps, along_m) = (car.vehicle.speed_mps / 2.0, car.on_course.along_m);
+    let ahead_m = CAR_LENGTH_M + 2.0 + firm_stop_m(scene, speed_mps + car.vehicle.acceleration_mps2.max(0.0));
+    let (section, place) = free_place(scene, car, ahead_m, PASSING_ROOM_M + scene.conditions.easy_stop_m(speed_mps))?;
+    let (stretch, left_m) = scene.city.lane_to_borrow(&section, along_m + ahead_m..along_m + ahead_m + 12.0)?;
+    let (is_clear, role) =
+        (scene.traffic.is_clear(&stretch, 4.0, false), HazardRole::DawdlesUntil(place.along_m + 30.0));
+    is_clear.then(|| scene.traffic.add_car(&scene.city, place, speed_mps, left_m, role)).map(drop)
+}
 
-    fn step_out(&mut self) -> Option<()> {
-        let (speed_mps, streets) = (self.car.speed_mps, self.city.streets());
-        let least_m = HALF_LENGTH_M + 2.0 + speed_mps * HIDDEN_S + self.firm_stop_m(speed_mps);
-        let spot_m = self.place.along_m + least_m;
-        let stage = self.trip.course.stage(spot_m);
-        let from = streets.blind_spot(stage.lane).filter(|_| self.settings.parked_percent > 0)?;
-        let passage = &streets.passages[from.passage];
-        let level_m = stage.start_m + self.city.map[stage.lane].path.project(passage.path.points()[1].xy()).along_m;
-        let reach = passage.reach(&self.city.map).filter(|_| (0.0..0.2 * speed_mps).contains(&(level_m - spot_m)))?;
-        let is_clear = reach.stretches.iter().all(|(stretch, _)| self.traffic.is_clear(stretch, 0.0, false));
-        (is_clear && level_m < self.trip.course.goal_m)
-            .then(|| self.people.dash_out(&self.city, &mut self.traffic, from, BEHIND_VAN_M, reach))
-    }
+fn block_lane(scene: &mut Scene, car: &Car) -> Option<()> {
+    let ahead_m = PASSING_ROOM_M + firm_stop_m(scene, car.vehicle.speed_mps);
+    let (section, place) =
+        free_place(scene, car, ahead_m, PASSING_ROOM_M).filter(|(_, place)| place.along_m > PASSING_ROOM_M)?;
+    let place_m = section.start_m + place.along_m;
+    scene.city.lane_to_borrow(&section, place_m - PASSING_ROOM_M..place_m + PASSING_ROOM_M)?;
+    scene.traffic.add_car(&scene.city, place, 0.0, 0.0, HazardRole::Stalled);
+    Some(())
+}
+
+fn step_out(scene: &mut Scene, car: &Car) -> Option<()> {
+    let (speed_mps, streets) = (car.vehicle.speed_mps, scene.city.streets());
+    let least_m = HALF_LENGTH_M + 2.0 + speed_mps * HIDDEN_S + firm_stop_m(scene, speed_mps);
+    let spot_m = car.on_course.along_m + least_m;
+    let section = car.trip.course.section(spot_m);
+    let from = streets.blind_spot(section.lane).filter(|_| scene.settings.parked_percent > 0)?;
+    let passage = &streets.passages[from.passage];
+    let level_m = section.start_m + scene.city.map[section.lane].path.project(passage.path.points()[1].xy()).along_m;
+    let zone = passage.zone(&scene.city.map).filter(|_| (0.0..0.2 * speed_mps).contains(&(level_m - spot_m)))?;
+    let is_clear = zone.stretches.iter().all(|(stretch, _)| scene.traffic.is_clear(stretch, 0.0, false));
+    (is_clear && level_m < car.trip.course.goal_m)
+        .then(|| scene.people.dash_out(&scene.city, &mut scene.traffic, from, BEHIND_VAN_M, zone))
 }

@@ -1,12 +1,13 @@
-//! One step of a drive: the driven car at every step, and traffic and the referee at every third.
+//! One step of a drive: the ego car at every step, and traffic and the referee at every third.
 
 use super::body::{REACH_M, touch};
+use super::car::{ARRIVED_WITHIN_M, Car, Driver, Pedals, Vehicle};
+use super::hazards::Hazards;
 use super::referee::Sighting;
-use super::traffic::Guest;
-use super::vehicle::{Controls, Vehicle};
-use super::{ARRIVED_WITHIN_M, Drive, Driver, STEPS_PER_SECOND};
+use super::scene::{STEPS_PER_SECOND, Scene};
+use super::traffic::EgoCar;
 use crate::citymap::Pose;
-use crate::sim::{Assist, Effects, Outcome};
+use crate::sim::{Assist, Effects};
 
 const STEP_S: f64 = 1.0 / STEPS_PER_SECOND as f64;
 const STEPS_PER_TRAFFIC_STEP: u32 = 3;
@@ -18,143 +19,133 @@ const LAST_STEPS_M: f64 = 2.5;
 /// The safety brake has to let go for this long before its next action counts as another.
 const SAME_BRAKING_STEPS: u32 = STEPS_PER_SECOND;
 
-impl Drive {
-    pub(super) fn advance(&mut self, effects: &mut Effects) {
-        if self.steps == 0 {
-            self.notice().into_iter().for_each(|notice| effects.event("notice", notice));
-        }
-        self.steps += 1;
-        let controls = self.controls(effects);
-        self.car.drive(controls, &self.conditions, STEP_S);
-        self.place = self.trip.course.place(
-            &self.car.pose,
-            self.place.along_m + self.car.speed_mps * STEP_S,
-            self.place.reach_m,
-        );
-        self.car.pose.z = if self.place.in_lane { self.place.z } else { self.referee.ground_m };
-        self.standing_steps = if self.car.is_standing() { self.standing_steps + 1 } else { 0 };
-        if let Some(leader) = &mut self.leader {
-            leader.lead.touch_m += leader.lead.speed_mps * STEP_S;
-        }
-        if self.steps.is_multiple_of(STEPS_PER_TRAFFIC_STEP) {
-            self.move_traffic();
-            self.judge(effects);
-            self.follow_pass(effects);
-            self.play_hazard(effects);
-            self.watch_people();
-            self.leader = self.find_leader();
-            self.look_for_shortcuts();
-        }
-        if self.steps.is_multiple_of(STEPS_PER_SECOND) {
-            self.navigate(effects);
-        }
-        let at_goal = self.place.in_lane && (self.trip.course.goal_m - self.place.along_m).abs() <= ARRIVED_WITHIN_M;
-        self.arrived = at_goal && self.car.speed_mps.abs() < ARRIVED_MPS;
-        self.ending().into_iter().for_each(|outcome| effects.end(outcome));
+pub fn advance(scene: &mut Scene, car: &mut Car, hazards: &mut Hazards, effects: &mut Effects) {
+    if scene.steps == 0 {
+        scene.notice().into_iter().for_each(|notice| effects.event("notice", notice));
     }
-
-    pub(super) fn ending(&self) -> Option<Outcome> {
-        // Someone who drives for themselves may take as long as they like.
-        let late = self.time_s() > self.trip.deadline_s && self.hand_steps == 0;
-        if self.arrived { Some(Outcome::Arrived) } else { late.then_some(Outcome::Timeout) }
+    scene.steps += 1;
+    let wanted = pedals(scene, car, effects);
+    car.vehicle.drive(wanted, &scene.conditions, STEP_S);
+    car.on_course = car.trip.course.locate(
+        &car.vehicle.pose,
+        car.on_course.along_m + car.vehicle.speed_mps * STEP_S,
+        car.on_course.reach_m,
+    );
+    car.vehicle.pose.z = if car.on_course.in_lane { car.on_course.z } else { car.referee.ground_m };
+    car.standing_steps = if car.vehicle.is_standing() { car.standing_steps + 1 } else { 0 };
+    if let Some(leader) = &mut car.leader {
+        leader.lead.touch_m += leader.lead.speed_mps * STEP_S;
     }
-
-    fn controls(&mut self, effects: &mut Effects) -> Controls {
-        let braking = Controls {
-            acceleration_mps2: -self.conditions.hardest_braking_mps2,
-            steer: self.car.steer,
-            reverse: false,
-        };
-        let wanted = match &self.driver {
-            Driver::Person(hands) => {
-                self.hand_steps += 1;
-                effects.driven_by_hand();
-                return hands.controls(&self.car);
-            }
-            // Until its first answer the car coasts.
-            Driver::Brain(None) => Controls { acceleration_mps2: -self.car.speed_mps.clamp(-1.0, 1.0), ..braking },
-            Driver::Brain(Some(manoeuvre)) => {
-                let lead = self.leader.map(|leader| leader.lead);
-                manoeuvre.controls(&self.car, self.place.along_m, &self.trip.course, lead, &self.conditions, STEP_S)
-            }
-        };
-        if self.assist == Assist::Open || !self.needs_safety_brake() {
-            return wanted;
-        }
-        if self.safety_brake_step.replace(self.steps).is_none_or(|last| self.steps - last > SAME_BRAKING_STEPS) {
-            self.referee.counters.safety_brakes += 1;
-            effects.event("safety_brake", "The safety brake acted to prevent a collision.");
-        }
-        Controls { steer: wanted.steer, ..braking }
+    if scene.steps.is_multiple_of(STEPS_PER_TRAFFIC_STEP) {
+        move_traffic(scene, car);
+        judge(scene, car, effects);
+        car.follow_pass(scene, effects);
+        hazards.play(scene, car, effects);
+        car.watch_people(scene);
+        car.leader = car.find_leader(scene);
+        car.look_for_shortcuts(scene);
     }
-
-    pub(super) fn move_traffic(&mut self) {
-        let guest = Guest {
-            pose: self.car.pose,
-            speed_mps: self.car.speed_mps,
-            along_m: self.place.in_lane.then_some(self.place.along_m),
-            settled: self.is_settled_in_lane(),
-            stages: &self.trip.course.stages,
-            goal_m: self.trip.course.goal_m,
-        };
-        self.traffic.step(&self.city, Some(&guest));
-        self.traffic.locate(&self.city);
-        self.people.step(&self.city, &mut self.traffic, Some(&guest));
+    if scene.steps.is_multiple_of(STEPS_PER_SECOND) {
+        car.navigate(scene, effects);
     }
+    let at_goal = car.on_course.in_lane && (car.trip.course.goal_m - car.on_course.along_m).abs() <= ARRIVED_WITHIN_M;
+    car.arrived = at_goal && car.vehicle.speed_mps.abs() < ARRIVED_MPS;
+    let (speed_mps, left_m) = (car.vehicle.speed_mps.abs(), car.on_course.left_m);
+    car.style.add_step(STEP_S, speed_mps, car.referee.limit_mps, left_m, car.remaining_m());
+    car.ending(scene).into_iter().for_each(|outcome| effects.end(outcome));
+}
 
-    /// Shows the referee the car, and stops whatever has collided.
-    fn judge(&mut self, effects: &mut Effects) {
-        let (before, now) = (self.referee.last_pose(), self.car.pose);
-        let sighting = Sighting { pose: now, speed_mps: self.car.speed_mps };
-        self.referee.look(&self.city.map, sighting, self.traffic.time_s(), effects);
-        let other = |car| Sighting { pose: *self.traffic.pose(car), speed_mps: self.traffic.motion(car).speed_mps };
-        let in_lanes = self.traffic.ids().filter(|&car| !self.traffic.is_aside(car));
-        self.referee.judge_lane_change(&self.city.map, in_lanes.map(other), effects);
-        let mut blocked = self.referee.hits_building(&self.city.map, effects);
-        // The car may drive out of a collision, but not farther in.
-        let nears = |pose: &Pose| (pose.position - now.position).norm() < (pose.position - before.position).norm();
-        let touched = |(_, pose): &(usize, &Pose)| touch(&now, pose, 0.0);
-        let parked =
-            self.parked_cars(now.position, now.position, REACH_M / 2.0).filter(touched).min_by_key(|bay| bay.0);
-        if let Some((bay, pose)) = parked.map(|(bay, pose)| (bay, *pose)) {
-            blocked |= self.referee.hits_parked_car(bay, &pose, effects) && nears(&pose);
+fn pedals(scene: &Scene, car: &mut Car, effects: &mut Effects) -> Pedals {
+    let braking =
+        Pedals { acceleration_mps2: -scene.conditions.hardest_braking_mps2, steer: car.vehicle.steer, reverse: false };
+    let wanted = match &car.driver {
+        Driver::Person(input) => {
+            car.hand_steps += 1;
+            effects.driven_by_hand();
+            return input.pedals(&car.vehicle);
         }
-        for id in 0..self.people.walkers.len() {
-            let walker = &self.people.walkers[id];
-            if (walker.pose.position - now.position).norm_squared() > WATCHED_M * WATCHED_M {
-                continue;
-            }
-            let is_in_road = walker.crossing_left_m(&self.city).is_some_and(|left_m| left_m > LAST_STEPS_M);
-            let person = Sighting { pose: walker.pose, speed_mps: walker.speed_mps };
-            if self.referee.hits_pedestrian(id, person, is_in_road, effects) && nears(&person.pose) {
-                self.people.knock_down(id);
-                blocked = true;
-            }
+        // Until its first answer the car coasts.
+        Driver::Brain(None) => Pedals { acceleration_mps2: -car.vehicle.speed_mps.clamp(-1.0, 1.0), ..braking },
+        Driver::Brain(Some(manoeuvre)) => {
+            let lead = car.leader.map(|leader| leader.lead);
+            manoeuvre.pedals(&car.vehicle, car.on_course.along_m, &car.trip.course, lead, &scene.conditions, STEP_S)
         }
-        for car in self.traffic.ids() {
-            let pose = *self.traffic.pose(car);
-            if (pose.position - now.position).norm_squared() > WATCHED_M * WATCHED_M {
-                continue;
-            }
-            let speed_mps = self.traffic.motion(car).speed_mps;
-            if self.traffic.is_rider(car) {
-                let pose = self.traffic.rider_pose(&self.city, car, &pose);
-                if self.referee.hits_cyclist(car, Sighting { pose, speed_mps }, effects) {
-                    blocked |= nears(&pose);
-                    self.traffic.halt(car);
-                }
-            } else if self.referee.hits_car(car, Sighting { pose, speed_mps }, effects) {
+    };
+    if car.assist == Assist::Open || !car.needs_safety_brake(scene) {
+        return wanted;
+    }
+    if car.safety_brake_step.replace(scene.steps).is_none_or(|last| scene.steps - last > SAME_BRAKING_STEPS) {
+        car.referee.counters.safety_brakes += 1;
+        effects.event("safety_brake", "The safety brake acted to prevent a collision.");
+    }
+    Pedals { steer: wanted.steer, ..braking }
+}
+
+fn move_traffic(scene: &mut Scene, car: &Car) {
+    let ego = EgoCar {
+        pose: car.vehicle.pose,
+        speed_mps: car.vehicle.speed_mps,
+        along_m: car.on_course.in_lane.then_some(car.on_course.along_m),
+        settled: car.is_settled_in_lane(),
+        sections: &car.trip.course.sections,
+        goal_m: car.trip.course.goal_m,
+    };
+    scene.traffic.step(&scene.city, Some(&ego));
+    scene.traffic.locate(&scene.city);
+    scene.people.step(&scene.city, &mut scene.traffic, Some(&ego));
+}
+
+/// Shows the referee the car, and stops whatever has collided.
+fn judge(scene: &mut Scene, car: &mut Car, effects: &mut Effects) {
+    let (before, now) = (car.referee.last_pose(), car.vehicle.pose);
+    let sighting = Sighting { pose: now, speed_mps: car.vehicle.speed_mps };
+    car.referee.look(&scene.city.map, sighting, scene.traffic.time_s(), effects);
+    let other = |id| Sighting { pose: *scene.traffic.pose(id), speed_mps: scene.traffic.motion(id).speed_mps };
+    let in_lanes = scene.traffic.ids().filter(|&id| !scene.traffic.is_aside(id));
+    car.referee.judge_lane_change(&scene.city.map, in_lanes.map(other), effects);
+    let mut blocked = car.referee.hits_building(&scene.city.map, effects);
+    // The car may drive out of a collision, but not farther in.
+    let nears = |pose: &Pose| (pose.position - now.position).norm() < (pose.position - before.position).norm();
+    let touched = |(_, pose): &(usize, &Pose)| touch(&now, pose, 0.0);
+    let parked = scene.parked_cars(now.position, now.position, REACH_M / 2.0).filter(touched).min_by_key(|bay| bay.0);
+    if let Some((bay, pose)) = parked.map(|(bay, pose)| (bay, *pose)) {
+        blocked |= car.referee.hits_parked_car(bay, &pose, effects) && nears(&pose);
+    }
+    for id in 0..scene.people.pedestrians.len() {
+        let pedestrian = &scene.people.pedestrians[id];
+        if (pedestrian.pose.position - now.position).norm_squared() > WATCHED_M * WATCHED_M {
+            continue;
+        }
+        let is_in_road = pedestrian.crossing_left_m(&scene.city).is_some_and(|left_m| left_m > LAST_STEPS_M);
+        let person = Sighting { pose: pedestrian.pose, speed_mps: pedestrian.speed_mps };
+        if car.referee.hits_pedestrian(id, person, is_in_road, effects) && nears(&person.pose) {
+            scene.people.knock_down(id);
+            blocked = true;
+        }
+    }
+    for id in scene.traffic.ids() {
+        let pose = *scene.traffic.pose(id);
+        if (pose.position - now.position).norm_squared() > WATCHED_M * WATCHED_M {
+            continue;
+        }
+        let speed_mps = scene.traffic.motion(id).speed_mps;
+        if scene.traffic.is_cyclist(id) {
+            let pose = scene.traffic.cyclist_pose(&scene.city, id, &pose);
+            if car.referee.hits_cyclist(id, Sighting { pose, speed_mps }, effects) {
                 blocked |= nears(&pose);
-                if speed_mps * pose.direction.dot(&(now.position - pose.position)) > 0.0 {
-                    self.traffic.halt(car);
-                }
+                scene.traffic.halt(id);
+            }
+        } else if car.referee.hits_car(id, Sighting { pose, speed_mps }, effects) {
+            blocked |= nears(&pose);
+            if speed_mps * pose.direction.dot(&(now.position - pose.position)) > 0.0 {
+                scene.traffic.halt(id);
             }
         }
-        if blocked {
-            self.car = Vehicle { steer: self.car.steer, ..Vehicle::at_rest(before) };
-            self.referee.car_was_put(before);
-            self.place =
-                self.trip.course.place(&before, self.place.along_m - sighting.speed_mps * 0.1, self.place.reach_m);
-        }
+    }
+    if blocked {
+        car.vehicle = Vehicle { steer: car.vehicle.steer, ..Vehicle::at_rest(before) };
+        car.referee.car_was_put(before);
+        car.on_course =
+            car.trip.course.locate(&before, car.on_course.along_m - sighting.speed_mps * 0.1, car.on_course.reach_m);
     }
 }

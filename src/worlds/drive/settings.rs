@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::view::DriveWeather;
+use super::weather::DriveWeather;
 use crate::input::{Problem, within, word};
 use crate::sim::{RequestCap, WorldSettings};
 
@@ -14,11 +14,8 @@ const MAX_CYCLISTS: u32 = 200;
 #[serde(deny_unknown_fields)]
 pub struct DriveSettings {
     pub cars: u32,
-    #[serde(default)]
     pub pedestrians: u32,
-    #[serde(default)]
     pub cyclists: u32,
-    #[serde(default)]
     pub parked_percent: u32,
     #[serde(deserialize_with = "word")]
     pub weather: DriveWeather,

@@ -1,8 +1,19 @@
 //! What the weather does to grip, speeds and sight, for every car alike.
 
-use super::view::DriveWeather;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 const GRAVITY_MPS2: f64 = 9.81;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DriveWeather {
+    #[default]
+    Dry,
+    Rain,
+    Fog,
+    Snow,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Conditions {

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use super::{GRID, HELSINKI, Ride, always};
 use crate::citymap::Vec2;
 use crate::sim::{World, seeded_rng};
-use crate::worlds::drive::view::{DriveMove, DriveSituation, DriveWeather};
+use crate::worlds::drive::car::DriveMove;
+use crate::worlds::drive::decide::DriveSituation;
+use crate::worlds::drive::weather::DriveWeather;
 
 fn destination(point: Vec2) -> Value {
     json!({ "type": "set_destination", "x": point.x, "y": point.y })
@@ -22,7 +24,7 @@ fn the_car_goes_where_it_is_sent_however_often_that_changes_on_the_way() {
         for _ in 0..15 {
             let lanes = HELSINKI.map.drivable_lanes();
             let point = HELSINKI.map[lanes[rng.random_range(0..lanes.len())]].path.pose_at(3.0).position;
-            if !ride.drive.arrived && ride.command(destination(point)).is_ok() {
+            if !ride.drive.car.arrived && ride.command(destination(point)).is_ok() {
                 (sent_to, ride.answer) = (Some(point), None);
             }
             let _ = ride.command(json!({ "type": "choose_route", "index": 0 }));
@@ -30,26 +32,26 @@ fn the_car_goes_where_it_is_sent_however_often_that_changes_on_the_way() {
         }
         let drive = ride.finish(DriveSituation::by_rules);
         assert!(drive.score().success, "seed {seed}: {}", drive.score().metrics.text());
-        assert!((drive.car.pose.position - sent_to.unwrap()).norm() < 15.0);
+        assert!((drive.car.vehicle.pose.position - sent_to.unwrap()).norm() < 15.0);
     }
 }
 
 #[test]
 fn choosing_an_alternative_swaps_it_with_the_route() {
     let mut ride =
-        (0..).map(|seed| Ride::guarded(&GRID, 0, seed)).find(|ride| ride.drive.trip.routes.len() > 1).unwrap();
+        (0..).map(|seed| Ride::guarded(&GRID, 0, seed)).find(|ride| ride.drive.car.trip.routes.len() > 1).unwrap();
     let before = ride.drive.layout();
     ride.command(json!({ "type": "choose_route", "index": 0 })).unwrap();
     let after = ride.drive.layout();
     assert_eq!((&after.route.path, &after.alternatives[0].path), (&before.alternatives[0].path, &before.route.path));
     let drive = ride.finish(DriveSituation::by_rules);
-    assert!(drive.arrived && (drive.referee.counters.distance_m - after.route.length_m).abs() < 10.0);
+    assert!(drive.car.arrived && (drive.car.referee.counters.distance_m - after.route.length_m).abs() < 10.0);
 }
 
 #[test]
 fn a_refused_command_says_why_and_changes_nothing() {
     let mut ride = Ride::guarded(&GRID, 10, 0);
-    let here = ride.drive.car.pose.position + ride.drive.car.pose.direction;
+    let here = ride.drive.car.vehicle.pose.position + ride.drive.car.vehicle.pose.direction;
     assert!(ride.command(destination(here)).unwrap_err().contains("already there"));
     assert!(ride.command(json!({ "type": "set_conditions", "cars": 99999 })).unwrap_err().contains("0 to 2000"));
     ride.wait(5);
@@ -79,10 +81,10 @@ fn conditions_change_before_the_start_and_keep_the_trip() {
 #[test]
 fn a_car_that_overshoots_its_destination_is_sent_round_again() {
     let mut ride = Ride::guarded(&GRID, 0, 1);
-    assert!(ride.until(300, always(DriveMove::KeepLaneTarget), |drive| drive.revision > 0));
-    assert!(ride.drive.remaining_m() > 100.0);
-    ride.drive.trip.deadline_s = f64::MAX;
-    assert!(ride.finish(DriveSituation::by_rules).arrived);
+    assert!(ride.until(300, always(DriveMove::KeepLaneTarget), |drive| drive.car.route_revision > 0));
+    assert!(ride.drive.car.remaining_m() > 100.0);
+    ride.drive.car.trip.deadline_s = f64::MAX;
+    assert!(ride.finish(DriveSituation::by_rules).car.arrived);
 }
 
 #[test]
@@ -91,15 +93,15 @@ fn the_autopilot_finds_its_way_back_from_the_verge_and_a_reset_is_counted() {
         let mut ride = Ride::guarded(&GRID, 20, seed);
         ride.command(json!({ "type": "drive", "throttle": 0.4, "steer": -0.4 })).unwrap();
         assert!(!ride.drive.wants_decision(u32::MAX), "nobody is asked while a person drives");
-        assert!(ride.until(20, DriveSituation::by_rules, |drive| drive.place.left_m < -3.0));
+        assert!(ride.until(20, DriveSituation::by_rules, |drive| drive.car.on_course.left_m < -3.0));
         if reset {
             ride.command(json!({ "type": "reset_to_lane" })).unwrap();
-            assert!(ride.drive.place.in_lane && ride.drive.car.speed_mps == 0.0);
+            assert!(ride.drive.car.on_course.in_lane && ride.drive.car.vehicle.speed_mps == 0.0);
         }
         ride.command(json!({ "type": "set_autopilot", "on": true })).unwrap();
         let drive = ride.finish(DriveSituation::by_rules);
-        assert!(drive.arrived, "seed {seed}");
-        assert_eq!(drive.referee.counters.lane_resets, u32::from(reset));
+        assert!(drive.car.arrived, "seed {seed}");
+        assert_eq!(drive.car.referee.counters.lane_resets, u32::from(reset));
         assert!(!(reset && drive.score().success));
     }
 }

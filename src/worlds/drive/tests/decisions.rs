@@ -1,9 +1,10 @@
 use super::{GRID, HELSINKI, Ride, at_random, full_city, settings, successes};
 use crate::sim::{Assist, Reading, Readings, Wording, World};
-use crate::worlds::drive::Drive;
-use crate::worlds::drive::prompt::MAX_STYLE_CHARS;
+use crate::worlds::drive::car::{DriveMove, DriveReason};
+use crate::worlds::drive::decide::{DriveRisk, DriveSituation, MAX_STYLE_CHARS};
 use crate::worlds::drive::settings::DriveSettings;
-use crate::worlds::drive::view::{DriveMove, DriveReason, DriveRisk, DriveSituation, DriveWeather};
+use crate::worlds::drive::state::Drive;
+use crate::worlds::drive::weather::DriveWeather;
 
 fn wording() -> Wording {
     Wording::parse(Drive::INFO.wording.as_bytes()).unwrap()
@@ -13,7 +14,7 @@ fn wording() -> Wording {
 fn find(assist: Assist, wanted: impl Fn(&DriveSituation) -> bool) -> (Ride, DriveSituation) {
     let found = (0..20).find_map(|seed| {
         let mut ride = Ride::new(&GRID, settings(0), seed, assist);
-        ride.until(200, DriveSituation::by_rules, |d| d.steps % 6 == 0 && wanted(&d.situation())).then_some(ride)
+        ride.until(200, DriveSituation::by_rules, |d| d.scene.steps % 6 == 0 && wanted(&d.situation())).then_some(ride)
     });
     let ride = found.unwrap();
     let situation = ride.drive.situation();
@@ -31,14 +32,14 @@ fn rules_arrives_in_comfort_and_random_mostly_does_not_arrive() {
         let (mut rules_passes, mut random_passes) = (0, 0);
         for seed in 0..10 {
             let ride = Ride::guarded(city, 40, seed);
-            assert!((345.0..=1405.0).contains(&ride.drive.trip.length_m));
+            assert!((345.0..=1405.0).contains(&ride.drive.car.trip.length_m));
             let drive = ride.finish(DriveSituation::by_rules);
-            assert!(drive.referee.uncomfortable_s < 0.03 * drive.time_s());
+            assert!(drive.car.referee.uncomfortable_s < 0.03 * drive.scene.time_s());
             rules_passes += u32::from(drive.score().success);
         }
         for seed in 0..4 {
             let drive = Ride::guarded(city, 40, seed).finish(at_random(seed));
-            assert_eq!(drive.referee.counters.collisions, 0);
+            assert_eq!(drive.car.referee.counters.collisions, 0);
             random_passes += u32::from(drive.score().success);
         }
         assert!(rules_passes == 10 && random_passes <= 1, "{rules_passes} and {random_passes}");
@@ -81,7 +82,7 @@ fn a_pick_that_has_become_unsafe_is_held_and_the_car_slows() {
     let held = drive.apply(&situation, "keep_lane_hold", None, &mut effects);
     assert_eq!(held.unwrap_err(), "by now it runs the red light");
     (0..300).for_each(|_| drive.step(&mut effects));
-    assert_eq!((drive.car.speed_mps, drive.referee.counters.red_lights), (0.0, 0));
+    assert_eq!((drive.car.vehicle.speed_mps, drive.car.referee.counters.red_lights), (0.0, 0));
 }
 
 #[test]
@@ -95,7 +96,8 @@ fn questions_come_every_250_ms_near_a_junction_and_every_650_ms_on_the_open_road
     let first_asks_after = |ride: Ride| (1..).find(|&steps| ride.drive.wants_decision(steps)).unwrap();
     assert_eq!(first_asks_after(find(Assist::Guarded, nearing_red).0), 8);
     let mut ride = Ride::guarded(&GRID, 0, 0);
-    assert!(ride.until(100, DriveSituation::by_rules, |drive| drive.car.speed_mps > 5.0 && !drive.is_near_anything()));
+    assert!(ride.until(100, DriveSituation::by_rules, |drive| drive.car.vehicle.speed_mps > 5.0
+        && !drive.car.is_near_anything(&drive.scene)));
     assert_eq!(first_asks_after(ride), 20);
 }
 

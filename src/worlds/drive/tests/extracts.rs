@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{full_city, load, successes, watch};
 use crate::citymap::import::{Extract, Options, import};
-use crate::worlds::drive::view::DriveWeather;
+use crate::worlds::drive::weather::DriveWeather;
 
 #[test]
 #[ignore = "needs SHARED_DIR"]

@@ -2,9 +2,11 @@ use serde_json::json;
 
 use super::{GRID, HELSINKI, Ride, always, full_city, settings};
 use crate::sim::{Assist, World};
-use crate::worlds::drive::Drive;
+use crate::worlds::drive::car::DriveMove;
+use crate::worlds::drive::decide::{DriveDoing, DriveSituation};
 use crate::worlds::drive::settings::DriveSettings;
-use crate::worlds::drive::view::{DriveDoing, DriveMove, DriveSituation, DriveWeather};
+use crate::worlds::drive::state::Drive;
+use crate::worlds::drive::weather::DriveWeather;
 
 const KINDS: [&str; 5] = ["hard_braking", "cut_in", "red_light_runner", "blocked_lane", "hidden_pedestrian"];
 
@@ -12,7 +14,7 @@ const KINDS: [&str; 5] = ["hard_braking", "cut_in", "red_light_runner", "blocked
 fn meet(kind: &str, seed: u64) -> Option<Ride> {
     let mut ride = Ride::new(&GRID, DriveSettings { parked_percent: 50, ..settings(0) }, seed, Assist::Open);
     ride.command(json!({ "type": "add_hazard", "kind": kind })).ok()?;
-    ride.until(300, DriveSituation::by_rules, |drive| drive.hazards_played == 1).then_some(ride)
+    ride.until(300, DriveSituation::by_rules, |drive| drive.hazards.played == 1).then_some(ride)
 }
 
 #[test]
@@ -23,8 +25,8 @@ fn rules_copes_with_each_hazard_in_a_full_city_with_no_safety_filter() {
             let mut ride = Ride::new(if seed < 4 { &GRID } else { &HELSINKI }, full_city(weather), seed, Assist::Open);
             if ride.command(json!({ "type": "add_hazard", "kind": kind })).is_ok() {
                 let drive = ride.finish(DriveSituation::by_rules);
-                assert!(drive.score().success, "{kind}, seed {seed}: {:?}", drive.referee.counters);
-                met += drive.hazards_played;
+                assert!(drive.score().success, "{kind}, seed {seed}: {:?}", drive.car.referee.counters);
+                met += drive.hazards.played;
             }
         }
         assert!(met >= 3, "{kind} happened {met} times");
@@ -35,7 +37,7 @@ fn rules_copes_with_each_hazard_in_a_full_city_with_no_safety_filter() {
 fn each_hazard_catches_a_driver_who_just_holds_the_speed() {
     for kind in KINDS {
         let crashes = |mut ride: Ride| {
-            ride.until(8, always(DriveMove::KeepLaneHold), |drive| drive.referee.counters.collisions > 0)
+            ride.until(8, always(DriveMove::KeepLaneHold), |drive| drive.car.referee.counters.collisions > 0)
         };
         let outcomes: Vec<bool> = (0..8).filter_map(|seed| meet(kind, seed)).map(crashes).collect();
         assert!(2 * outcomes.iter().filter(|&&crashed| crashed).count() > outcomes.len(), "{kind}: {outcomes:?}");
@@ -62,9 +64,9 @@ fn a_broken_down_car_is_passed_only_when_the_other_lane_is_clear() {
             waits += u32::from(pass.is_some_and(|pass| !pass.offered));
             situation.by_rules()
         };
-        if ride.until(300, pick, |drive| drive.passing.is_some()) {
-            assert!(ride.until(30, DriveSituation::by_rules, |drive| drive.passing.is_none()), "seed {seed}");
-            assert!(ride.drive.place.in_lane && ride.drive.referee.is_clean(), "seed {seed}");
+        if ride.until(300, pick, |drive| drive.car.passing.is_some()) {
+            assert!(ride.until(30, DriveSituation::by_rules, |drive| drive.car.passing.is_none()), "seed {seed}");
+            assert!(ride.drive.car.on_course.in_lane && ride.drive.car.referee.is_clean(), "seed {seed}");
             passes += 1;
         }
     }

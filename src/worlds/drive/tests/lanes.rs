@@ -3,9 +3,10 @@ use serde_json::json;
 use super::{GRID, Ride};
 use crate::citymap::Pose;
 use crate::sim::{Effects, World};
-use crate::worlds::drive::Drive;
+use crate::worlds::drive::car::DriveMove;
+use crate::worlds::drive::decide::{DriveRisk, DriveSituation};
 use crate::worlds::drive::referee::{Referee, Sighting};
-use crate::worlds::drive::view::{DriveMove, DriveRisk, DriveSituation};
+use crate::worlds::drive::state::Drive;
 
 fn changing_whenever_it_can(situation: &DriveSituation) -> DriveMove {
     situation.offered().map(|option| option.id).find(|kind| kind.changes_lane()).unwrap_or_else(|| situation.by_rules())
@@ -21,10 +22,10 @@ fn a_driver_who_weaves_through_a_crowd_takes_only_safe_gaps_and_still_has_a_rout
             changing_whenever_it_can(situation)
         };
         ride.until(100, weave, |_| false);
-        ride.drive.trip.deadline_s = f64::MAX;
+        ride.drive.car.trip.deadline_s = f64::MAX;
         let drive = ride.finish(DriveSituation::by_rules);
         assert!(drive.score().success, "seed {seed}: {}", drive.score().metrics.text());
-        changes += drive.referee.lane_changes;
+        changes += drive.car.referee.lane_changes;
     }
     assert!(changes >= 5 && refused > 0, "{changes} changes, {refused} refused");
 }
@@ -32,15 +33,15 @@ fn a_driver_who_weaves_through_a_crowd_takes_only_safe_gaps_and_still_has_a_rout
 #[test]
 fn traffic_changes_lane_to_pass_a_car_that_is_parked_on_an_avenue() {
     let on_avenue = |drive: &Drive| {
-        let stage = drive.trip.course.stage(drive.place.along_m);
-        GRID.map[stage.lane].left.is_some() && (60.0..75.0).contains(&(drive.place.along_m - stage.start_m))
+        let section = drive.car.trip.course.section(drive.car.on_course.along_m);
+        GRID.map[section.lane].left.is_some() && (60.0..75.0).contains(&(drive.car.on_course.along_m - section.start_m))
     };
     let mut ride = (0..).map(|seed| Ride::guarded(&GRID, 200, seed)).find(|ride| on_avenue(&ride.drive)).unwrap();
     ride.command(json!({ "type": "set_autopilot", "on": false })).unwrap();
-    let (own, mut came_from_behind, mut passed) = (ride.drive.car.pose, Vec::new(), 0);
+    let (own, mut came_from_behind, mut passed) = (ride.drive.car.vehicle.pose, Vec::new(), 0);
     ride.until(400, DriveSituation::by_rules, |drive| {
-        for car in drive.cars_within(50.0) {
-            let from_own = drive.traffic.pose(car).position - own.position;
+        for car in drive.car.cars_within(&drive.scene, 50.0) {
+            let from_own = drive.scene.traffic.pose(car).position - own.position;
             let (ahead_m, aside_m) = (from_own.dot(&own.direction), from_own.perp(&own.direction).abs());
             if ahead_m < 0.0 && aside_m < 0.5 && !came_from_behind.contains(&car) {
                 came_from_behind.push(car);
@@ -52,7 +53,7 @@ fn traffic_changes_lane_to_pass_a_car_that_is_parked_on_an_avenue() {
         false
     });
     assert!(passed > 0);
-    assert_eq!(ride.drive.referee.counters.collisions, 0);
+    assert_eq!(ride.drive.car.referee.counters.collisions, 0);
 }
 
 #[test]

@@ -11,13 +11,16 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
+use super::audit::{TrafficReport, audit};
+use super::car::DriveMove;
 use super::city::City;
+use super::decide::DriveSituation;
 use super::people::People;
+use super::scene::STEPS_PER_SECOND;
 use super::settings::DriveSettings;
-use super::traffic::{Traffic, TrafficReport, audit};
-use super::view::{DriveMove, DriveSituation, DriveWeather};
-use super::weather::Conditions;
-use super::{Drive, STEPS_PER_SECOND};
+use super::state::Drive;
+use super::traffic::Traffic;
+use super::weather::{Conditions, DriveWeather};
 use crate::input::typed;
 use crate::sim::{Assist, Effects, World};
 
@@ -71,7 +74,7 @@ impl Ride {
         mut done: impl FnMut(&Drive) -> bool,
     ) -> bool {
         for _ in 0..seconds * STEPS_PER_SECOND {
-            if self.drive.ending().is_some() || done(&self.drive) {
+            if self.drive.car.ending(&self.drive.scene).is_some() || done(&self.drive) {
                 break;
             }
             if self.answer.is_none() && self.drive.wants_decision(self.since_asked) {
@@ -98,7 +101,7 @@ impl Ride {
     }
 
     fn command(&mut self, command: Value) -> Result<(), String> {
-        self.drive.command(typed(&command).unwrap(), self.drive.steps > 0, &mut self.effects)
+        self.drive.command(typed(&command).unwrap(), self.drive.scene.steps > 0, &mut self.effects)
     }
 }
 

@@ -3,15 +3,18 @@ use serde_json::json;
 use super::{GRID, HELSINKI, Ride, always, full_city, settings};
 use crate::citymap::{Light, Pose};
 use crate::sim::{Assist, World};
-use crate::worlds::drive::Drive;
+use crate::worlds::drive::body::touches_building;
+use crate::worlds::drive::car::DriveMove;
+use crate::worlds::drive::decide::DriveSituation;
 use crate::worlds::drive::people::People;
+use crate::worlds::drive::referee::DriveCounters;
 use crate::worlds::drive::settings::DriveSettings;
+use crate::worlds::drive::state::Drive;
 use crate::worlds::drive::traffic::Traffic;
-use crate::worlds::drive::view::{DriveCounters, DriveMove, DriveSituation, DriveWeather};
-use crate::worlds::drive::weather::Conditions;
+use crate::worlds::drive::weather::{Conditions, DriveWeather};
 
 fn total(drives: &[Drive], counter: impl Fn(&DriveCounters) -> u32) -> u32 {
-    drives.iter().map(|drive| counter(&drive.referee.counters)).sum()
+    drives.iter().map(|drive| counter(&drive.car.referee.counters)).sum()
 }
 
 fn busy(weather: DriveWeather) -> DriveSettings {
@@ -48,7 +51,7 @@ fn a_driver_who_ignores_people_is_counted_and_a_hit_halves_the_score() {
         total(&drives, |c| c.close_passes),
     ];
     assert!(faults.iter().all(|&count| count > 0), "{faults:?}");
-    for drive in drives.iter().filter(|drive| drive.referee.counters.pedestrians_hit > 0) {
+    for drive in drives.iter().filter(|drive| drive.car.referee.counters.pedestrians_hit > 0) {
         assert!(drive.score().points <= 50.0 && !drive.score().success);
     }
 }
@@ -62,8 +65,8 @@ fn ramming_a_cyclist_or_a_parked_car_is_a_collision() {
     let swerve = |seed| {
         let mut ride = Ride::new(&GRID, DriveSettings { parked_percent: 100, ..settings(0) }, seed, Assist::Open);
         ride.command(json!({ "type": "drive", "throttle": 0.5, "steer": -0.2 })).unwrap();
-        ride.until(6, DriveSituation::by_rules, |drive| drive.referee.counters.collisions > 0)
-            && ride.drive.referee.buildings_hit == 0
+        ride.until(6, DriveSituation::by_rules, |drive| drive.car.referee.counters.collisions > 0)
+            && ride.drive.car.referee.buildings_hit == 0
     };
     assert!((0..8).any(swerve));
 }
@@ -79,12 +82,12 @@ fn people_cross_at_a_signal_only_while_its_traffic_has_red() {
     let (mut crossings, mut waited_until_s) = (0, [0.0; 200]);
     for _ in 0..3000 {
         traffic.step(city, None);
-        for (walker, until_s) in people.walkers.iter().zip(&mut waited_until_s) {
-            if walker.is_waiting() {
+        for (pedestrian, until_s) in people.pedestrians.iter().zip(&mut waited_until_s) {
+            if pedestrian.is_waiting() {
                 *until_s = traffic.time_s();
             }
             for (lane, _) in
-                lines.iter().filter(|(_, line)| (line.position - walker.pose.position).norm_squared() < 0.1)
+                lines.iter().filter(|(_, line)| (line.position - pedestrian.pose.position).norm_squared() < 0.1)
             {
                 assert_eq!(map.signal(*lane, *until_s).unwrap().light, Light::Red);
                 crossings += 1;
@@ -102,20 +105,19 @@ fn parked_cars_and_walls_hide_what_is_behind_them() {
     for (parked_percent, is_seen) in [(0, true), (1, false)] {
         let mut drive =
             Drive::new(&GRID, &DriveSettings { parked_percent, ..settings(0) }, 0, Assist::Guarded).unwrap();
-        drive.car.pose = beside(3.5);
-        assert_eq!(drive.sees(&beside(-1.5)), is_seen);
-        let ahead = |ahead_m: f64| Pose { position: drive.car.pose.position + van.direction * ahead_m, ..van };
-        assert!(drive.sees(&ahead(79.0)) && !drive.sees(&ahead(81.0)));
+        drive.car.vehicle.pose = beside(3.5);
+        assert_eq!(drive.car.sees(&drive.scene, &beside(-1.5)), is_seen);
+        let ahead = |ahead_m: f64| Pose { position: drive.car.vehicle.pose.position + van.direction * ahead_m, ..van };
+        assert!(drive.car.sees(&drive.scene, &ahead(79.0)) && !drive.car.sees(&drive.scene, &ahead(81.0)));
         let house = GRID.map.buildings_near(van.position, 30.0).next().unwrap();
         let indoors =
             house.footprint.outline.0.iter().sum::<crate::citymap::Vec2>() / house.footprint.outline.0.len() as f64;
-        assert!(!drive.sees(&Pose { position: indoors, ..van }));
+        assert!(!drive.car.sees(&drive.scene, &Pose { position: indoors, ..van }));
     }
 }
 
 #[test]
 fn nobody_parks_on_a_road_or_in_a_building() {
-    use crate::worlds::drive::body::touches_building;
     let (map, bays, mut tracks) = (&HELSINKI.map, &HELSINKI.streets().bays, Vec::new());
     assert!(bays.len() > 200);
     for bay in bays {

@@ -5,9 +5,10 @@ use serde_json::json;
 use super::{GRID, Ride, always, settings};
 use crate::citymap::Pose;
 use crate::sim::{Assist, Effects, World};
-use crate::worlds::drive::Drive;
-use crate::worlds::drive::referee::{Referee, Sighting};
-use crate::worlds::drive::view::{DriveCounters, DriveMove, DriveReason, DriveSituation};
+use crate::worlds::drive::car::{DriveMove, DriveReason};
+use crate::worlds::drive::decide::{DriveSituation, recheck};
+use crate::worlds::drive::referee::{DriveCounters, Referee, Sighting};
+use crate::worlds::drive::state::Drive;
 
 /// Several trips by a driver who does `wrong` where it applies, and otherwise what Rules would.
 fn trips(cars: u32, assist: Assist, wrong: impl Fn(&DriveSituation) -> Option<DriveMove>) -> Vec<Drive> {
@@ -16,7 +17,7 @@ fn trips(cars: u32, assist: Assist, wrong: impl Fn(&DriveSituation) -> Option<Dr
 }
 
 fn sum(drives: &[Drive], counter: impl Fn(&DriveCounters) -> u32) -> u32 {
-    drives.iter().map(|drive| counter(&drive.referee.counters)).sum()
+    drives.iter().map(|drive| counter(&drive.car.referee.counters)).sum()
 }
 
 fn ignoring(reasons: &[DriveReason]) -> impl Fn(&DriveSituation) -> Option<DriveMove> {
@@ -29,8 +30,8 @@ fn red_lights_and_missed_stops_are_counted_apart_cost_their_share_and_get_no_saf
     let signs = trips(0, Assist::Open, ignoring(&[DriveReason::StopSign]));
     assert!(sum(&reds, |c| c.red_lights) > 0 && sum(&reds, |c| c.stop_signs_missed) == 0);
     assert!(sum(&signs, |c| c.stop_signs_missed) > 0 && sum(&signs, |c| c.red_lights) == 0);
-    for drive in reds.iter().chain(&signs).filter(|drive| drive.arrived) {
-        let DriveCounters { red_lights, stop_signs_missed, safety_brakes, .. } = drive.referee.counters;
+    for drive in reds.iter().chain(&signs).filter(|drive| drive.car.arrived) {
+        let DriveCounters { red_lights, stop_signs_missed, safety_brakes, .. } = drive.car.referee.counters;
         let expected = 100.0 * 0.7f64.powi(red_lights as i32) * 0.8f64.powi(stop_signs_missed as i32);
         assert!((drive.score().points - expected).abs() < 0.01);
         assert_eq!((drive.score().success, safety_brakes), (red_lights + stop_signs_missed == 0, 0));
@@ -43,19 +44,21 @@ fn the_guarded_assist_keeps_the_same_driver_within_the_law() {
         (s.stop_with != Some(DriveMove::StopAtDestination)).then_some(DriveMove::KeepLaneTarget)
     });
     assert_eq!(sum(&drives, |c| c.red_lights + c.stop_signs_missed + c.collisions), 0);
-    assert!(drives.iter().all(|drive| drive.arrived));
+    assert!(drives.iter().all(|drive| drive.car.arrived));
 }
 
 #[test]
 fn hurrying_is_speeding_and_in_traffic_it_crashes() {
     let alone = trips(0, Assist::Guarded, |s| s.stop_with.is_none().then_some(DriveMove::KeepLaneFast));
     assert!(
-        alone.iter().any(|drive| drive.arrived && drive.referee.counters.speeding_s > 2.0 && !drive.score().success)
+        alone
+            .iter()
+            .any(|drive| drive.car.arrived && drive.car.referee.counters.speeding_s > 2.0 && !drive.score().success)
     );
     let in_traffic = trips(300, Assist::Open, |_| Some(DriveMove::KeepLaneFast));
     assert!(sum(&in_traffic, |c| c.collisions_at_fault) >= 3);
     assert_eq!(sum(&in_traffic, |c| c.safety_brakes), 0);
-    assert!(in_traffic.iter().any(|drive| drive.referee.uncomfortable_s > 0.5));
+    assert!(in_traffic.iter().any(|drive| drive.car.referee.uncomfortable_s > 0.5));
 }
 
 #[test]
@@ -64,15 +67,16 @@ fn the_safety_brake_saves_a_car_whose_brain_has_gone_quiet() {
     for seed in 0..6 {
         let mut ride = Ride::guarded(&GRID, 300, seed);
         let closing = |drive: &Drive| {
-            let slow = drive.leader.is_some_and(|leader| leader.lead.speed_mps < 0.1 && leader.alignment > 0.9);
-            slow && drive.car.speed_mps > 5.0 && drive.recheck(DriveMove::KeepLaneHold).1.is_ok()
+            let slow = drive.car.leader.is_some_and(|leader| leader.lead.speed_mps < 0.1 && leader.alignment > 0.9);
+            slow && drive.car.vehicle.speed_mps > 5.0
+                && recheck(&drive.scene, &drive.car, DriveMove::KeepLaneHold).1.is_ok()
         };
         if ride.until(120, DriveSituation::by_rules, closing) {
             let Ride { drive, effects, .. } = &mut ride;
             drive.apply(&drive.situation(), "keep_lane_hold", None, effects).unwrap();
             (0..200).for_each(|_| drive.step(effects));
-            assert_eq!(drive.referee.counters.collisions_at_fault, 0, "seed {seed}");
-            brakes += drive.referee.counters.safety_brakes;
+            assert_eq!(drive.car.referee.counters.collisions_at_fault, 0, "seed {seed}");
+            brakes += drive.car.referee.counters.safety_brakes;
         }
     }
     assert!(brakes > 0);
@@ -86,11 +90,11 @@ fn a_car_that_leaves_the_road_is_timed_and_stopped_by_a_building() {
         ride.command(json!({ "type": "drive", "throttle": 0.5, "steer": -1 })).unwrap();
         ride.wait(3);
         ride.command(json!({ "type": "drive", "throttle": 0.5, "steer": 0 })).unwrap();
-        if ride.until(20, DriveSituation::by_rules, |drive| drive.referee.buildings_hit > 0) {
-            let wall = ride.drive.car.pose.position;
+        if ride.until(20, DriveSituation::by_rules, |drive| drive.car.referee.buildings_hit > 0) {
+            let wall = ride.drive.car.vehicle.pose.position;
             ride.wait(10);
-            let referee = &ride.drive.referee;
-            assert!((ride.drive.car.pose.position - wall).norm() < 1.0, "it must not pass through");
+            let referee = &ride.drive.car.referee;
+            assert!((ride.drive.car.vehicle.pose.position - wall).norm() < 1.0, "it must not pass through");
             assert_eq!(referee.counters.collisions, 1, "pushing on is no new collision");
             assert!(referee.penalty_factor() <= 0.65);
             assert!(referee.counters.off_road_s > 10.0 && !referee.is_clean());

@@ -5,14 +5,14 @@ use serde_json::json;
 use super::{GRID, HELSINKI, Ride, full_city, load, settings, watch};
 use crate::citymap::{Control, LaneId, Light, Pose, Vec2, import};
 use crate::sim::World;
-use crate::worlds::drive::Drive;
+use crate::worlds::drive::audit::audit;
 use crate::worlds::drive::body::{HALF_LENGTH_M, touch};
 use crate::worlds::drive::city::City;
 use crate::worlds::drive::people::People;
 use crate::worlds::drive::settings::DriveSettings;
-use crate::worlds::drive::traffic::{Traffic, audit};
-use crate::worlds::drive::view::DriveWeather;
-use crate::worlds::drive::weather::Conditions;
+use crate::worlds::drive::state::Drive;
+use crate::worlds::drive::traffic::Traffic;
+use crate::worlds::drive::weather::{Conditions, DriveWeather};
 
 fn traffic(city: &City, cars: u32, weather: DriveWeather, seed: u64) -> Traffic {
     Traffic::new(city, [cars, 0], Conditions::of(weather), seed, None)
@@ -100,9 +100,9 @@ fn traffic_queues_behind_a_car_that_is_parked_askew_and_never_hits_it() {
         ride.wait(1);
         ride.command(json!({ "type": "drive", "throttle": 0, "steer": 0, "brake": true })).unwrap();
         ride.wait(120);
-        assert_eq!(ride.drive.referee.counters.collisions, 0, "seed {seed}");
-        let waits = |car: usize| ride.drive.traffic.motion(car).speed_mps < 0.1;
-        queues += usize::from(ride.drive.cars_within(9.0).any(waits));
+        assert_eq!(ride.drive.car.referee.counters.collisions, 0, "seed {seed}");
+        let waits = |car: usize| ride.drive.scene.traffic.motion(car).speed_mps < 0.1;
+        queues += usize::from(ride.drive.car.cars_within(&ride.drive.scene, 9.0).any(waits));
     }
     assert!(queues >= 3, "{queues}");
 }

@@ -5,32 +5,26 @@
 
 use super::following::crowding;
 use super::queues::LegId;
-use super::{GUEST, Guest, Traffic};
+use super::state::{Change, EGO, EgoCar, Traffic};
 use crate::citymap::{CAR_LENGTH_M, ConnectorId, LaneId, LanePosition, Pose, left_of};
 use crate::worlds::drive::city::City;
 
-/// Each car thinks about it once in this many steps.
-const STEPS_PER_THOUGHT: usize = 10;
+/// Each car considers a change of lane once in this many steps.
+const STEPS_PER_REVIEW: usize = 10;
 const POLITENESS: f64 = 0.3;
-/// These three are in the IDM's crowding term, which is braking as a share of the car's best acceleration.
+/// The least gain that is worth a change, the push towards a turn's lane, and the most braking that a change may cause.
+/// All are shares of a car's best acceleration, as the crowding term of the Intelligent Driver Model is.
 const WORTHWHILE: f64 = 0.2;
 const TURN_BIAS: f64 = 1.0;
 const BEARABLE: f64 = 1.0;
 const LEAST_GAP_M: f64 = 3.0;
 /// A change keeps this far from both ends of a lane.
 const CLEAR_OF_ENDS_M: f64 = 8.0;
-/// Nobody changes lane this near to a guest that is not settled in one.
-const CLEAR_OF_GUEST_M: f64 = 50.0;
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Change {
-    from_m: f64,
-    length_m: f64,
-    pub to_left: bool,
-}
+/// Nobody changes lane this near to an ego car that is not settled in one.
+const CLEAR_OF_EGO_M: f64 = 50.0;
 
 /// The cars in a lane's queue just ahead of and behind a place, with the gaps to them.
-pub(super) struct Slot {
+pub(super) struct Gap {
     pub leader: Option<(usize, f64)>,
     pub follower: Option<(LegId, f64)>,
 }
@@ -45,34 +39,34 @@ impl Traffic {
         car + self.cars.len() / 2
     }
 
-    pub(super) fn consider_changing(&mut self, city: &City, id: usize, guest: Option<&Guest>) {
+    pub(super) fn consider_changing(&mut self, city: &City, id: usize, ego: Option<&EgoCar>) {
         let car = &self.cars[id];
-        if !(self.steps as usize + id).is_multiple_of(STEPS_PER_THOUGHT)
+        if !(self.steps as usize + id).is_multiple_of(STEPS_PER_REVIEW)
             || car.change.is_some()
             || car.left_m != 0.0
-            || car.stunt.is_some()
-            || self.is_rider(id)
+            || car.role.is_some()
+            || self.is_cyclist(id)
         {
             return;
         }
-        let (stage, along_m, speed_mps) = (self.queues.first_leg(id).stage, car.along_m, car.speed_mps);
-        let lane = &city.map[stage.lane];
-        let here = LanePosition { lane: stage.lane, along_m: along_m - stage.start_m };
-        let wary = |guest: &Guest| {
-            !(guest.settled && self.guest_is_queued())
-                && (guest.pose.position - self.poses[id].position).norm() < CLEAR_OF_GUEST_M
+        let (section, along_m, speed_mps) = (self.queues.first_leg(id).section, car.along_m, car.speed_mps);
+        let lane = &city.map[section.lane];
+        let here = LanePosition { lane: section.lane, along_m: along_m - section.start_m };
+        let wary = |ego: &EgoCar| {
+            !(ego.settled && self.ego_is_queued())
+                && (ego.pose.position - self.poses[id].position).norm() < CLEAR_OF_EGO_M
         };
-        if lane.left.or(lane.right).is_none() || !self.may_leave_lane(city, id) || guest.is_some_and(wary) {
+        if lane.left.or(lane.right).is_none() || !self.may_leave_lane(city, id) || ego.is_some_and(wary) {
             return;
         }
-        let wish = self.wish(city, id, stage.lane);
+        let wish = self.wish(city, id, section.lane);
         let towards_wish = |lane: LaneId| {
             let wished_road = city.map[city.map[wish].to].road;
             city.drivable_exits(lane).find(|&exit| city.map[city.map[exit].to].road == wished_road)
         };
-        let own_exit = towards_wish(stage.lane);
+        let own_exit = towards_wish(section.lane);
         if let Some(exit) = own_exit {
-            self.queues.redirect(id, city.stage(exit, stage.start_m));
+            self.queues.redirect(id, city.section(exit, section.start_m));
         }
         let lanes_from_wish = |lane: LaneId| {
             let rank = |lane: LaneId| city.map[city.map[lane].road].lanes.binary_search(&lane).unwrap_or_default();
@@ -82,17 +76,17 @@ impl Traffic {
             let Some(side) = side.filter(|&side| city.map[side].drivable) else { continue };
             let bias = match (own_exit, towards_wish(side)) {
                 (Some(_), Some(_)) => 0.0,
-                (None, _) if lanes_from_wish(side) < lanes_from_wish(stage.lane) => TURN_BIAS,
+                (None, _) if lanes_from_wish(side) < lanes_from_wish(section.lane) => TURN_BIAS,
                 _ => continue,
             };
             let Some(there) = city.beside(here, side) else { continue };
-            let (old, new) = (self.slot(id, here), self.slot(id, there));
+            let (old, new) = (self.gap(id, here), self.gap(id, there));
             if self.gain(&old, &new, speed_mps) + bias > WORTHWHILE && self.is_safe(city, there, &new, speed_mps) {
                 let exit = towards_wish(side).unwrap_or_else(|| self.any_exit(city, side));
                 let ghost = self.ghost(id);
-                self.queues.join(ghost, stage, Some(self.queues.first_id(id)));
+                self.queues.join(ghost, section, Some(self.queues.first_id(id)));
                 self.queues.finish_leg(id);
-                self.queues.join(id, city.stage(exit, along_m - there.along_m), new.follower.map(|behind| behind.0));
+                self.queues.join(id, city.section(exit, along_m - there.along_m), new.follower.map(|behind| behind.0));
                 (self.cars[ghost].along_m, self.cars[ghost].speed_mps) = (along_m, speed_mps);
                 self.cars[id].change = Some(Change { from_m: along_m, length_m: change_length_m(speed_mps), to_left });
                 self.lane_changes += 1;
@@ -112,10 +106,10 @@ impl Traffic {
     /// Whether a car is clear of both junctions, with a straight run and the room to get across.
     pub(super) fn may_leave_lane(&self, city: &City, id: usize) -> bool {
         let (car, leg) = (&self.cars[id], self.queues.first_leg(id));
-        let here = LanePosition { lane: leg.stage.lane, along_m: car.along_m - leg.stage.start_m };
+        let here = LanePosition { lane: leg.section.lane, along_m: car.along_m - leg.section.start_m };
         !leg.claimed
-            && !self.closures.touch(leg.stage.lane)
-            && city.lane_speed_mps(&leg.stage, car.along_m) > 0.9 * leg.stage.limit_mps
+            && !self.closures.touch(leg.section.lane)
+            && city.lane_speed_mps(&leg.section, car.along_m) > 0.9 * leg.section.limit_mps
             && self.has_run(
                 city,
                 here,
@@ -135,49 +129,49 @@ impl Traffic {
             && leader.is_none_or(leaves_room)
     }
 
-    pub(super) fn slot(&self, id: usize, place: LanePosition) -> Slot {
-        let mut slot = Slot { leader: None, follower: None };
+    pub(super) fn gap(&self, id: usize, place: LanePosition) -> Gap {
+        let mut gap = Gap { leader: None, follower: None };
         for leg in self.queues.queue(place.lane).filter(|leg| leg.car() != id) {
-            let ahead_m = self.cars[leg.car()].along_m - self.queues[leg].stage.start_m - place.along_m;
+            let ahead_m = self.cars[leg.car()].along_m - self.queues[leg].section.start_m - place.along_m;
             if ahead_m >= 0.0 {
-                slot.leader = Some((leg.car(), ahead_m - CAR_LENGTH_M));
+                gap.leader = Some((leg.car(), ahead_m - CAR_LENGTH_M));
                 break;
             }
-            slot.follower = Some((leg, -ahead_m - CAR_LENGTH_M));
+            gap.follower = Some((leg, -ahead_m - CAR_LENGTH_M));
         }
-        slot
+        gap
     }
 
-    /// How hard a car at `speed_mps` brakes in a slot, and how hard it makes the one behind brake.
-    fn strains(&self, slot: &Slot, speed_mps: f64) -> (f64, f64) {
+    /// How hard a car at `speed_mps` brakes in a gap, and how hard it makes the one behind brake.
+    fn strains(&self, gap: &Gap, speed_mps: f64) -> (f64, f64) {
         let strain =
             |own_mps, gap_m, their_mps| crowding(own_mps, gap_m, their_mps, self.conditions.easy_braking_mps2).powi(2);
         (
-            slot.leader.map_or(0.0, |(car, gap_m)| strain(speed_mps, gap_m, self.cars[car].speed_mps)),
-            slot.follower.map_or(0.0, |(leg, gap_m)| strain(self.cars[leg.car()].speed_mps, gap_m, speed_mps)),
+            gap.leader.map_or(0.0, |(car, gap_m)| strain(speed_mps, gap_m, self.cars[car].speed_mps)),
+            gap.follower.map_or(0.0, |(leg, gap_m)| strain(self.cars[leg.car()].speed_mps, gap_m, speed_mps)),
         )
     }
 
-    fn gain(&self, old: &Slot, new: &Slot, speed_mps: f64) -> f64 {
+    fn gain(&self, old: &Gap, new: &Gap, speed_mps: f64) -> f64 {
         let ((own_now, behind_now), (own_then, behind_then)) =
             (self.strains(old, speed_mps), self.strains(new, speed_mps));
         own_now - own_then + POLITENESS * (behind_now - behind_then)
     }
 
-    /// Whether a car can take a slot with no hard braking by it or the one behind.
-    pub(super) fn fits(&self, slot: &Slot, speed_mps: f64) -> bool {
-        let (own, behind) = self.strains(slot, speed_mps);
-        // The guest sees a car only once it is in the way, so it needs more warning.
+    /// Whether a car can take a gap with no hard braking by it or the one behind.
+    pub(super) fn fits(&self, gap: &Gap, speed_mps: f64) -> bool {
+        let (own, behind) = self.strains(gap, speed_mps);
+        // The ego car sees a car only once it is in the way, so it needs more warning.
         let yields = |(leg, gap_m): (LegId, f64)| {
-            gap_m > LEAST_GAP_M && !self.queues[leg].claimed && behind < if leg.car() == GUEST { 0.3 } else { BEARABLE }
+            gap_m > LEAST_GAP_M && !self.queues[leg].claimed && behind < if leg.car() == EGO { 0.3 } else { BEARABLE }
         };
-        own < BEARABLE && slot.follower.is_none_or(yields)
+        own < BEARABLE && gap.follower.is_none_or(yields)
     }
 
-    pub(super) fn is_safe(&self, city: &City, there: LanePosition, slot: &Slot, speed_mps: f64) -> bool {
-        self.fits(slot, speed_mps)
+    pub(super) fn is_safe(&self, city: &City, there: LanePosition, gap: &Gap, speed_mps: f64) -> bool {
+        self.fits(gap, speed_mps)
             && !self.closures.touch(there.lane)
-            && self.has_run(city, there, slot.leader, speed_mps)
+            && self.has_run(city, there, gap.leader, speed_mps)
             && self.has_room(city, there.lane, 1)
     }
 
@@ -197,7 +191,7 @@ impl Traffic {
         let Some(change) = self.cars[id].change.filter(|change| along_m < change.from_m + change.length_m) else {
             return settled;
         };
-        let from = self.queues.first_leg(self.ghost(id)).stage.pose(&city.map, along_m);
+        let from = self.queues.first_leg(self.ghost(id)).section.pose(&city.map, along_m);
         let (share, between) = ((along_m - change.from_m) / change.length_m, settled.position - from.position);
         let slope = settled.direction.perp(&between) * 6.0 * share * (1.0 - share) / change.length_m;
         let direction = (settled.direction + left_of(settled.direction) * slope).normalize();

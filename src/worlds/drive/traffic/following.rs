@@ -1,7 +1,7 @@
 //! How hard a car accelerates: the Intelligent Driver Model behind other cars, and even braking for lines and bends.
 
 use super::queues::LegId;
-use super::{GUEST, Guest, Traffic};
+use super::state::{EGO, EgoCar, Traffic};
 use crate::citymap::{CAR_LENGTH_M, ConflictKind};
 use crate::worlds::drive::body::HALF_LENGTH_M;
 use crate::worlds::drive::city::{City, FOLLOWING_M, Meeting};
@@ -12,7 +12,7 @@ const HEADWAY_S: f64 = 1.2;
 /// Cars aim to stop this far short of a line or a conflict.
 const SHORT_M: f64 = 0.5;
 
-/// What a claim's earlier ones mean for it.
+/// What a car must do about another that claimed the same junction before it.
 pub(super) enum Precedence {
     /// The other car is this far ahead, centre to centre, on the same or a forking path.
     Follow { car: usize, ahead_m: f64 },
@@ -50,34 +50,34 @@ impl Restraint {
 
 impl Traffic {
     /// A car's acceleration, and the nearest place at which it has to stop.
-    pub(super) fn plan_speed(&self, city: &City, id: usize, guest: Option<&Guest>) -> (f64, f64) {
+    pub(super) fn plan_speed(&self, city: &City, id: usize, ego: Option<&EgoCar>) -> (f64, f64) {
         let car = &self.cars[id];
-        if car.shaken_s > 0.0 {
+        if car.halted_s > 0.0 {
             return (if car.speed_mps > 0.0 { -self.conditions.hardest_braking_mps2 } else { 0.0 }, car.along_m);
         }
         let (speed_mps, easy_mps2) = (car.speed_mps, self.conditions.easy_braking_mps2);
         let mut restraint = Restraint { speed_mps, easy_mps2, crowding: 0.0, most_mps2: ACCELERATION_MPS2 };
-        let pace = car.keenness * self.conditions.speed_factor;
-        let (mut wanted_mps, mut stop_m, heeds_guest) =
+        let pace = car.limit_share * self.conditions.speed_factor;
+        let (mut wanted_mps, mut stop_m, heeds_ego) =
             (0.0, car.lets_in_at_m.unwrap_or(f64::MAX), !self.is_reckless(id));
         for leg_id in self.queues.legs(id) {
             let leg = &self.queues[leg_id];
-            let stage = &leg.stage;
+            let section = &leg.section;
             let mut speed_from = |from_m: f64, dry_mps: f64| match from_m - car.along_m {
                 ..=0.0 => wanted_mps = car.top_mps.min(dry_mps * pace),
                 in_m => restraint.slow_to(dry_mps * pace, in_m.max(2.0)),
             };
-            speed_from(stage.start_m, city.lane_speed_mps(stage, car.along_m));
-            speed_from(stage.line_m, city.exit_speed_mps(stage, car.along_m));
+            speed_from(section.start_m, city.lane_speed_mps(section, car.along_m));
+            speed_from(section.line_m, city.exit_speed_mps(section, car.along_m));
             if let Some((leader, ahead_m)) = self.leader_on_lane(leg_id) {
                 restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[leader].speed_mps);
             }
-            stop_m = stop_m.min(self.closures.ahead_m(stage, car.along_m) - SHORT_M);
+            stop_m = stop_m.min(self.closures.ahead_m(section, car.along_m) - SHORT_M);
             if !leg.claimed {
-                stop_m = stop_m.min(stage.line_m - HALF_LENGTH_M - SHORT_M);
+                stop_m = stop_m.min(section.line_m - HALF_LENGTH_M - SHORT_M);
                 break;
             }
-            for earlier in self.queues.claims_before(leg_id).filter(|earlier| heeds_guest || earlier.car() != GUEST) {
+            for earlier in self.queues.claims_before(leg_id).filter(|earlier| heeds_ego || earlier.car() != EGO) {
                 match self.precedence(city, leg_id, earlier) {
                     Some(Precedence::Follow { car, ahead_m }) => {
                         restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[car].speed_mps);
@@ -89,13 +89,13 @@ impl Traffic {
         }
         if car.change.is_some() {
             let old = self.queues.first_id(self.ghost(id));
-            stop_m = stop_m.min(self.closures.ahead_m(&self.queues[old].stage, car.along_m) - SHORT_M);
+            stop_m = stop_m.min(self.closures.ahead_m(&self.queues[old].section, car.along_m) - SHORT_M);
             if let Some((leader, ahead_m)) = self.leader_on_lane(old) {
                 restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[leader].speed_mps);
             }
         }
         if let Some((gap_m, their_speed_mps)) =
-            guest.filter(|_| heeds_guest).and_then(|guest| self.guest_ahead(city, id, stop_m, guest))
+            ego.filter(|_| heeds_ego).and_then(|ego| self.ego_ahead(city, id, stop_m, ego))
         {
             restraint.follow(gap_m, their_speed_mps);
         }
@@ -112,7 +112,7 @@ impl Traffic {
     /// The car ahead in a leg's queue, while it is on that lane. Before and after, the junctions' claims order the two.
     pub(super) fn leader_on_lane(&self, id: LegId) -> Option<(usize, f64)> {
         let ahead = self.queues[id].ahead.filter(|&ahead| self.queues.is_current(ahead))?;
-        let (own, theirs) = (&self.queues[id].stage, &self.queues[ahead].stage);
+        let (own, theirs) = (&self.queues[id].section, &self.queues[ahead].section);
         let their_m = self.cars[ahead.car()].along_m;
         let ahead_m = (their_m - theirs.start_m) - (self.cars[id.car()].along_m - own.start_m);
         (their_m < theirs.line_m + CAR_LENGTH_M).then_some((ahead.car(), ahead_m))
@@ -122,7 +122,7 @@ impl Traffic {
         if earlier.car() == id.car() {
             return None;
         }
-        let (own, theirs) = (&self.queues[id].stage, &self.queues[earlier].stage);
+        let (own, theirs) = (&self.queues[id].section, &self.queues[earlier].section);
         let into_m = self.cars[id.car()].along_m - own.line_m;
         let their_into_m = self.cars[earlier.car()].along_m - theirs.line_m;
         let follow = |extra_m: f64| {

@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 use std::ops::Index;
 
 use crate::citymap::{JunctionId, LaneId};
-use crate::worlds::drive::city::{City, Stage};
+use crate::worlds::drive::city::{City, Section};
 
 /// A car that would need more to keep its speed slows down.
 pub const MAX_LEGS: usize = 8;
@@ -32,7 +32,7 @@ impl LegId {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Leg {
-    pub stage: Stage,
+    pub section: Section,
     pub claimed: bool,
     /// Its neighbours in the lane's queue.
     pub ahead: Option<LegId>,
@@ -83,14 +83,14 @@ impl Index<LegId> for Queues {
 }
 
 impl Leg {
-    fn new(stage: Stage) -> Self {
-        Self { stage, claimed: false, ahead: None, behind: None, earlier: None, later: None }
+    fn new(section: Section) -> Self {
+        Self { section, claimed: false, ahead: None, behind: None, earlier: None, later: None }
     }
 }
 
 impl Queues {
     pub fn new(city: &City, cars: usize) -> Self {
-        let unused = Leg::new(city.stage(Default::default(), 0.0));
+        let unused = Leg::new(city.section(Default::default(), 0.0));
         Self {
             legs: vec![unused; cars * MAX_LEGS],
             slots: vec![Slots { order: std::array::from_fn(|slot| slot as u8), count: 0 }; cars],
@@ -154,10 +154,10 @@ impl Queues {
     }
 
     /// Adds a leg to a car's way, just ahead of `behind` in the lane's queue, or else at its back.
-    pub fn join(&mut self, car: usize, stage: Stage, behind: Option<LegId>) {
+    pub fn join(&mut self, car: usize, section: Section, behind: Option<LegId>) {
         behind.into_iter().for_each(|follower| self.revoke(follower));
         self.slots[car].count += 1;
-        let (id, lane) = (self.last_id(car), stage.lane.index());
+        let (id, lane) = (self.last_id(car), section.lane.index());
         let ahead = match behind {
             Some(follower) => self.leg_mut(follower).ahead.replace(id),
             None => self.lanes[lane].last.replace(id),
@@ -165,7 +165,7 @@ impl Queues {
         if let Some(ahead) = ahead {
             self.leg_mut(ahead).behind = Some(id);
         }
-        *self.leg_mut(id) = Leg { ahead, behind, ..Leg::new(stage) };
+        *self.leg_mut(id) = Leg { ahead, behind, ..Leg::new(section) };
         self.lanes[lane].length += 1;
         if self.lanes[lane].next_up == behind {
             self.lanes[lane].next_up = Some(id);
@@ -173,16 +173,16 @@ impl Queues {
     }
 
     /// Gives a car the claim for its last leg, which must be next up, and `next` as its new last leg.
-    pub fn claim(&mut self, car: usize, next: Stage) {
+    pub fn claim(&mut self, car: usize, next: Section) {
         let id = self.last_id(car);
-        let Leg { stage, behind, .. } = self[id];
-        let earlier = self.latest_claims[stage.junction.index()].replace(id);
+        let Leg { section, behind, .. } = self[id];
+        let earlier = self.latest_claims[section.junction.index()].replace(id);
         if let Some(earlier) = earlier {
             self.leg_mut(earlier).later = Some(id);
         }
         let leg = self.leg_mut(id);
         (leg.claimed, leg.earlier, leg.later) = (true, earlier, None);
-        self.lanes[stage.lane.index()].next_up = behind;
+        self.lanes[section.lane.index()].next_up = behind;
         self.join(car, next, None);
     }
 
@@ -197,14 +197,14 @@ impl Queues {
         self.leave_lane(next);
         self.slots[id.car()].free_last();
         self.leave_junction(id);
-        let lane = self[id].stage.lane;
+        let lane = self[id].section.lane;
         self.lanes[lane.index()].next_up = Some(id);
     }
 
     /// Changes the exit of a car's last leg.
-    pub fn redirect(&mut self, car: usize, stage: Stage) {
+    pub fn redirect(&mut self, car: usize, section: Section) {
         let id = self.last_id(car);
-        self.leg_mut(id).stage = stage;
+        self.leg_mut(id).section = section;
     }
 
     pub fn finish_leg(&mut self, car: usize) {
@@ -219,8 +219,8 @@ impl Queues {
     }
 
     fn leave_lane(&mut self, id: LegId) {
-        let Leg { stage, ahead, behind, .. } = self[id];
-        let lane = stage.lane.index();
+        let Leg { section, ahead, behind, .. } = self[id];
+        let lane = section.lane.index();
         match behind {
             Some(behind) => self.leg_mut(behind).ahead = ahead,
             None => self.lanes[lane].last = ahead,
@@ -235,10 +235,10 @@ impl Queues {
     }
 
     fn leave_junction(&mut self, id: LegId) {
-        let Leg { stage, earlier, later, .. } = self[id];
+        let Leg { section, earlier, later, .. } = self[id];
         match later {
             Some(later) => self.leg_mut(later).earlier = earlier,
-            None => self.latest_claims[stage.junction.index()] = earlier,
+            None => self.latest_claims[section.junction.index()] = earlier,
         }
         if let Some(earlier) = earlier {
             self.leg_mut(earlier).later = later;

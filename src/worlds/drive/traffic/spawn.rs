@@ -4,9 +4,11 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::closures::Closures;
+use super::cyclists::IN_LANE_M;
+use super::exits::suits_cyclists;
+use super::hazards::MAX_HAZARDS;
 use super::queues::Queues;
-use super::riders::{IN_LANE_M, Rider};
-use super::{Car, MAX_STUNTS, Traffic, suits_cyclists};
+use super::state::{Cyclist, Traffic, TrafficCar};
 use crate::citymap::{LaneId, LanePosition, Vec2};
 use crate::sim::seeded_rng;
 use crate::worlds::drive::body::HALF_LENGTH_M;
@@ -18,7 +20,7 @@ const TRAFFIC_STREAM: u64 = 1;
 const PLACES_PER_CAR: u32 = 12;
 /// On a large map the cars share about this much lane each, round the trip.
 const LANE_PER_CAR_M: f64 = 200.0;
-const CLEAR_OF_GUEST_M: f64 = 12.0;
+const CLEAR_OF_EGO_M: f64 = 12.0;
 /// A map takes one cyclist for this many cars that it has room for.
 const CARS_PER_CYCLIST: u32 = 4;
 
@@ -41,7 +43,7 @@ impl Traffic {
         let home = trip.map(|(start, goal)| keep_nearest(city, &mut lanes, cars, city.map.pose(start).position, goal));
         let mut places: Vec<LanePosition> = lanes.iter().flat_map(|&lane| places_on(city, lane)).collect();
         if let Some((start, _)) = trip {
-            places.retain(|place| place.lane != start.lane || (place.along_m - start.along_m).abs() > CLEAR_OF_GUEST_M);
+            places.retain(|place| place.lane != start.lane || (place.along_m - start.along_m).abs() > CLEAR_OF_EGO_M);
         }
         let mut rng = seeded_rng(seed, TRAFFIC_STREAM);
         let (for_cars, rest) = places.partial_shuffle(&mut rng, cars);
@@ -52,10 +54,10 @@ impl Traffic {
         let mut places: Vec<(LanePosition, usize)> = for_cyclists.iter().chain(&*for_cars).copied().zip(1..).collect();
         places.sort_by(|(a, _), (b, _)| a.lane.cmp(&b.lane).then(b.along_m.total_cmp(&a.along_m)));
 
-        let slots = 2 * (places.len() + MAX_STUNTS) + 1;
+        let slots = 2 * (places.len() + MAX_HAZARDS) + 1;
         let mut traffic = Self {
-            cars: vec![Car::default(); slots],
-            riders: vec![Rider { out_m: IN_LANE_M, aside: None }; for_cyclists.len()],
+            cars: vec![TrafficCar::default(); slots],
+            cyclists: vec![Cyclist { out_m: IN_LANE_M, aside: None }; for_cyclists.len()],
             closures: Closures::new(city.map.lanes.len()),
             queues: Queues::new(city, slots),
             conditions,
@@ -66,12 +68,12 @@ impl Traffic {
             poses: vec![city.map[lanes[0]].path.start(); places.len() + 1],
         };
         for (place, id) in places {
-            traffic.cars[id] = Car::at(place.along_m, traffic.rng.random_range(0.85..1.05));
-            if traffic.is_rider(id) {
+            traffic.cars[id] = TrafficCar::at(place.along_m, traffic.rng.random_range(0.85..1.05));
+            if traffic.is_cyclist(id) {
                 traffic.cars[id].top_mps = traffic.rng.random_range(4.5..6.0) * conditions.speed_factor;
             }
             let exit = traffic.exit_for(city, id, place.lane);
-            traffic.queues.join(id, city.stage(exit, 0.0), None);
+            traffic.queues.join(id, city.section(exit, 0.0), None);
         }
         traffic.locate(city);
         traffic

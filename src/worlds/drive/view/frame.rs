@@ -1,41 +1,21 @@
-//! What changes during a run: the layout now and then, and the frame all the time.
+//! What changes all the time during a run.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{DriveHazard, DriveTurn, DriveWeather, Point};
+use crate::citymap::Pose;
+use crate::sim::{rounded, rounded_point};
+use crate::worlds::drive::body::Point;
+use crate::worlds::drive::car::{Car, DriveNextTurn, Driver, Pass};
+use crate::worlds::drive::city::{LEFT_LAMP, RIGHT_LAMP};
+use crate::worlds::drive::hazards::{DriveHazard, Hazards};
+use crate::worlds::drive::referee::DriveCounters;
+use crate::worlds::drive::scene::Scene;
 
-/// A new world already has a seeded trip, so there is always a route.
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct DriveLayout {
-    pub destination: Point,
-    /// Empty if the street has no name.
-    pub destination_street: String,
-    pub route: DriveRoute,
-    /// Up to two other ways, from where the route was planned.
-    pub alternatives: Vec<DriveRoute>,
-    /// The `time_s` by which the car must arrive.
-    pub deadline_s: f64,
-    /// How many other cars there are.
-    pub cars: u32,
-    pub pedestrians: u32,
-    pub cyclists: u32,
-    pub parked_percent: u32,
-    pub weather: DriveWeather,
-    /// How far a driver sees in this weather.
-    pub sight_m: f64,
-    /// Something to tell the user, such as that the map is too small for the cars asked for.
-    pub notice: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct DriveRoute {
-    /// Along the middle of the lanes, from where it was planned to the destination.
-    pub path: Vec<Point>,
-    pub length_m: f64,
-    /// At the speed limits, with no waiting.
-    pub time_s: f64,
-}
+/// These keep a frame under 4 KB. People take the place of cars.
+const MAX_CARS_IN_FRAME: usize = 72;
+const MAX_PEOPLE_IN_FRAME: usize = 32;
+const PEOPLE_SHOWN_WITHIN_M: f64 = 200.0;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct DriveFrame {
@@ -57,14 +37,14 @@ pub struct DriveFrame {
     pub on_road: bool,
     pub limit_mps: f64,
     pub street: String,
-    /// Along the route. Draw its last `remaining_m` to show only what lies ahead.
+    /// The distance left along the route. Draw its last `remaining_m` to show only what lies ahead.
     pub remaining_m: f64,
     /// Null when the route goes straight on to the destination.
     pub next_turn: Option<DriveNextTurn>,
     pub counters: DriveCounters,
     /// The nearest other cars: up to 72, or 44 among a crowd of people.
     pub cars: Vec<DriveCar>,
-    /// With the cyclists, the nearest 32 within 200 m.
+    /// Pedestrians and cyclists together are the nearest 32 within 200 m.
     pub people: Vec<DrivePedestrian>,
     pub cyclists: Vec<DriveCyclist>,
     /// The hazard that is armed and has not happened yet.
@@ -84,33 +64,74 @@ pub struct DriveCyclist(pub u32, pub f64, pub f64, pub f64, pub f64);
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct DriveCar(pub u32, pub f64, pub f64, pub f64, pub f64, pub u8);
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct DriveNextTurn {
-    pub turn: DriveTurn,
-    pub in_m: f64,
-    /// The street that it leads into; empty if that has no name.
-    pub street: String,
+pub fn frame_of(scene: &Scene, car: &Car, hazards: &Hazards) -> DriveFrame {
+    let (vehicle, course, along_m) = (&car.vehicle, &car.trip.course, car.on_course.along_m);
+    let (people, cyclists) = people_near(scene, car);
+    let most_cars = MAX_CARS_IN_FRAME - (people.len() + cyclists.len()) * 7 / 8;
+    let mut ids: Vec<usize> = scene.traffic.car_ids().collect();
+    if ids.len() > most_cars {
+        ids.sort_by_cached_key(|&id| (scene.traffic.pose(id).position - vehicle.pose.position).norm_squared() as u64);
+        ids.truncate(most_cars);
+    }
+    let other = |id: usize| {
+        let pose = scene.traffic.pose(id);
+        let [x, y, z] = rounded_point(pose.beside(0.0));
+        DriveCar(id as u32, x, y, z, rounded(pose.heading()), scene.traffic.lamps(&scene.city, id))
+    };
+    let manoeuvre = if let Driver::Brain(manoeuvre) = car.driver { manoeuvre } else { None };
+    let braking = vehicle.is_standing() || vehicle.acceleration_mps2 * vehicle.speed_mps.signum() < -0.7;
+    let towards = |left_m: f64| if left_m > 0.0 { LEFT_LAMP } else { RIGHT_LAMP };
+    let indicator = match manoeuvre {
+        Some(_) if let Some(Pass { swing, .. }) = car.passing => {
+            towards(if along_m < swing.back_m[0] { swing.left_m } else { -swing.left_m })
+        }
+        Some(_) if !car.is_settled_in_lane() => towards(-car.on_course.left_m),
+        Some(_) if course.section(along_m).line_m < course.goal_m => {
+            course.section(along_m).indicator(&scene.city.map, along_m)
+        }
+        _ => 0,
+    };
+    DriveFrame {
+        position: rounded_point(vehicle.pose.beside(0.0)),
+        heading: rounded(vehicle.pose.heading()),
+        time_s: rounded(scene.time_s()),
+        speed_mps: rounded(vehicle.speed_mps),
+        steer: rounded(libm::atan(vehicle.steer)),
+        lamps: u8::from(braking) + indicator,
+        autopilot: matches!(car.driver, Driver::Brain(_)),
+        manoeuvre: manoeuvre.map(|manoeuvre| manoeuvre.kind.id()),
+        safety_brake: car.safety_brake_step.is_some_and(|step| scene.steps - step < 3),
+        on_road: car.referee.on_road,
+        limit_mps: rounded(car.referee.limit_mps),
+        street: scene.city.street(car.referee.lane).into(),
+        remaining_m: rounded(car.remaining_m()),
+        next_turn: course.next_turn(&scene.city, along_m),
+        counters: car.referee.rounded_counters(),
+        cars: ids.into_iter().map(other).collect(),
+        people,
+        cyclists,
+        hazard: hazards.armed,
+    }
 }
 
-/// What the referee has seen. The result's metrics hold these too. Rules fallbacks are in the tally.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
-pub struct DriveCounters {
-    /// With cars, people and buildings.
-    pub collisions: u32,
-    /// Those that the car itself caused.
-    pub collisions_at_fault: u32,
-    pub red_lights: u32,
-    pub stop_signs_missed: u32,
-    pub unsafe_lane_changes: u32,
-    pub pedestrians_hit: u32,
-    pub cyclists_hit: u32,
-    /// The times that it waited for a pedestrian, and that it cut one off.
-    pub pedestrian_yields: u32,
-    pub yield_failures: u32,
-    pub close_passes: u32,
-    pub speeding_s: f64,
-    pub off_road_s: f64,
-    pub safety_brakes: u32,
-    pub lane_resets: u32,
-    pub distance_m: f64,
+fn people_near(scene: &Scene, car: &Car) -> (Vec<DrivePedestrian>, Vec<DriveCyclist>) {
+    let (traffic, pedestrians) = (&scene.traffic, &scene.people.pedestrians);
+    let cyclists = || traffic.cyclist_ids().map(|id| (id, traffic.cyclist_pose(&scene.city, id, traffic.pose(id))));
+    let distance_m = |pose: &Pose| (pose.position - car.vehicle.pose.position).norm();
+    let poses = pedestrians.iter().map(|pedestrian| pedestrian.pose).chain(cyclists().map(|(_, pose)| pose));
+    let mut distances_m: Vec<f64> = poses.map(|pose| distance_m(&pose)).collect();
+    distances_m.sort_unstable_by(f64::total_cmp);
+    let reach_m = distances_m.get(MAX_PEOPLE_IN_FRAME).map_or(f64::MAX, |&first_left_out| first_left_out);
+    let is_shown = |pose: &Pose| distance_m(pose) < reach_m.min(PEOPLE_SHOWN_WITHIN_M);
+    let people =
+        pedestrians.iter().zip(0..).filter(|(pedestrian, _)| is_shown(&pedestrian.pose)).map(|(pedestrian, id)| {
+            let [x, y] = rounded_point(pedestrian.pose.position);
+            let state = if pedestrian.is_down() { 2 } else { u8::from(pedestrian.speed_mps > 0.0) };
+            DrivePedestrian(id, x, y, rounded(pedestrian.pose.heading()), state)
+        });
+    let cyclists = cyclists().filter(|(_, pose)| is_shown(pose)).map(|(id, pose)| {
+        let [x, y, z] = rounded_point(pose.beside(0.0));
+        DriveCyclist(id as u32, x, y, z, rounded(pose.heading()))
+    });
+    (people.collect(), cyclists.collect())
 }

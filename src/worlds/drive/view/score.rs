@@ -1,0 +1,41 @@
+//! The score and the metrics of a drive so far.
+
+use serde::Serialize;
+
+use crate::sim::{Json, Score, rounded};
+use crate::worlds::drive::car::Car;
+use crate::worlds::drive::referee::{DriveCounters, StyleMetrics};
+use crate::worlds::drive::scene::{STEPS_PER_SECOND, Scene};
+
+#[derive(Serialize)]
+struct Metrics {
+    #[serde(flatten)]
+    counters: DriveCounters,
+    lane_changes: u32,
+    route_done_percent: f64,
+    /// The share of the time within the bounds of comfort.
+    comfort_percent: f64,
+    #[serde(flatten)]
+    style: StyleMetrics,
+    remaining_m: f64,
+    manual_s: f64,
+    cars: usize,
+}
+
+pub fn score_of(scene: &Scene, car: &Car) -> Score {
+    let done = if car.arrived { 1.0 } else { (1.0 - car.remaining_m() / car.trip.length_m.max(1.0)).clamp(0.0, 1.0) };
+    Score {
+        success: car.arrived && scene.time_s() <= car.trip.deadline_s && car.referee.is_clean(),
+        points: rounded(100.0 * done * car.referee.penalty_factor()),
+        metrics: Json::of(&Metrics {
+            counters: car.referee.rounded_counters(),
+            lane_changes: car.referee.lane_changes,
+            route_done_percent: rounded(100.0 * done),
+            comfort_percent: rounded(100.0 * (1.0 - car.referee.uncomfortable_s / scene.time_s().max(0.1))),
+            style: car.style.rounded(),
+            remaining_m: rounded(car.remaining_m()),
+            manual_s: rounded(f64::from(car.hand_steps) / f64::from(STEPS_PER_SECOND)),
+            cars: scene.traffic.car_ids().len(),
+        }),
+    }
+}
