@@ -9,8 +9,9 @@ use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::session::{Close, Closure, Recheck, Session};
-use super::visitor::{ShareKey, Visitor, account_of};
+use super::visitor::{ShareKey, Visitor};
 use crate::config::Settings;
+use crate::fair::account_of;
 use crate::records::SessionRow;
 use crate::sim::{Refusal, RefusalCode};
 

@@ -100,7 +100,17 @@ impl Services {
     /// Whether a new session would be taken now.
     pub fn check_room(&self, visitor: &Visitor) -> Result<(), Refusal> {
         self.sessions.check_room(visitor.account(), &self.settings())?;
+        self.check_writer(visitor)?;
         self.load.check_room()
+    }
+
+    /// Refuses another run to an account that has filled its share of the writer's queue.
+    pub fn check_writer(&self, visitor: &Visitor) -> Result<(), Refusal> {
+        let message = "Too many of your account's runs are still waiting for the server's disk. Try again soon.";
+        self.store
+            .has_room(visitor.account())
+            .then_some(())
+            .ok_or_else(|| Refusal::new(RefusalCode::Overloaded, message))
     }
 
     fn barred(&self, visitor: &Visitor, brain: &str) -> Option<String> {

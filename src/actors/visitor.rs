@@ -3,6 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use crate::config::{GUESTS, Role, Settings};
+use crate::fair::account_of;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Visitor {
@@ -106,8 +107,4 @@ impl Visitor {
     pub fn may_see(&self, kind: Sharable, id: &str, owner: Option<&str>) -> bool {
         self.controls(owner) || matches!(self, Self::Link(shared, key) if *shared == kind && key.id() == id)
     }
-}
-
-pub fn account_of(owner: Option<&str>) -> &str {
-    owner.and_then(|owner| owner.split('.').next()).unwrap_or_default()
 }

@@ -1,9 +1,11 @@
 //! The command line: one file per command.
 
+mod backup;
 mod bench;
 mod check;
 mod eval;
 mod init;
+mod log_queue;
 mod logs;
 mod map;
 mod map_import;
@@ -16,15 +18,18 @@ mod serve;
 mod sessions;
 mod show_config;
 mod snapshot;
+mod store;
 mod user;
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser, Subcommand};
+use tracing_subscriber::fmt::writer::BoxMakeWriter;
 
 use crate::config::{LogFormat, LogSettings, Overrides, Settings};
+use log_queue::LogQueue;
 use output::{Failed, Printer};
 
 const EXAMPLES: &str = "Examples:
@@ -74,6 +79,9 @@ enum Command {
     Logs(logs::Args),
     /// List, export, import and delete a running server's records
     Records(records::Args),
+    /// Check or repair a stopped server's store
+    #[command(subcommand)]
+    Store(store::Command),
     /// Let someone use a shared server
     #[command(subcommand)]
     User(user::Command),
@@ -111,12 +119,18 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli, printer: Printer) -> Result<()> {
+    let (system, command) = (actix::System::new(), cli.command.unwrap_or(Command::Serve));
+    // A server listens for signals before it does anything else, as they would kill it until then.
+    let signals =
+        matches!(command, Command::Serve).then(|| system.block_on(async { serve::Signals::listen() })).transpose()?;
     read_dotenv()?;
     let context = Context { settings: Settings::load(&cli.overrides)?, overrides: cli.overrides, printer };
-    start_logging(&context.settings.log)?;
-    actix::System::new().block_on(async {
-        match cli.command.unwrap_or(Command::Serve) {
-            Command::Serve => serve::run(context).await,
+    let log_queue = signals.as_ref().map(|_| LogQueue::start()).transpose()?;
+    start_logging(&context.settings.log, log_queue.clone())?;
+    let outcome = system.block_on(async {
+        match command {
+            Command::Serve => serve::run(context, signals.expect("a server has them")).await,
+            Command::Store(command) => store::run(&command, &context),
             Command::Sessions(args) => sessions::run(&args, &context).await,
             Command::Logs(args) => logs::run(&args, &context).await,
             Command::Records(args) => records::run(args, &context).await,
@@ -141,7 +155,9 @@ fn run(cli: Cli, printer: Printer) -> Result<()> {
             Command::Bench(command) => bench::run(command, &context).await,
             Command::Config => show_config::run(&context),
         }
-    })
+    });
+    log_queue.map(|mut queue| queue.flush()).transpose()?;
+    outcome
 }
 
 fn read_dotenv() -> Result<()> {
@@ -154,9 +170,12 @@ fn read_dotenv() -> Result<()> {
     }
 }
 
-fn start_logging(settings: &LogSettings) -> Result<()> {
+fn start_logging(settings: &LogSettings, queue: Option<LogQueue>) -> Result<()> {
     let filter = tracing_subscriber::EnvFilter::try_new(format!("off,jevsim={}", settings.level))?;
-    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
+    let writer = queue.map_or(BoxMakeWriter::new(std::io::stderr), |queue| BoxMakeWriter::new(move || queue.clone()));
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(writer);
+    // The logger would report a line that it cannot write on the same stream, and panic when that fails too.
+    let logger = logger.with_target(false).log_internal_errors(false);
     match settings.format {
         LogFormat::Text => logger.with_ansi(std::io::stderr().is_terminal()).init(),
         LogFormat::Json => logger.json().init(),

@@ -1,5 +1,6 @@
 //! `jevsim records`.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,7 @@ use serde_json::json;
 
 use super::Context;
 use super::Failed;
+use super::backup::Owners;
 use super::output::{PendingFile, table};
 use super::remote::{Page, Remote, ServerArg, utc};
 use super::replay::read_record_file;
@@ -43,7 +45,7 @@ enum Command {
     Export {
         #[arg(required_unless_present = "all", conflicts_with = "all")]
         id: Option<String>,
-        /// Every record, one file each; this is the backup
+        /// Every record, one file each, and a list of their owners; this is the backup
         #[arg(long)]
         all: bool,
         /// The file, or with --all the folder [default: standard output, or jevsim-records]
@@ -53,7 +55,7 @@ enum Command {
         #[arg(long, ignore_case = true, default_value = "json")]
         format: Format,
     },
-    /// Import files, or every .json file in a folder
+    /// Import files, or every .json file in a folder; an operator restores a backup's records to their owners
     Import {
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
@@ -145,6 +147,11 @@ async fn list(remote: &Remote, filter: &Filter, limit: usize, context: &Context)
 async fn export_all(remote: &Remote, folder: &Path, format: Format, context: &Context) -> Result<()> {
     let runs = remote.list::<Summary>(&["api", "records"], &[], usize::MAX).await?.items;
     std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    if matches!(format, Format::Json) {
+        let mut owners = Owners::read(folder)?;
+        owners.owners.extend(runs.iter().map(|run| (format!("{}.json", run.id), run.owner.clone())));
+        owners.write(folder)?;
+    }
     let mut errors = Vec::new();
     for Summary { id, .. } in runs.iter().progress() {
         match format.fetch(remote, id).await {
@@ -173,8 +180,18 @@ async fn import(remote: &Remote, paths: &[PathBuf], context: &Context) -> Result
     }
     files.sort();
     let (mut items, mut new, mut errors) = (Vec::new(), 0, Vec::new());
+    let mut owners_by_folder = HashMap::new();
     for file in files.iter().progress() {
-        let sent = async { remote.send(Method::POST, &["api", "records"], &[], read_record_file(file)?).await };
+        let owners = match owners_by_folder.entry(file.parent().unwrap_or(file)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let owners = Owners::read(new.key())?;
+                new.insert(owners)
+            }
+        };
+        let owner = file.file_name().and_then(|name| owners.owners.get(name.to_str()?));
+        let query = [("owner", owner.map(|owner| owner.as_deref().unwrap_or_default()))];
+        let sent = async { remote.send(Method::POST, &["api", "records"], &query, read_record_file(file)?).await };
         match sent.await {
             Ok((status, summary)) => {
                 items.push(serde_json::from_slice::<Summary>(&summary)?);

@@ -1,9 +1,13 @@
 //! `jevsim serve`.
 
+use std::pin::Pin;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
+use futures_util::FutureExt;
 use serde_json::json;
+#[cfg(unix)]
+use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::{Context, Failed};
 use crate::actors::Services;
@@ -13,21 +17,43 @@ use crate::maps::Catalogue;
 use crate::server;
 use crate::worlds::WORLDS;
 
-/// Two for its socket, and one for its call to a model.
+/// A session has two open files for its socket, and one for its call to a model.
 const FILES_PER_SESSION: u64 = 3;
 const SPARE_FILES: u64 = 256;
 
-pub async fn run(Context { mut settings, overrides, printer }: Context) -> Result<()> {
+/// The signals that a server obeys. Each is remembered from the moment of `listen`, until the server is ready for it.
+pub struct Signals {
+    stop: Pin<Box<dyn Future<Output = ()>>>,
+    #[cfg(unix)]
+    hangups: Signal,
+}
+
+impl Signals {
+    pub fn listen() -> Result<Self> {
+        // Otherwise a limit on the size of files would kill the server, where a full disk only fails a write.
+        #[cfg(unix)]
+        let _ = signal(SignalKind::from_raw(libc::SIGXFSZ))?;
+        Ok(Self {
+            #[cfg(unix)]
+            hangups: signal(SignalKind::hangup())?,
+            stop: Box::pin(stop_signal()?.map(drop)),
+        })
+    }
+}
+
+pub async fn run(Context { mut settings, overrides, printer }: Context, mut signals: Signals) -> Result<()> {
     server::tune_allocator();
     let address = server::address(&settings)?;
-    prepare(&mut settings).await?;
+    tokio::select! {
+        prepared = prepare(&mut settings) => prepared?,
+        () = &mut signals.stop => return Ok(()),
+    }
     let failed = |error: anyhow::Error| Failed::because(format!("{error:#}"));
     let listener = server::listen(address).map_err(failed)?;
     let services = Arc::new(Services::open(settings).map_err(failed)?);
     check_default_maps(&services.catalogue, &services.settings())?;
-    let stop = stop_signal()?;
     #[cfg(unix)]
-    reload_on_hangup(services.clone(), overrides)?;
+    reload_on_hangup(services.clone(), overrides, signals.hangups);
     let url = format!("http://{}", listener.local_addr()?);
     printer.print(&json!({ "url": url }), || format!("listening on {url}"));
     tracing::info!("records and logs are kept in {}", std::path::absolute(&services.settings().storage.dir)?.display());
@@ -35,7 +61,7 @@ pub async fn run(Context { mut settings, overrides, printer }: Context) -> Resul
         tracing::info!("{}", notice.replace("This session is", "Sessions start"));
     }
     report_broken_maps(services.clone());
-    server::serve(services, listener, stop).await
+    server::serve(services, listener, signals.stop).await
 }
 
 async fn prepare(settings: &mut Settings) -> Result<()> {
@@ -70,7 +96,7 @@ fn report_broken_maps(services: Arc<Services>) {
 }
 
 #[cfg(unix)]
-fn reload_on_hangup(services: Arc<Services>, overrides: Overrides) -> Result<()> {
+fn reload_on_hangup(services: Arc<Services>, overrides: Overrides, mut hangups: Signal) {
     async fn reload(services: &Services, overrides: &Overrides) -> Result<()> {
         let mut settings = Settings::load(overrides)?;
         let fixed = settings.keep_fixed(&services.settings());
@@ -80,7 +106,6 @@ fn reload_on_hangup(services: Arc<Services>, overrides: Overrides) -> Result<()>
         fixed.iter().for_each(|key| tracing::warn!("`{key}` changes only at a restart"));
         services.reload(settings)
     }
-    let mut hangups = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?;
     actix::spawn(async move {
         while hangups.recv().await.is_some() {
             match reload(&services, &overrides).await {
@@ -95,13 +120,11 @@ fn reload_on_hangup(services: Arc<Services>, overrides: Overrides) -> Result<()>
             report_broken_maps(services.clone());
         }
     });
-    Ok(())
 }
 
 /// Listens from now on, not from its first poll.
 #[cfg(unix)]
 pub fn stop_signal() -> Result<impl Future> {
-    use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     Ok(async move {
         tokio::select! {

@@ -9,6 +9,11 @@ mod turns;
 pub use pool::{Claim, Pool};
 pub use turns::{Turn, Turns};
 
+/// The account of a record's or a session's owner. Each guest is an owner, named `guest.ID`, and all share one account.
+pub fn account_of(owner: Option<&str>) -> &str {
+    owner.and_then(|owner| owner.split('.').next()).unwrap_or_default()
+}
+
 /// The most that one account may have if all are to fit in `capacity`, or `None` if they fit as they are. Accounts
 /// that want less keep all they want, and the others divide the rest equally (max-min fairness).
 pub fn share(capacity: u64, wanted: impl IntoIterator<Item = u64>) -> Option<u64> {

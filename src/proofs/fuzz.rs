@@ -226,7 +226,8 @@ fn records() {
     fuzz("records", &samples, |(map, original, rest), part, _| {
         let (before, after) = rest.split_once("\"HOLE\"").unwrap();
         let Ok(record) = Record::parse(&[before.as_bytes(), part, after.as_bytes()].concat()) else { return false };
-        let _ = (decisions_csv(&record), run_mcap(&record), Json::of(&Comparison::new([&record, original])));
+        let _ = [decisions_csv, run_mcap].map(|export| export(&record, &mut std::io::sink()));
+        let _ = Json::of(&Comparison::new([&record, original]));
         let stored = Record::from_tape(&record.id, &record.to_tape(), &record.map_source().unwrap().bytes).unwrap();
         let map = if stored.header.world == map.world().name { Ok((*map).clone()) } else { stored.load_map() };
         Json::of(&Playback::new(stored, map.as_deref(), Duration::from_secs(5)));

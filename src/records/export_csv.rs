@@ -1,6 +1,7 @@
 //! A record's decisions as a table.
 
 use std::borrow::Cow;
+use std::io::Write;
 
 use serde::Serialize;
 
@@ -39,12 +40,13 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     if is_formula { format!("'{text}").into() } else { text.into() }
 }
 
-pub fn decisions_csv(record: &Record) -> anyhow::Result<Vec<u8>> {
-    let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(COLUMNS.as_bytes().to_vec());
+pub fn decisions_csv(record: &Record, file: &mut dyn Write) -> anyhow::Result<()> {
+    file.write_all(COLUMNS.as_bytes())?;
+    let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(file);
     for decision in &record.decisions {
         table.serialize(line(record, decision))?;
     }
-    Ok(table.into_inner()?)
+    Ok(table.flush()?)
 }
 
 fn line<'a>(record: &Record, decision: &'a Decision) -> Line<'a> {

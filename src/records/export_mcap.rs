@@ -1,7 +1,7 @@
 //! A record as MCAP, with Foxglove's JSON schemas for poses, paths and logs.
 
 use std::collections::BTreeMap;
-use std::io::Cursor;
+use std::io::{Cursor, Write};
 
 use mcap::records::{MessageHeader, Metadata};
 use serde_json::{Value, json};
@@ -13,7 +13,7 @@ const FRAME: &str = "map";
 const NS_PER_S: u64 = 1_000_000_000;
 const LOG_LEVEL_INFO: u32 = 2;
 
-pub fn run_mcap(record: &Record) -> anyhow::Result<Vec<u8>> {
+pub fn run_mcap(record: &Record, out: &mut dyn Write) -> anyhow::Result<()> {
     let mut file = mcap::Writer::new(Cursor::new(Vec::new()))?;
     let mut channel = |topic: &str, schema_name: &str, schema: Value| {
         let schema = file.add_schema(schema_name, "jsonschema", schema.to_string().as_bytes())?;
@@ -60,7 +60,7 @@ pub fn run_mcap(record: &Record) -> anyhow::Result<Vec<u8>> {
     let facts = [("id".into(), record.id.clone()), ("result".into(), Json::of(&record.result).text().into())];
     file.write_metadata(&Metadata { name: "jevsim".into(), metadata: facts.into() })?;
     file.finish()?;
-    Ok(file.into_inner().into_inner())
+    Ok(out.write_all(file.into_inner().get_ref())?)
 }
 
 fn pose([x, y, z]: [f64; 3], heading: f64) -> Value {

@@ -17,5 +17,5 @@ pub use export_mcap::run_mcap;
 pub use format::*;
 pub use log::{Level, LogLine, SessionRow};
 pub use replay::{run_until, verify};
-pub use store::{Filter, Imported, Recorder, SessionLog, Store};
+pub use store::{Filter, Findings, Imported, Recorder, SessionLog, Shares, Store, StoreError, check, repair};
 pub use tape::Tape;

@@ -34,7 +34,7 @@ fn rank_needed(method: &Method, pattern: &str) -> Rank {
         | ("GET", "/api/records/{id}" | "/api/records/{id}/decisions.csv" | "/api/records/{id}/run.mcap")
         | ("GET", "/api/records/{id}/playback" | "/api/records/{id}/scenery") => Rank::LinkHolder,
         ("GET", "/api/brains" | "/api/maps" | "/api/sessions" | "/api/sessions/{id}/logs")
-        | ("GET", "/api/records" | "/api/records/{id}/compare/{other}")
+        | ("GET", "/api/records" | "/api/records/filters" | "/api/records/{id}/compare/{other}")
         | ("POST", "/api/sessions/{id}/pause")
         | ("DELETE", "/api/sessions/{id}" | "/api/records/{id}")
         | (_, "/api/sessions/{id}/share" | "/api/records/{id}/share") => Rank::Guest,

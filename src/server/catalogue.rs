@@ -24,7 +24,11 @@ pub fn routes(config: &mut web::ServiceConfig) {
 
 async fn health(services: Shared) -> HttpResponse {
     let (version, sessions) = (env!("CARGO_PKG_VERSION"), services.sessions.count());
-    HttpResponse::Ok().json(json!({ "status": "ok", "version": version, "sessions": sessions }))
+    let mut health = json!({ "status": "ok", "version": version, "sessions": sessions });
+    if let Some(reason) = services.store.trouble() {
+        (health["status"], health["reason"]) = ("degraded".into(), reason.into());
+    }
+    HttpResponse::Ok().json(health)
 }
 
 fn whole_list(items: impl Iterator<Item = Value>) -> HttpResponse {

@@ -8,6 +8,7 @@ use actix_web::{HttpResponse, ResponseError};
 use serde_json::json;
 
 use crate::input::one_line;
+use crate::records::StoreError;
 use crate::sim::{Refusal, RefusalCode};
 
 pub type ApiResult<T = HttpResponse> = Result<T, ApiError>;
@@ -70,9 +71,27 @@ impl From<Refusal> for ApiError {
 
 impl From<anyhow::Error> for ApiError {
     fn from(error: anyhow::Error) -> Self {
-        tracing::error!("{error:#}");
+        match error.downcast_ref() {
+            Some(StoreError::Unwritable(cause)) => {
+                let message = format!("The server cannot do that now, as {cause}. Try again later.");
+                return Self::new(StatusCode::SERVICE_UNAVAILABLE, "degraded", message);
+            }
+            Some(StoreError::Damaged(what)) => {
+                tracing::error!("{error:#}");
+                let message =
+                    format!("The server's store is damaged: {what}. Its operator can run `jevsim store repair`.");
+                return Self::new(StatusCode::INTERNAL_SERVER_ERROR, "damaged", message);
+            }
+            None => tracing::error!("{error:#}"),
+        }
         let message = "The server could not do that; its disk may be full. Its own log says more.";
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", message)
+    }
+}
+
+impl From<std::io::Error> for ApiError {
+    fn from(error: std::io::Error) -> Self {
+        anyhow::Error::from(error).into()
     }
 }
 

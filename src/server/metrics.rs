@@ -12,6 +12,7 @@ pub async fn report(services: Shared) -> ApiResult {
     metrics.overloaded.set(services.load.is_overloaded().into());
     metrics.spent_today_usd.set(services.budget.spent_usd());
     metrics.writer_queue_bytes.set(services.store.queued_bytes() as i64);
+    metrics.stored_bytes.set(services.store.stored_bytes() as i64);
     metrics.cpu_s.set(cpu_time::ProcessTime::now().as_duration().as_secs_f64());
     metrics.resident_bytes.set(memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem as i64));
     let mut text = String::new();

@@ -6,6 +6,7 @@ mod attempts;
 mod catalogue;
 mod error;
 mod guard;
+mod heavy;
 mod map_import;
 mod memory;
 mod metrics;
@@ -36,9 +37,11 @@ use crate::config::Settings;
 use error::ApiError;
 
 const BACKLOG: i32 = 4096;
-/// With the last flush, this keeps a shutdown under two seconds.
-const SESSIONS_DEADLINE: Duration = Duration::from_millis(1200);
-const FLUSH_DEADLINE: Duration = Duration::from_millis(500);
+/// Sessions end in a moment, unless the workers are overloaded. This is under the 90 s that systemd waits.
+const SESSIONS_DEADLINE: Duration = Duration::from_secs(60);
+const FLUSH_DEADLINE: Duration = Duration::from_secs(20);
+/// A client that does not read its last message is not waited for.
+const SOCKETS_DEADLINE: Duration = Duration::from_millis(500);
 const RETENTION_EVERY: Duration = Duration::from_secs(10);
 
 type Shared = web::Data<Services>;
@@ -73,7 +76,7 @@ pub fn listen(address: SocketAddr) -> Result<TcpListener> {
 
 /// Serves until `stop` is ready, then ends every session and flushes the store.
 pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Future) -> Result<()> {
-    let (shared, heavy) = (Shared::from(services.clone()), web::Data::new(records::HeavyWork::default()));
+    let (shared, heavy) = (Shared::from(services.clone()), web::Data::new(heavy::HeavyWork::default()));
     let attempts = web::Data::new(attempts::Attempts::default());
     let app = move || {
         actix::spawn(memory::return_unused_memory());
@@ -118,16 +121,22 @@ pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Fu
     tracing::info!("shutting down");
     handle.pause().await;
     services.sessions.shut_down();
-    let began = Instant::now();
     let sockets = services.metrics.actors("socket");
-    while (services.sessions.count() > 0 || sockets.get() > 0) && began.elapsed() < SESSIONS_DEADLINE {
-        sleep(Duration::from_millis(10)).await;
-    }
+    wait_until(SESSIONS_DEADLINE, || services.sessions.count() == 0).await;
+    wait_until(SOCKETS_DEADLINE, || sockets.get() == 0).await;
     // A run that is not sealed by now opens as `interrupted`.
-    if let Ok(Err(error)) = timeout(FLUSH_DEADLINE, services.store.flush()).await {
+    let closed = timeout(FLUSH_DEADLINE, services.store.close()).await;
+    if let Err(error) = closed.unwrap_or_else(|_| Err(anyhow!("the disk does not answer"))) {
         tracing::error!("cannot flush the database: {error:#}");
     }
     Ok(())
+}
+
+async fn wait_until(deadline: Duration, is_done: impl Fn() -> bool) {
+    let began = Instant::now();
+    while !is_done() && began.elapsed() < deadline {
+        sleep(Duration::from_millis(10)).await;
+    }
 }
 
 async fn keep_retention(services: &Services) {

@@ -1,95 +1,32 @@
 //! The library of records.
 
-use std::future::{Ready, ready};
+use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
-use actix_web::dev::Payload;
 use actix_web::http::{StatusCode, header};
-use actix_web::{FromRequest, HttpRequest, HttpResponse, web};
+use actix_web::{HttpRequest, HttpResponse, web};
 use anyhow::Result;
 use bytesize::ByteSize;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::Shared;
-use super::catalogue::json_body;
 use super::error::{ApiError, ApiResult};
+use super::heavy::{Heavy, check_visible, find};
 use super::page::{Page, Paging, bad_cursor};
-use crate::actors::{Services, Sharable, Visitor, sha256_hex};
-use crate::input::Problem;
+use crate::actors::{Services, Visitor, sha256_hex};
+use crate::input::{Problem, plain_name};
 use crate::records::{Comparison, Filter, Imported, MAX_RECORD_BYTES, Playback, Record, decisions_csv, run_mcap};
-use crate::sim::{Json, Map};
+use crate::sim::Map;
+use crate::worlds::world_named;
 
 /// An imported record can ask for the longest run in the busiest city.
 pub const REPLAY_LIMIT: Duration = Duration::from_secs(30);
 const UPLOAD_LIMIT: Duration = Duration::from_secs(120);
-const QUEUE_LIMIT: Duration = Duration::from_secs(60);
 
-/// Whole records are large and replaying them is slow, so only a few are handled at a time.
-pub struct HeavyWork {
-    reading: Arc<Semaphore>,
-    uploading: Arc<Semaphore>,
-}
-
-impl Default for HeavyWork {
-    fn default() -> Self {
-        Self { reading: Semaphore::new(2).into(), uploading: Semaphore::new(3).into() }
-    }
-}
-
-async fn turn(at: &Arc<Semaphore>) -> ApiResult<OwnedSemaphorePermit> {
-    let permit = timeout(QUEUE_LIMIT, at.clone().acquire_owned()).await.ok().and_then(Result::ok);
-    let message = "The server is busy with other records. Try again in a moment.";
-    permit.ok_or_else(|| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "busy", message))
-}
-
-/// The records as one visitor may read them.
-pub struct Heavy {
-    work: web::Data<HeavyWork>,
-    visitor: Visitor,
-}
-
-impl FromRequest for Heavy {
-    type Error = ApiError;
-    type Future = Ready<ApiResult<Self>>;
-
-    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
-        let work = request.app_data::<web::Data<HeavyWork>>().expect("the app has it").clone();
-        ready(Visitor::from_request(request, payload).into_inner().map(|visitor| Self { work, visitor }))
-    }
-}
-
-impl Heavy {
-    /// Runs `work` on a record, off the sessions' threads.
-    pub async fn with_record<T: Send + 'static>(
-        &self,
-        services: &Shared,
-        id: &str,
-        work: impl FnOnce(&Services, Record) -> ApiResult<T> + Send + 'static,
-    ) -> ApiResult<T> {
-        let (permit, services, id) = (turn(&self.work.reading).await?, services.clone(), id.to_owned());
-        let visitor = self.visitor.clone();
-        let job = move || {
-            let _held_until_done = permit;
-            work(&services, find(&services, &visitor, &id)?)
-        };
-        web::block(job).await?
-    }
-}
-
-/// Someone else's record looks the same as none.
-fn check_visible(services: &Services, visitor: &Visitor, id: &str) -> ApiResult<()> {
-    let owner = services.store.owner_of(id)?.filter(|owner| visitor.may_see(Sharable::Record, id, owner.as_deref()));
-    owner.map(drop).ok_or_else(|| ApiError::not_found("record", id))
-}
-
-fn find(services: &Services, visitor: &Visitor, id: &str) -> ApiResult<Record> {
-    check_visible(services, visitor, id)?;
-    Ok(services.store.record(id)?.ok_or_else(|| ApiError::not_found("record", id))?.0)
-}
-
-/// Shares a map that is loaded already.
+/// The record's map. If the server has the same one loaded, it is not loaded again.
 pub fn map_of(services: &Services, record: &Record) -> Result<Arc<dyn Map>, Problem> {
     let header = &record.header;
     let is_same = |map: &Arc<dyn Map>| map.source().name == header.map && map.world().name == header.world;
@@ -102,6 +39,7 @@ pub fn routes(config: &mut web::ServiceConfig) {
     config
         .route("/records", web::get().to(list))
         .route("/records", web::post().to(import))
+        .route("/records/filters", web::get().to(filters))
         .route("/records/{id}", web::get().to(export))
         .route("/records/{id}", web::delete().to(delete))
         .route("/records/{id}/decisions.csv", web::get().to(export_csv))
@@ -137,18 +75,36 @@ async fn list(
     Ok(HttpResponse::Ok().json(page))
 }
 
+/// The values of each filter that match a record of the visitor's.
+async fn filters(services: Shared, visitor: Visitor) -> ApiResult {
+    let filter =
+        Filter { owner: visitor.owner().filter(|_| !visitor.is_operator()).map(String::from), ..Filter::default() };
+    let read = move || {
+        let choices = services.store.db.choices(&filter)?;
+        let titled = |(name, world): (&String, &String)| {
+            let map = world_named(world).and_then(|kind| services.catalogue.find(Some(kind.info()), name)).ok();
+            json!({ "value": name, "label": map.as_deref().map(Map::title).filter(|title| !title.is_empty()).unwrap_or(name) })
+        };
+        let [world, brain, outcome, owner] = [choices.worlds, choices.brains, choices.outcomes, choices.owners]
+            .map(|values| values.into_iter().map(|value| json!({ "value": value })).collect::<Value>());
+        let map: Value = choices.maps.iter().map(titled).collect();
+        Ok::<_, ApiError>(json!({ "world": world, "map": map, "brain": brain, "outcome": outcome, "owner": owner }))
+    };
+    Ok(HttpResponse::Ok().json(web::block(read).await??))
+}
+
 async fn download(
     (services, heavy, id): (Shared, Heavy, Id),
     [extension, content_type]: [&str; 2],
-    write: fn(&Record) -> Result<Vec<u8>>,
+    write: fn(&Record, &mut dyn Write) -> Result<()>,
 ) -> ApiResult {
-    let body = heavy.with_record(&services, &id, move |_, record| Ok(write(&record)?)).await?;
+    let body = heavy.download(&services, &id, move |_, record, file| Ok(write(&record, file)?)).await?;
     let name = header::ContentDisposition::attachment(format!("jevsim-{id}.{extension}"));
     Ok(HttpResponse::Ok().content_type(content_type).insert_header(name).body(body))
 }
 
 async fn export(asked: (Shared, Heavy, Id)) -> ApiResult {
-    download(asked, ["json", "application/json"], |record| Ok(serde_json::to_vec(record)?)).await
+    download(asked, ["json", "application/json"], |record, file| Ok(serde_json::to_writer(file, record)?)).await
 }
 
 async fn export_csv(asked: (Shared, Heavy, Id)) -> ApiResult {
@@ -159,12 +115,23 @@ async fn export_mcap(asked: (Shared, Heavy, Id)) -> ApiResult {
     download(asked, ["mcap", "application/octet-stream"], run_mcap).await
 }
 
+/// Answers with what `make` makes of a record, as JSON.
+async fn view<T: Serialize>(
+    (services, heavy, id): (&Shared, &Heavy, &str),
+    make: impl FnOnce(&Services, Record) -> ApiResult<T> + Send + 'static,
+) -> ApiResult {
+    let write = |services: &Services, record, body: &mut dyn Write| {
+        Ok(serde_json::to_writer(body, &make(services, record)?).map_err(std::io::Error::from)?)
+    };
+    Ok(HttpResponse::Ok().insert_header(header::ContentType::json()).body(heavy.download(services, id, write).await?))
+}
+
 async fn playback(services: Shared, heavy: Heavy, id: Id) -> ApiResult {
     let play = |services: &Services, record: Record| {
         let map = map_of(services, &record);
-        Ok(Json::of(&Playback::new(record, map.as_deref(), REPLAY_LIMIT)))
+        Ok(Playback::new(record, map.as_deref(), REPLAY_LIMIT))
     };
-    Ok(json_body(&heavy.with_record(&services, &id, play).await?))
+    view((&services, &heavy, &id), play).await
 }
 
 pub fn unusable_record(cause: impl std::fmt::Display) -> ApiError {
@@ -173,18 +140,43 @@ pub fn unusable_record(cause: impl std::fmt::Display) -> ApiError {
 
 async fn scenery(services: Shared, heavy: Heavy, id: Id) -> ApiResult {
     let draw = |services: &Services, record: Record| Ok(map_of(services, &record).map_err(unusable_record)?.scenery());
-    Ok(json_body(&heavy.with_record(&services, &id, draw).await?))
+    view((&services, &heavy, &id), draw).await
 }
 
 async fn compare(services: Shared, heavy: Heavy, ids: web::Path<(String, String)>) -> ApiResult {
     let ((first, second), visitor) = (ids.into_inner(), heavy.visitor.clone());
     let compare =
         move |services: &Services, first: Record| Ok(Comparison::new([&first, &find(services, &visitor, &second)?]));
-    Ok(HttpResponse::Ok().json(heavy.with_record(&services, &first, compare).await?))
+    view((&services, &heavy, &first), compare).await
+}
+
+#[derive(Deserialize)]
+struct Restore {
+    /// Whom an operator imports it for. Blank is nobody, as on a server with no users.
+    owner: Option<String>,
+}
+
+impl Restore {
+    fn owner(self, visitor: &Visitor) -> ApiResult<Option<String>> {
+        let Some(owner) = self.owner.filter(|_| visitor.is_operator()) else {
+            return Ok(visitor.owner().map(String::from));
+        };
+        if owner.is_empty() {
+            return Ok(None);
+        }
+        owner.splitn(3, '.').try_for_each(|part| plain_name("owner", part)).map_err(ApiError::bad_query)?;
+        Ok(Some(owner))
+    }
 }
 
 /// Checks the record's shape, and never runs it.
-async fn import(services: Shared, heavy: Heavy, request: HttpRequest, body: web::Payload) -> ApiResult {
+async fn import(
+    (services, heavy): (Shared, Heavy),
+    restore: web::Query<Restore>,
+    request: HttpRequest,
+    body: web::Payload,
+) -> ApiResult {
+    let owner = restore.into_inner().owner(&heavy.visitor)?;
     let too_large = || {
         let message = format!("A record may have up to {}, and this file has more.", ByteSize(MAX_RECORD_BYTES as u64));
         ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message)
@@ -193,7 +185,7 @@ async fn import(services: Shared, heavy: Heavy, request: HttpRequest, body: web:
     if length.is_some_and(|length: usize| length > MAX_RECORD_BYTES) {
         return Err(too_large());
     }
-    let _permit = turn(&heavy.work.uploading).await?;
+    let _turn = heavy.turn_to_upload().await?;
     let file = match timeout(UPLOAD_LIMIT, body.to_bytes_limited(MAX_RECORD_BYTES)).await {
         Ok(Ok(Ok(file))) => file,
         Ok(Err(_)) => return Err(too_large()),
@@ -204,14 +196,24 @@ async fn import(services: Shared, heavy: Heavy, request: HttpRequest, body: web:
         record.map_err(|problem| ApiError::bad_request("bad_record", format!("Not imported: {problem}.")))?;
     let (store, id, visitor) = (services.store.clone(), record.id.clone(), &heavy.visitor);
     // A file that a whole class imports gives each a copy of their own, with an id that is the same every time.
-    if web::block(move || store.owner_of(&id)).await??.is_some_and(|owner| !visitor.controls(owner.as_deref())) {
+    // So does one whose id is taken by the route of the filters.
+    let owner_there = web::block(move || store.owner_of(&id)).await??;
+    if owner_there.is_some_and(|owner| !visitor.controls(owner.as_deref())) || record.id == "filters" {
         record.id = sha256_hex(&format!("{}/{}", visitor.account(), record.id))[..32].into();
     }
     let id = record.id.clone();
-    match services.store.import(record, visitor.owner().map(String::from)).await? {
-        (Imported::New, summary) => Ok(HttpResponse::Created().json(summary)),
-        (Imported::AlreadyThere, summary) if visitor.controls(summary.owner.as_deref()) => {
+    match services.store.import(record, owner, &services.settings().storage).await? {
+        Imported::New(summary) => Ok(HttpResponse::Created().json(summary)),
+        Imported::AlreadyThere(summary) if visitor.controls(summary.owner.as_deref()) => {
             Ok(HttpResponse::Ok().json(summary))
+        }
+        Imported::OverShare { wanted_bytes, share_bytes } => {
+            let [wanted, share] = [wanted_bytes, share_bytes].map(|bytes| ByteSize(bytes).display().si());
+            let message = format!(
+                "Not imported: with its map, it would bring its owner's records and logs to {wanted}, and their share of \
+                 the storage is {share}. Delete some records, or ask the operator for more room."
+            );
+            Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "over_share", message))
         }
         _ => {
             let message =

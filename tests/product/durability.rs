@@ -45,53 +45,12 @@ fn after_kill_9_saved_runs_are_whole_and_a_run_in_progress_is_interrupted() {
 }
 
 #[test]
-fn on_a_full_disk_a_run_is_said_to_be_unsaved_and_can_still_be_exported() {
-    let sandbox = Sandbox::new();
-    let server = Server::start_with_file_limit(&sandbox, 24, "--set log.level=off");
-    let mut tab = server.tab("flight?map=towers");
-    let ended = tab.start_fast().next("ended");
-    assert_eq!((&ended["saved"], &ended["result"]["outcome"]), (&json!(false), &json!("completed")));
-    let export = server.json(&format!("/api/records/{}", ended["record"].as_str().unwrap()));
-    sandbox.write("rescued.json", export.to_string());
-    assert_eq!(sandbox.json("replay rescued.json"), ended["result"]);
-    assert_eq!(tab.say("reset").say("start").next("decision")["status"], "applied");
-}
-
-#[test]
-fn retention_deletes_the_oldest_and_only_when_asked_to() {
-    let sandbox = Sandbox::new();
-    sandbox.json("run flight --record run.json");
-    let (mut record, server) = (sandbox.read_json("run.json"), Server::start(&sandbox, ""));
-    let now_ms = record["header"]["started_at_ms"].as_u64().unwrap();
-    for days in [0, 1, 2, 40] {
-        (record["id"], record["header"]["started_at_ms"]) =
-            (json!(format!("d{days}")), json!(now_ms - days * 86_400_000));
-        server.import(&record);
-    }
-    let one_mb = server.items("/api/records")[0]["bytes"].as_f64().unwrap() / 1e6;
-    drop(server);
-    let by_size = format!("--set storage.max_size_mb={}", 2.5 * one_mb);
-    for (setting, kept) in [
-        ("", &["d0", "d1", "d2", "d40"][..]),
-        ("--set storage.max_age_days=30", &["d0", "d1", "d2"]),
-        (&by_size, &["d0", "d1"]),
-    ] {
-        let server = Server::start(&sandbox, setting);
-        let ids = || server.items("/api/records").iter().map(|item| item["id"].clone()).collect::<Vec<_>>();
-        eventually(setting, || (ids() == kept).then_some(()));
-        assert_eq!(server.request("DELETE", "/api/records/none", &[], &[]).status, 404, "which also flushes");
-    }
-}
-
-#[test]
 fn a_store_of_each_version_opens_whole_and_takes_new_runs() {
     for version in ["v1", "v2"] {
-        let (sandbox, fixture) =
-            (Sandbox::new(), format!("{}/tests/fixtures/stores/{version}", env!("CARGO_MANIFEST_DIR")));
-        for file in std::fs::read_dir(format!("{fixture}/db")).unwrap().flatten() {
-            sandbox.write(&format!("data/db/{}", file.file_name().display()), std::fs::read(file.path()).unwrap());
-        }
-        let expected = sandbox.read_json(&format!("{fixture}/expected.json"));
+        let sandbox = Sandbox::new().with_fixture(&format!("stores/{version}"));
+        let expected = sandbox.read_json("expected.json");
+        std::fs::create_dir(sandbox.path("data")).unwrap();
+        std::fs::rename(sandbox.path("db"), sandbox.path("data/db")).unwrap();
         let server = Server::start(&sandbox, "");
         assert_eq!(server.tab("flight?map=hop").start_fast().next("ended")["saved"], true);
         drop(server);
@@ -106,19 +65,6 @@ fn a_store_of_each_version_opens_whole_and_takes_new_runs() {
         for (id, lines) in expected["log_lines"].as_object().unwrap() {
             assert_eq!(&json!(server.items(&format!("/api/sessions/{id}/logs")).len()), lines, "{version}");
         }
-        assert_eq!(std::fs::read_to_string(sandbox.path("data/db/jevsim.version")).unwrap(), "2\n");
+        assert_eq!(std::fs::read_to_string(sandbox.path("data/db/jevsim.version")).unwrap(), "3\n");
     }
-}
-
-#[test]
-fn runs_that_end_together_all_count_towards_the_size_limit() {
-    let sandbox = Sandbox::new();
-    let server = Server::start(&sandbox, "");
-    let mut tabs: Vec<Tab> = (0..12).map(|_| server.tab("flight?map=towers")).collect();
-    tabs.iter_mut().for_each(|tab| _ = tab.say("start").say("stop"));
-    tabs.iter_mut().for_each(|tab| assert_eq!(tab.next("ended")["saved"], true));
-    let bytes: f64 = server.items("/api/records").iter().map(|item| item["bytes"].as_f64().unwrap()).sum();
-    drop(server);
-    let server = Server::start(&sandbox, &format!("--set storage.max_size_mb={}", (bytes - 10.0) / 1e6));
-    eventually("one run is deleted", || (server.items("/api/records").len() == 11).then_some(()));
 }

@@ -1,6 +1,7 @@
 //! The binary, used as people and programs use it: its commands, sockets, routes and database.
 
 mod access;
+mod damage;
 mod docs;
 mod drive;
 mod durability;
@@ -9,6 +10,8 @@ mod headless;
 mod limits;
 mod maps;
 mod models;
+#[cfg(target_os = "linux")]
+mod outages;
 mod outgoing;
 mod policies;
 mod proxy;
@@ -18,4 +21,6 @@ mod sessions;
 mod settings;
 mod snapshots;
 mod soak;
+mod storage;
 mod support;
+mod upgrade;

@@ -204,17 +204,17 @@ fn footprint(server: &Server) -> (u64, usize) {
     (server.metric("resident_bytes") as u64 >> 20, descriptors)
 }
 
-fn start(start: impl FnOnce(&str) -> Server, model: &Model) -> Server {
+fn start(sandbox: &Sandbox, model: &Model) -> Server {
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let own = format!("--set budget.daily_usd={DAILY_USD} --set storage.max_age_days=1 --set server.resume_grace_s=5");
-    start(&format!("{} {own} --set log.level=error --set drive.cars=10", model.settings()))
+    Server::start(sandbox, &format!("{} {own} --set log.level=error --set drive.cars=10", model.settings()))
 }
 
 #[test]
 fn a_crowd_of_faulty_clients_leaves_nothing_behind_and_loses_no_record() {
     let (sessions, seconds) = (from_env("SOAK_SESSIONS", 24), from_env("SOAK_SECONDS", 8));
     let (sandbox, model) = (Sandbox::new(), Model::start(flaky));
-    let server = start(|args| Server::start(&sandbox, args), &model);
+    let server = start(&sandbox, &model);
     server.items("/api/maps");
     let (base, began, mut reported, mut most) = (footprint(&server), Instant::now(), 0, (0, 0));
     let tally = crowd(&server, sessions, Duration::from_secs(seconds), || {
@@ -258,19 +258,22 @@ fn a_crowd_of_faulty_clients_leaves_nothing_behind_and_loses_no_record() {
 }
 
 #[test]
-fn the_same_crowd_on_a_full_disk_is_told_so_and_keeps_what_was_saved() {
+#[cfg(target_os = "linux")]
+fn the_same_crowd_on_a_full_disk_is_told_so_and_loses_no_run() {
     let (sandbox, model) = (Sandbox::new(), Model::start(flaky));
-    let server = start(|args| Server::start_with_file_limit(&sandbox, 128, args), &model);
-    let mut saved = BTreeSet::new();
+    let server = start(&sandbox, &model);
+    server.limit_files_to(128 << 10);
     eventually("the disk is full", || {
-        let tally = crowd(&server, 12, Duration::from_secs(3), || {});
-        saved.extend(tally.saved);
-        tally.counts.contains_key("runs unsaved").then_some(())
+        crowd(&server, 12, Duration::from_secs(3), || {}).counts.contains_key("runs unsaved").then_some(())
     });
     all_freed(&server);
-    drop(server);
+    let runs = server.metric("runs");
+    server.empty_disk();
+    server.stop();
     let server = Server::start(&sandbox, "");
-    for id in saved {
-        assert_eq!(server.json(&format!("/api/records/{id}/playback"))["verified"], true);
+    let records = server.items("/api/records?limit=1000");
+    assert_eq!(records.len() as f64, runs);
+    for record in records {
+        assert_eq!(server.json(&format!("/api/records/{}/playback", record["id"].as_str().unwrap()))["verified"], true);
     }
 }

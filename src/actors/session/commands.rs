@@ -27,7 +27,7 @@ impl Session {
             ClientMessage::Start | ClientMessage::Retry => feed(Input::Start),
             ClientMessage::Pause => feed(Input::Pause),
             ClientMessage::Stop => feed(Input::Stop(StopReason::Stopped)),
-            ClientMessage::Reset => world.do_send(Order::Reset),
+            ClientMessage::Reset => self.services.check_writer(&self.visitor).map(|()| world.do_send(Order::Reset))?,
             ClientMessage::SetBrain { brain } => {
                 feed(Input::SetBrain(self.services.brain_named(&self.visitor, &brain)?))
             }

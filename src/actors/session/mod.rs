@@ -82,6 +82,7 @@ pub struct Session {
     grain: Grain,
     recorder: Option<Recorder>,
     warned_unsaved: bool,
+    waits_for_writer: bool,
     log: SessionLog,
     span: tracing::Span,
     closing: Option<Closure>,
@@ -164,6 +165,7 @@ impl Session {
             grain,
             recorder: Some(recorder),
             warned_unsaved: false,
+            waits_for_writer: false,
             log: SessionLog::new(services.store.clone(), &row),
             span: tracing::info_span!("session", id = row.id, world = row.world, user = row.owner),
             closing: None,
@@ -212,16 +214,30 @@ impl Session {
         self.log.add(level, message);
     }
 
+    /// Says when the run cannot be saved, and stops the clock while its account has filled the writer's queue.
+    fn watch_writer(&mut self) {
+        let outage = self.recorder.as_ref().and_then(Recorder::outage);
+        if !std::mem::replace(&mut self.warned_unsaved, outage.is_some())
+            && let Some(cause) = outage
+        {
+            let message = format!("This run is unsaved for now, as {cause}. The server saves it as soon as it can.");
+            self.log_loudly(Level::Error, &message);
+            self.queue(&ServerMessage::Error { code: "unsaved", message: &message });
+        }
+        let must_wait = self.recorder.as_ref().is_some_and(Recorder::must_wait);
+        if std::mem::replace(&mut self.waits_for_writer, must_wait) != must_wait {
+            self.set_pace();
+            if must_wait {
+                let message = "This run stands still until more of your account's runs are on the server's disk.";
+                self.queue(&ServerMessage::Error { code: "slowed", message });
+            }
+        }
+    }
+
     fn keep_house(&mut self, ctx: &mut Context<Self>) {
         self.log.write_if_due(self.services.sessions.count());
         self.recorder.iter_mut().for_each(Recorder::write);
-        if self.recorder.as_ref().is_some_and(Recorder::has_failed)
-            && !std::mem::replace(&mut self.warned_unsaved, true)
-        {
-            let message = "This run is unsaved: the disk is full or too slow. Export it when it ends.";
-            self.log_loudly(Level::Error, message);
-            self.queue(&ServerMessage::Error { code: "unsaved", message });
-        }
+        self.watch_writer();
         let lateness_ms = self.children.lateness.take_mean_ms();
         self.seat.update(|row| row.lateness_ms = lateness_ms);
         self.watch_connection(ctx);

@@ -136,7 +136,7 @@ impl Session {
     }
 
     pub(super) fn set_pace(&self) {
-        let is_running = self.view.frame.status == Status::Running;
+        let is_running = self.view.frame.status == Status::Running && !self.waits_for_writer;
         let speed = if is_running { self.view.controls.speed } else { 0 };
         self.children.clock.do_send(SetPace { speed, grain: self.grain });
     }
@@ -160,9 +160,7 @@ impl Session {
             let line = format!("ended: {}, score {}, record {record}", result.outcome, result.score);
             match outcome {
                 Ok(()) => session.log_loudly(Level::Info, &line),
-                Err(cause) => {
-                    session.log_loudly(Level::Error, &format!("{line} is unsaved ({cause:#}); export it now"))
-                }
+                Err(cause) => session.log_loudly(Level::Error, &format!("{line} is unsaved for now, as {cause:#}")),
             }
             session.queue(&ServerMessage::Ended { result: &result, record: &record, saved });
             session.view.ending = Some(Ending { result, record, saved }.into());

@@ -118,7 +118,7 @@ fn a_panic_in_any_actor_ends_that_session_alone_and_its_record_replays() {
     };
     eventually("each run is sealed", || (ended_as("interrupted").len(), ended_as("abandoned").len()) == (4, 1));
     for summary in ended_as("") {
-        let (record, _) = services.store.record(&summary.id).unwrap().unwrap();
+        let record = services.store.record(&summary.id).unwrap().unwrap();
         verify(&record, &*record.load_map().unwrap()).unwrap();
     }
     drop(stop);

@@ -1,12 +1,13 @@
 //! Lists of records, newest first. A filtered page reads a few keys of each matching group, however rare a match is.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::db::{Change, Db, Table};
+use super::db::{Change, Db};
+use super::tables::Table;
 use crate::records::Summary;
 use crate::sim::Json;
 
@@ -69,63 +70,86 @@ impl Facets {
 }
 
 /// Where a record sorts: the end of its key in both kinds of list.
-fn place(started_at_ms: u64, id: &str) -> Vec<u8> {
+fn sort_key(started_at_ms: u64, id: &str) -> Vec<u8> {
     Table::Summary.key(&[&started_at_ms.to_be_bytes(), id.as_bytes()]).split_off(1)
 }
 
 fn in_list(list: &[u8], summary: &Summary) -> Vec<u8> {
-    [list, &place(summary.started_at_ms, &summary.id)].concat()
+    [list, &sort_key(summary.started_at_ms, &summary.id)].concat()
 }
 
-impl Db {
-    pub(super) fn add_to_lists(&self, change: &mut Change, summary: &Summary) -> Result<()> {
+impl Change<'_> {
+    pub(super) fn add_to_lists(&mut self, summary: &Summary) -> Result<()> {
         let facets = Facets::of(summary);
         let group = facets.group();
-        if !self.tree.contains_key(Table::Group.key(&[&group]))? {
-            change.put(Table::Group.key(&[&group]), &facets);
+        if self.get::<Facets>(&Table::Group.key(&[&group]))?.is_none() {
+            self.put(Table::Group.key(&[&group]), &facets);
         }
-        change.mark(in_list(&Table::Member.key(&[&group]), summary));
-        change.put(in_list(&Table::Summary.key(&[]), summary), summary);
+        self.mark(in_list(&Table::Member.key(&[&group]), summary));
+        self.put(in_list(&Table::Summary.key(&[]), summary), summary);
         Ok(())
     }
 
-    pub(super) fn remove_from_lists(&self, change: &mut Change, summary: &Summary) {
+    pub(super) fn remove_from_lists(&mut self, summary: &Summary) -> Result<()> {
         let group = Facets::of(summary).group();
-        if self.tree.scan_prefix(Table::Member.key(&[&group])).nth(1).is_none() {
-            change.remove(Table::Group.key(&[&group]));
+        if !self.db.has_several(&Table::Member.key(&[&group]))? {
+            self.remove(Table::Group.key(&[&group]));
         }
-        change.remove(in_list(&Table::Member.key(&[&group]), summary));
-        change.remove(in_list(&Table::Summary.key(&[]), summary));
+        self.remove(in_list(&Table::Member.key(&[&group]), summary));
+        self.remove(in_list(&Table::Summary.key(&[]), summary));
+        Ok(())
     }
+}
 
+/// The values that each filter can take, among some records.
+#[derive(Default)]
+pub struct Choices {
+    /// Each with the world that it is a map of.
+    pub maps: BTreeMap<String, String>,
+    pub worlds: BTreeSet<String>,
+    pub brains: BTreeSet<String>,
+    pub outcomes: BTreeSet<String>,
+    pub owners: BTreeSet<String>,
+}
+
+impl Db {
     /// Up to `limit` records that are older than `before`, a start time and an id.
     pub fn list_runs(&self, filter: &Filter, before: Option<(u64, &str)>, limit: usize) -> Result<Vec<Summary>> {
-        let end = before.map_or(vec![u8::MAX], |(started_at_ms, id)| place(started_at_ms, id));
+        let end = before.map_or(vec![u8::MAX], |(started_at_ms, id)| sort_key(started_at_ms, id));
+        let lists = if *filter == Filter::default() {
+            vec![Table::Summary.key(&[])]
+        } else {
+            self.groups(filter)?.iter().map(|facets| Table::Member.key(&[&facets.group()])).collect()
+        };
         let mut newest: BTreeSet<Vec<u8>> = BTreeSet::new();
-        for list in self.lists_that_pass(filter)? {
-            for key in self.tree.range(list.clone()..[&list, &end[..]].concat()).keys().rev().take(limit) {
-                let place = key?[list.len()..].to_vec();
-                newest.insert(place.clone());
-                if newest.len() > limit && newest.pop_first() == Some(place) {
+        for list in lists {
+            for entry in self.range(list.clone()..[&list, &end[..]].concat()).rev().take(limit) {
+                let sort_key = entry?.0[list.len()..].to_vec();
+                newest.insert(sort_key.clone());
+                if newest.len() > limit && newest.pop_first() == Some(sort_key) {
                     break;
                 }
             }
         }
-        let summaries = newest.iter().rev().map(|place| self.get(&[&Table::Summary.key(&[]), &place[..]].concat()));
+        let summaries =
+            newest.iter().rev().map(|sort_key| self.get(&[&Table::Summary.key(&[]), &sort_key[..]].concat()));
         summaries.filter_map(Result::transpose).collect()
     }
 
-    fn lists_that_pass(&self, filter: &Filter) -> Result<Vec<Vec<u8>>> {
-        if *filter == Filter::default() {
-            return Ok(vec![Table::Summary.key(&[])]);
+    fn groups(&self, filter: &Filter) -> Result<Vec<Facets>> {
+        let all = self.values::<Facets>(&Table::Group.key(&[]));
+        all.filter(|facets| facets.as_ref().map_or(true, |facets| facets.pass(filter))).collect()
+    }
+
+    pub fn choices(&self, filter: &Filter) -> Result<Choices> {
+        let mut choices = Choices::default();
+        for Facets { owner, world, map, brain, outcome } in self.groups(filter)? {
+            choices.maps.insert(map, world.clone());
+            choices.worlds.insert(world);
+            choices.brains.extend(brain.split('+').map(String::from));
+            choices.outcomes.insert(outcome);
+            choices.owners.extend(owner);
         }
-        let mut lists = Vec::new();
-        for entry in self.tree.scan_prefix(Table::Group.key(&[])) {
-            let (key, facets) = entry?;
-            if serde_json::from_slice::<Facets>(&facets)?.pass(filter) {
-                lists.push(Table::Member.key(&[&key[1..=GROUP_BYTES]]));
-            }
-        }
-        Ok(lists)
+        Ok(choices)
     }
 }

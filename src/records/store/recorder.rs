@@ -1,57 +1,30 @@
 //! Writes a live run to the store as it goes.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
+use bytes::Bytes;
 use tokio::sync::oneshot;
+use tokio::time::timeout;
 
 use super::Store;
 use super::compression::compress;
-use super::db::{Change, Db, Table};
-use super::runs::Head;
-use super::writer::{awaited, log_failure};
+use super::open_run::{OpenRun, TapeReader, read_tape};
+use super::tables::Head;
+use super::writer::log_failure;
 use crate::clock::now_ms;
-use crate::records::{Header, Record, Summary, Tape, new_id};
-use crate::sim::{Map, Output, RunResult, TimedInput};
+use crate::fair::account_of;
+use crate::records::tape::interrupted_result;
+use crate::records::{Header, Tape, new_id};
+use crate::sim::{Map, Output, RunResult, Second};
 
-/// A busy run is written before its two seconds are up, to keep a session small.
+/// A busy run is compressed before its two seconds are up, to keep a session small.
 const MAX_PENDING_BYTES: usize = 32 << 10;
-const MAX_UNSAVED_RUNS: usize = 1000;
-const MAX_UNSAVED_BYTES: usize = 256 << 20;
-/// A disk that takes longer than this counts as failed, so that the tab gets its ending.
-const SEAL_DEADLINE: Duration = Duration::from_secs(10);
-
-/// What the writer's thread needs of a run, and what it has done with it.
-struct Target {
-    id: String,
-    header: Header,
-    owner: Option<String>,
-    map: Arc<dyn Map>,
-    stored_bytes: AtomicU64,
-    /// Once a piece is lost, no later one is written, so what is stored is always a prefix.
-    failed: AtomicBool,
-}
-
-impl Target {
-    fn append<'a>(&self, db: &'a Db, tape: &[u8]) -> Result<Change<'a>> {
-        ensure!(!self.failed.load(Relaxed), "an earlier part of the run was not written");
-        let (mut change, compressed) = (db.change(), compress(tape)?);
-        let offset = self.stored_bytes.fetch_add(compressed.len() as u64, Relaxed);
-        if offset == 0 {
-            db.open_run(&mut change, &self.id, &Head::new(&self.header, self.owner.clone()), self.map.source())?;
-        }
-        change.put_pieces(Table::Tape, &self.id, offset, &compressed);
-        Ok(change)
-    }
-
-    fn finish<'a>(&self, db: &'a Db, tape: &[u8], result: RunResult) -> Result<Change<'a>> {
-        let (mut change, bytes) = (self.append(db, tape)?, self.stored_bytes.load(Relaxed));
-        db.seal_run(&mut change, &Summary::new(&self.id, &self.header, self.owner.clone(), result, bytes))?;
-        Ok(change)
-    }
-}
+/// What a job in the writer's queue takes besides its part of the tape.
+const JOB_BYTES: usize = 500;
+/// How often a run that waits to be saved asks whether the disk has failed.
+const ASK_EVERY: Duration = Duration::from_millis(100);
 
 /// Dropping an open recorder seals its run as `interrupted`.
 pub struct Recorder {
@@ -60,42 +33,58 @@ pub struct Recorder {
     header: Header,
     owner: Option<String>,
     tape: Tape,
-    /// Enough to make the whole record again, should the store fail.
-    inputs: Vec<TimedInput>,
-    target: Option<Arc<Target>>,
+    /// Compressed, and not yet handed to the writer. An unopened fork keeps all of its history here.
+    frames: Vec<u8>,
+    handed_bytes: u64,
+    last_second: Option<Second>,
+    run: Option<Arc<OpenRun>>,
 }
 
 impl Recorder {
     pub fn new(store: Arc<Store>, map: Arc<dyn Map>, header: Header, owner: Option<String>) -> Self {
-        Self { store, map, header, owner, tape: Tape::default(), inputs: Vec::new(), target: None }
+        let (tape, frames) = Default::default();
+        Self { store, map, header, owner, tape, frames, handed_bytes: 0, last_second: None, run: None }
     }
 
     /// Nothing reaches the store until this is called.
     pub fn open(&mut self) {
-        if self.target.is_none() {
+        if self.run.is_none() {
             let header = Header { started_at_ms: now_ms(), ..self.header.clone() };
             self.tape.add_header(&header);
-            let (owner, map, (stored_bytes, failed)) = (self.owner.clone(), self.map.clone(), Default::default());
-            self.target = Some(Arc::new(Target { id: new_id(), header, owner, map, stored_bytes, failed }));
+            let (head, account) =
+                (Head::new(&header, self.owner.clone()).into(), account_of(self.owner.as_deref()).into());
+            let (id, map, tape) = (new_id(), self.map.clone(), Default::default());
+            let run = Arc::new(OpenRun { id, header, map, account, head, tape });
+            self.store.open_runs.lock().insert(run.id.clone(), run.clone());
+            self.run = Some(run);
         }
     }
 
     pub fn is_open(&self) -> bool {
-        self.target.is_some()
+        self.run.is_some()
     }
 
     pub fn is_full(&self) -> bool {
         self.tape.is_full()
     }
 
-    pub fn has_failed(&self) -> bool {
-        self.target.as_ref().is_some_and(|target| target.failed.load(Relaxed))
+    /// Why this run is only in memory for now, if it is.
+    pub fn outage(&self) -> Option<String> {
+        self.run.as_ref().and_then(|_| self.store.writer.outage()).map(|outage| outage.to_string())
+    }
+
+    /// Whether the run's account has filled its share of the writer's queue. Its world must stand still until it has not.
+    pub fn must_wait(&self) -> bool {
+        !self.store.has_room(account_of(self.owner.as_deref()))
     }
 
     pub fn add(&mut self, output: &Output) {
         self.tape.add(output);
-        if let Output::Accepted(input) = output {
-            self.inputs.push(input.clone());
+        if let Output::Second(second) = output {
+            self.last_second = Some(Second::clone(second));
+        }
+        if !self.is_open() && self.tape.pending_bytes() > 4 * MAX_PENDING_BYTES {
+            self.compress_pending();
         }
     }
 
@@ -104,7 +93,13 @@ impl Recorder {
         self.tape.add_decision(text);
     }
 
-    /// A tape may be cut only after all that one input or step put out.
+    fn compress_pending(&mut self) {
+        if self.tape.pending_bytes() > 0 {
+            self.frames.extend(compress(&self.tape.take()));
+        }
+    }
+
+    /// What is stored may be all that a kill leaves, so call this only after all that one input or step put out.
     pub fn write_if_large(&mut self) {
         if self.tape.pending_bytes() > MAX_PENDING_BYTES {
             self.write();
@@ -112,84 +107,80 @@ impl Recorder {
     }
 
     pub fn write(&mut self) {
-        let Some(target) = self.target.clone().filter(|_| self.tape.pending_bytes() > 0) else { return };
-        let tape = self.tape.take();
-        if self.store.writer.is_behind() || self.has_failed() {
-            return target.failed.store(true, Relaxed);
+        if self.is_open() && (self.tape.pending_bytes() > 0 || !self.frames.is_empty()) {
+            self.hand_over(None, log_failure);
         }
-        let written = target.clone();
-        let done = move |outcome: Result<()>| log_failure(outcome.inspect_err(|_| written.failed.store(true, Relaxed)));
-        self.store.writer.soon(tape.capacity(), move |db| target.append(db, &tape), done);
     }
 
-    /// Gives the record's id once it is on disk, or once it is known that it will not be, with the cause.
+    /// Queues all that is new. With a result, that seals the run.
+    fn hand_over(&mut self, result: Option<RunResult>, done: impl FnOnce(Result<()>) + Send + 'static) {
+        self.compress_pending();
+        let Some(run) = self.run.clone() else { return };
+        let (part, offset, is_last) =
+            (Bytes::from(std::mem::take(&mut self.frames)), self.handed_bytes, result.is_some());
+        self.handed_bytes += part.len() as u64;
+        let mut progress = run.tape.lock();
+        progress.unstored.push_back(part.clone());
+        progress.has_ended = is_last;
+        drop(progress);
+        let account = run.account.clone();
+        let claim = self.store.queued_tapes.charge(&account, (part.len() + JOB_BYTES) as u64);
+        let (stored, open_runs) = (run.clone(), self.store.open_runs.clone());
+        let done = move |outcome| {
+            stored.note_part_stored();
+            if is_last {
+                open_runs.lock().remove(&stored.id);
+            }
+            drop(claim);
+            done(outcome);
+        };
+        self.store.writer.soon(Some(account), move |change| run.write(change, offset, &part, result.as_ref()), done);
+    }
+
+    /// Gives the record's id once it is on disk, however long that takes behind its account's other runs. While the
+    /// disk takes no writes, it gives the cause at once, and the record is saved later.
     pub fn seal(mut self, result: RunResult) -> impl Future<Output = (String, Result<()>)> + use<> {
         self.open();
-        let bytes = self.tape.total_bytes();
-        let (target, tape) = (self.target.take().expect("it was just opened"), self.tape.take());
-        let (store, inputs, written) = (self.store.clone(), std::mem::take(&mut self.inputs), target.clone());
-        let sealed = (!store.writer.is_behind()).then(|| {
-            let (done, outcome) = oneshot::channel();
-            store.writer.soon(tape.len(), move |db| written.finish(db, &tape, result), |saved| drop(done.send(saved)));
-            awaited(outcome)
-        });
+        let (done, mut outcome) = oneshot::channel();
+        self.hand_over(Some(result), |saved| drop(done.send(saved)));
+        let (id, store) = (self.run.take().expect("it was just opened").id.clone(), self.store.clone());
         async move {
-            let in_time = match sealed {
-                Some(sealed) => tokio::time::timeout(SEAL_DEADLINE, sealed).await.ok(),
-                None => None,
-            };
-            let saved = in_time.unwrap_or_else(|| Err(anyhow!("the disk is not keeping up")));
-            if saved.is_err() {
-                let (id, owner) = (target.id.clone(), target.owner.clone());
-                store.keep_unsaved(Unsaved { id, owner, target: target.clone(), inputs, bytes });
+            loop {
+                match (timeout(ASK_EVERY, &mut outcome).await, store.writer.outage()) {
+                    (Ok(saved), _) => return (id, saved.unwrap_or_else(|_| Err(anyhow!("the writer has stopped")))),
+                    (Err(_), Some(outage)) => return (id, Err(outage.into())),
+                    (Err(_), None) => {}
+                }
             }
-            (target.id.clone(), saved)
+        }
+    }
+
+    /// For a run that is not open yet. `Store::move_owner` moves those that are.
+    pub fn set_owner(&mut self, owner: Option<String>) {
+        self.owner = owner;
+    }
+
+    /// The memory that the tape takes in the session. What waits for the writer is counted in its queue.
+    pub fn held_bytes(&self) -> usize {
+        self.frames.capacity() + self.tape.pending_bytes()
+    }
+
+    /// The whole tape up to this moment, wherever its parts are. The rule of `write_if_large` holds here too.
+    pub fn tape_so_far(&mut self) -> TapeReader {
+        self.compress_pending();
+        self.write();
+        match &self.run {
+            Some(run) => run.tape_so_far(&self.store.db),
+            None if self.frames.is_empty() => Box::new(std::io::empty()),
+            None => read_tape(&self.store.db, "", 0, self.frames.clone()),
         }
     }
 }
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        self.write();
-        if let Some(target) = self.target.take() {
-            drop(self.store.writer.durably(move |db| db.seal_as_stored(&target.id)));
-        }
-    }
-}
-
-/// A run that the store could not take, kept in memory so that it can still be exported.
-pub struct Unsaved {
-    pub id: String,
-    pub owner: Option<String>,
-    target: Arc<Target>,
-    inputs: Vec<TimedInput>,
-    /// Of its whole tape, which is more than it holds.
-    bytes: usize,
-}
-
-impl Unsaved {
-    pub fn regenerate(&self) -> Result<Record> {
-        let Target { header, map, .. } = &*self.target;
-        let (mut run, mut outputs, mut tape) = (map.episode(header.setup.clone(), true)?, Vec::new(), Tape::default());
-        for TimedInput { tick, input } in &self.inputs {
-            while run.tick() < *tick && run.step(&mut outputs) {}
-            run.feed(input.clone(), &mut outputs)?;
-            outputs.drain(..).for_each(|output| tape.add(&output));
-        }
-        while run.step(&mut outputs) {}
-        outputs.iter().for_each(|output| tape.add(output));
-        tape.add_header(header);
-        Ok(Record::from_tape(&self.id, &tape.take(), &map.source().bytes)?)
-    }
-}
-
-impl Store {
-    fn keep_unsaved(&self, run: Unsaved) {
-        let mut unsaved = self.unsaved.lock();
-        unsaved.push_back(run.into());
-        while unsaved.len() > MAX_UNSAVED_RUNS || unsaved.iter().map(|run| run.bytes).sum::<usize>() > MAX_UNSAVED_BYTES
-        {
-            unsaved.pop_front();
+        if self.is_open() {
+            self.hand_over(Some(interrupted_result(&self.header, self.last_second.as_ref())), log_failure);
         }
     }
 }

@@ -1,29 +1,38 @@
 //! Writing, reading and deleting records.
 
-use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
+use std::io::{self, Read};
+use std::ops::Deref;
 
-use super::compression::compress;
-use super::db::{Change, Db, Table};
+use anyhow::{Context, Result};
+use sled::IVec;
+
+use super::compression::{compress, decompress};
+use super::db::{Change, Db};
+use super::error::StoreError;
+use super::tables::{Head, Table, name_in};
+use super::usage::{Item, Kind};
+use crate::clock::now_ms;
 use crate::records::tape::tape_ends;
 use crate::records::{Header, Record, Summary};
-use crate::sim::{MapSource, RunResult};
+use crate::sim::{Json, MapSource, RunResult};
 
-/// What is needed to find the rest of a record from its id.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Head {
-    pub started_at_ms: u64,
-    pub owner: Option<String>,
-    pub map_sha256: String,
-}
+/// What a record's keys, head and item take, roughly.
+const INDEX_BYTES: u64 = 700;
 
 impl Head {
-    pub fn new(header: &Header, owner: Option<String>) -> Self {
-        Self { started_at_ms: header.started_at_ms, owner, map_sha256: header.map_sha256.clone() }
+    pub(super) fn new(header: &Header, owner: Option<String>) -> Self {
+        let (started_at_ms, map_sha256) = (header.started_at_ms, header.map_sha256.clone());
+        Self { started_at_ms, stored_at_ms: Some(now_ms()), owner, map_sha256 }
     }
 
-    pub fn summary_key(&self, id: &str) -> Vec<u8> {
-        Table::Summary.key(&[&self.started_at_ms.to_be_bytes(), id.as_bytes()])
+    pub(super) fn item(&self, summary: &Summary, map_bytes: u64) -> Item {
+        Item {
+            id: summary.id.clone(),
+            owner: self.owner.clone(),
+            stored_at_ms: self.stored_at_ms.unwrap_or(self.started_at_ms),
+            bytes: summary.bytes + Json::of(summary).text().len() as u64 + INDEX_BYTES,
+            kind: Kind::Record { map_sha256: self.map_sha256.clone(), map_bytes },
+        }
     }
 }
 
@@ -33,30 +42,75 @@ impl Summary {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Imported {
-    New,
-    AlreadyThere,
-    /// Another record has its id.
-    Conflict,
+/// Reads what `Change::put_pieces` wrote, a piece at a time. A piece that is missing is an error.
+pub(super) struct Pieces<D> {
+    db: D,
+    table: Table,
+    name: String,
+    unread: std::ops::Range<u64>,
+    piece: io::Cursor<IVec>,
 }
 
-/// A record made ready off the writer's thread.
-pub struct Import {
-    head: Head,
-    summary: Summary,
-    map: MapSource,
-    compressed: Vec<u8>,
-    checksums: [String; 2],
+impl<D> Pieces<D> {
+    pub fn new(db: D, table: Table, name: &str, bytes: u64) -> Self {
+        Self { db, table, name: name.into(), unread: 0..bytes, piece: io::Cursor::default() }
+    }
 }
 
-impl Import {
-    pub fn new(record: Record, owner: Option<String>) -> Result<Self> {
-        let (compressed, map) = (compress(&record.to_tape())?, record.map_source()?);
-        let (head, checksums) =
-            (Head::new(&record.header, owner.clone()), [record.computed_checksum(), record.checksum]);
-        let summary = Summary::new(&record.id, &record.header, owner, record.result, compressed.len() as u64);
-        Ok(Self { head, summary, map, compressed, checksums })
+impl<D: Deref<Target = Db>> Pieces<D> {
+    fn next_piece(&mut self) -> Result<IVec> {
+        let piece = self.db.get_bytes(&self.table.piece_key(&self.name, self.unread.start))?;
+        let piece = piece.ok_or_else(|| StoreError::Damaged(format!("a part of {} is missing", self.name)))?;
+        self.unread.start += piece.len() as u64;
+        Ok(piece)
+    }
+
+    pub fn join(mut self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        while !self.unread.is_empty() {
+            bytes.extend_from_slice(&self.next_piece()?);
+        }
+        Ok(bytes)
+    }
+}
+
+impl<D: Deref<Target = Db>> Read for Pieces<D> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.piece.position() == self.piece.get_ref().len() as u64 && !self.unread.is_empty() {
+            self.piece = io::Cursor::new(self.next_piece().map_err(io::Error::other)?);
+        }
+        self.piece.read(buffer)
+    }
+}
+
+impl Change<'_> {
+    pub(super) fn open_run(&mut self, id: &str, head: &Head, map: &MapSource) -> Result<()> {
+        if self.db.get_bytes(&Table::Map.piece_key(&map.sha256, 0))?.is_none() {
+            // The map is written at once, or each run in a batch would compress it again.
+            let mut first_use = self.db.change();
+            first_use.put_pieces(Table::Map, &map.sha256, 0, &compress(&map.bytes));
+            first_use.mark(Table::MapUse.key(&[map.sha256.as_bytes(), id.as_bytes()]));
+            first_use.apply()?;
+        }
+        self.put(Table::Head.key(&[id.as_bytes()]), head);
+        self.mark(Table::Open.key(&[id.as_bytes()]));
+        self.mark(Table::MapUse.key(&[map.sha256.as_bytes(), id.as_bytes()]));
+        Ok(())
+    }
+
+    pub(super) fn seal_run(&mut self, head: &Head, summary: &Summary) -> Result<()> {
+        let item = head.item(summary, self.db.stored_bytes(Table::Map, &head.map_sha256)?);
+        self.add_to_lists(summary)?;
+        self.put(item.key(), &item);
+        self.put(Table::Head.key(&[summary.id.as_bytes()]), head);
+        self.remove(Table::Open.key(&[summary.id.as_bytes()]));
+        Ok(())
+    }
+
+    /// Takes a record out of the lists and of its owner's usage.
+    pub(super) fn unseal_run(&mut self, head: &Head, summary: &Summary) -> Result<()> {
+        self.remove(head.item(summary, 0).key());
+        self.remove_from_lists(summary)
     }
 }
 
@@ -66,8 +120,20 @@ impl Db {
     }
 
     /// `None` until the record is sealed.
+    pub(super) fn sealed(&self, id: &str) -> Result<Option<(Head, Summary)>> {
+        // A run is sealed, and deleted, in one batch. In this order of reads, neither can be mistaken for damage.
+        let Some(head) = self.head(id)? else { return Ok(None) };
+        let is_open = self.get_bytes(&Table::Open.key(&[id.as_bytes()]))?.is_some();
+        match self.get(&head.summary_key(id))? {
+            Some(summary) => Ok(Some((head, summary))),
+            None if is_open || self.head(id)?.is_none() => Ok(None),
+            None => Err(self.damaged(format!("the result of the record {id} is missing"))),
+        }
+    }
+
+    /// `None` until the record is sealed.
     pub fn summary(&self, id: &str) -> Result<Option<Summary>> {
-        self.head(id)?.map_or(Ok(None), |head| self.get(&head.summary_key(id)))
+        Ok(self.sealed(id)?.map(|(_, summary)| summary))
     }
 
     pub fn share_key(&self, id: &str) -> Result<Option<String>> {
@@ -75,88 +141,71 @@ impl Db {
     }
 
     pub(super) fn set_share_key(&self, id: &str, key: Option<String>) -> Result<()> {
-        let (mut change, place) = (self.change(), Table::Share.key(&[id.as_bytes()]));
+        let (mut change, row) = (self.change(), Table::Share.key(&[id.as_bytes()]));
         match key.zip(self.head(id)?) {
-            Some((key, _)) => change.put(place, &key),
-            None => change.remove(place),
+            Some((key, _)) => drop(change.put(row, &key)),
+            None => change.remove(row),
         }
         change.apply()
     }
 
-    pub(super) fn record(&self, id: &str) -> Result<Option<(Record, Option<String>)>> {
-        let Some((head, _)) = self.head(id)?.zip(self.summary(id)?) else { return Ok(None) };
-        let (tape, map) = (self.read_pieces(Table::Tape, id)?, self.read_pieces(Table::Map, &head.map_sha256)?);
-        Ok(Some((Record::from_tape(id, &tape, &map)?, head.owner)))
+    /// The length of a tape or a map, compressed.
+    pub(super) fn stored_bytes(&self, table: Table, name: &str) -> Result<u64> {
+        let Some((key, piece)) = self.scan(&table.key(&[name.as_bytes()])).next_back().transpose()? else {
+            return Ok(0);
+        };
+        let offset = key[..key.len() - 1].last_chunk().context("a piece's key ends with its offset")?;
+        Ok(u64::from_be_bytes(*offset) + piece.len() as u64)
     }
 
-    pub(super) fn open_run(&self, change: &mut Change, id: &str, head: &Head, map: &MapSource) -> Result<()> {
-        change.put(Table::Head.key(&[id.as_bytes()]), head);
-        change.mark(Table::Open.key(&[id.as_bytes()]));
-        change.mark(Table::MapUse.key(&[map.sha256.as_bytes(), id.as_bytes()]));
-        if !self.has_prefix(&Table::Map.key(&[map.sha256.as_bytes()]))? {
-            // At once, or each run in a batch would compress it again.
-            let mut first_use = self.change();
-            first_use.put_pieces(Table::Map, &map.sha256, 0, &compress(&map.bytes)?);
-            first_use.apply()?;
-        }
-        Ok(())
+    pub(super) fn record(&self, id: &str) -> Result<Option<Record>> {
+        let Some((head, summary)) = self.sealed(id)? else { return Ok(None) };
+        let read = || -> Result<Record> {
+            let map_bytes = self.stored_bytes(Table::Map, &head.map_sha256)?;
+            let map = decompress(&Pieces::new(self, Table::Map, &head.map_sha256, map_bytes).join()?)?;
+            let map = MapSource::new(&summary.result.map, map);
+            anyhow::ensure!(map.sha256 == head.map_sha256, "its map has changed");
+            let tape = decompress(&Pieces::new(self, Table::Tape, id, summary.bytes).join()?)?;
+            Ok(Record::from_tape(id, &tape, &map.bytes)?)
+        };
+        read().map(Some).or_else(|error| match error.downcast_ref() {
+            Some(StoreError::Unwritable(_)) => Err(error),
+            // It was deleted while it was being read.
+            _ if self.head(id)?.is_none() => Ok(None),
+            Some(StoreError::Damaged(what)) => Err(self.damaged(format!("the record {id} cannot be read: {what}"))),
+            None => Err(self.damaged(format!("the record {id} cannot be read: {error:#}"))),
+        })
     }
 
-    pub(super) fn seal_run(&self, change: &mut Change, summary: &Summary) -> Result<()> {
-        change.remove(Table::Open.key(&[summary.id.as_bytes()]));
-        change.grown_bytes += summary.bytes as i64;
-        self.add_to_lists(change, summary)
-    }
-
-    /// Seals a run by what is stored of it, which gives `interrupted` unless its end was written.
-    pub(super) fn seal_as_stored(&self, id: &str) -> Result<()> {
-        let head = self.head(id)?.context("an open run has no head")?;
-        let (header, result) = tape_ends(&self.read_pieces(Table::Tape, id)?)?;
-        let pieces = self.tree.scan_prefix(Table::Tape.key(&[id.as_bytes()])).values().flatten();
-        let bytes = pieces.map(|piece| piece.len() as u64).sum();
-        let mut change = self.change();
-        self.seal_run(&mut change, &Summary::new(id, &header, head.owner, result, bytes))?;
-        change.apply()
-    }
-
-    pub(super) fn seal_all_open_runs(&self) -> Result<()> {
-        for key in self.tree.scan_prefix(Table::Open.key(&[])).keys().collect::<Result<Vec<_>, _>>()? {
-            let id = String::from_utf8_lossy(&key[1..key.len() - 1]);
-            if let Err(error) = self.seal_as_stored(&id) {
-                tracing::error!("cannot recover the run {id}: {error:#}");
+    /// Seals the runs that a kill left open. Each is `interrupted`, unless its end was written.
+    pub(super) fn seal_open_runs(&self) -> Result<()> {
+        for (key, _) in self.scan(&Table::Open.key(&[])).collect::<Result<Vec<_>>>()? {
+            let (id, mut change) = (name_in(&key), self.change());
+            let mut seal = || {
+                let (head, bytes) = (self.head(&id)?.context("it has no head")?, self.stored_bytes(Table::Tape, &id)?);
+                let (header, result) = tape_ends(&decompress(&Pieces::new(self, Table::Tape, &id, bytes).join()?)?)?;
+                change.seal_run(&head, &Summary::new(&id, &header, head.owner.clone(), result, bytes))
+            };
+            match seal() {
+                Ok(()) => change.apply()?,
+                Err(error) => tracing::error!("{}", self.damaged(format!("the run {id} cannot be read: {error:#}"))),
             }
         }
         Ok(())
     }
 
-    /// Replaces the unsealed stump of a run that could not be saved, which is the only way to know such an id.
-    pub(super) fn import(&self, import: Import) -> Result<(Imported, Summary)> {
-        let Import { head, summary, map, compressed, checksums } = import;
-        if let Some(((stored, _), stored_summary)) = self.record(&summary.id)?.zip(self.summary(&summary.id)?) {
-            let same = checksums == [stored.computed_checksum(), stored.checksum];
-            return Ok((if same { Imported::AlreadyThere } else { Imported::Conflict }, stored_summary));
-        }
-        let mut change = self.change();
-        change.remove_prefix(&Table::Tape.key(&[summary.id.as_bytes()]))?;
-        self.open_run(&mut change, &summary.id, &head, &map)?;
-        change.put_pieces(Table::Tape, &summary.id, 0, &compressed);
-        self.seal_run(&mut change, &summary)?;
-        change.apply()?;
-        Ok((Imported::New, summary))
-    }
-
     pub(super) fn delete_run(&self, id: &str) -> Result<bool> {
-        let Some((head, summary)) = self.head(id)?.zip(self.summary(id)?) else { return Ok(false) };
+        let Some((head, summary)) = self.sealed(id)? else { return Ok(false) };
         let (mut change, map) = (self.change(), head.map_sha256.as_bytes());
+        change.unseal_run(&head, &summary)?;
         change.remove(Table::Head.key(&[id.as_bytes()]));
         change.remove(Table::Share.key(&[id.as_bytes()]));
         change.remove_prefix(&Table::Tape.key(&[id.as_bytes()]))?;
         change.remove(Table::MapUse.key(&[map, id.as_bytes()]));
-        if self.tree.scan_prefix(Table::MapUse.key(&[map])).nth(1).is_none() {
+        if !self.has_several(&Table::MapUse.key(&[map]))? {
             change.remove_prefix(&Table::Map.key(&[map]))?;
         }
-        change.grown_bytes -= summary.bytes as i64;
-        self.remove_from_lists(&mut change, &summary);
+        self.unlist(id)?;
         change.apply()?;
         Ok(true)
     }

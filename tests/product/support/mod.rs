@@ -1,5 +1,8 @@
+#[cfg(target_os = "linux")]
+mod disk;
 mod http;
 mod model;
+mod record;
 mod sandbox;
 mod server;
 mod tab;
@@ -9,6 +12,7 @@ use std::time::{Duration, Instant};
 
 pub use http::{Reply, Scripted};
 pub use model::{Model, Request, answer, by_words};
+pub use record::record_with_map;
 pub use sandbox::Sandbox;
 pub use server::Server;
 pub use tab::Tab;

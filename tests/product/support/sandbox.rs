@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -46,6 +47,28 @@ impl Sandbox {
 
     pub fn read_json(&self, name: &str) -> Value {
         serde_json::from_slice(&std::fs::read(self.path(name)).unwrap()).unwrap()
+    }
+
+    /// Every file under a folder, by its path from there.
+    pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        let mut files = BTreeMap::new();
+        for entry in std::fs::read_dir(self.path(folder)).unwrap().flatten() {
+            let name = entry.file_name().into_string().unwrap();
+            if entry.path().is_dir() {
+                let inner = self.files(&format!("{folder}/{name}"));
+                files.extend(inner.into_iter().map(|(path, bytes)| (format!("{name}/{path}"), bytes)));
+            } else {
+                files.insert(name, std::fs::read(entry.path()).unwrap());
+            }
+        }
+        files
+    }
+
+    /// Copies in all that is in a folder of `tests/fixtures`.
+    pub fn with_fixture(self, name: &str) -> Self {
+        let files = self.files(&format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR")));
+        files.into_iter().for_each(|(path, bytes)| self.write(&path, bytes));
+        self
     }
 
     pub fn command(&self, program: &str) -> Command {

@@ -4,7 +4,7 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 
-use super::sandbox::JEVSIM;
+use super::sandbox::{Finished, JEVSIM};
 use super::{PATIENCE, Sandbox, Tab};
 
 /// A server on a free port, killed when dropped. Its standard error goes to `server.log` in the sandbox.
@@ -37,26 +37,42 @@ impl Response {
 
 impl Server {
     /// `args` is split at spaces.
+    #[track_caller]
     pub fn start(sandbox: &Sandbox, args: &str) -> Self {
-        Self::spawn(sandbox, sandbox.command(JEVSIM), args)
+        Self::try_start(sandbox, args).unwrap_or_else(|refusal| panic!("{refusal:?}"))
     }
 
-    /// Writes past this size fail, as they do on a full disk.
-    pub fn start_with_file_limit(sandbox: &Sandbox, kib: u32, args: &str) -> Self {
-        let mut shell = sandbox.command("/bin/sh");
-        shell.args(["-c", &format!("trap '' XFSZ; ulimit -f {}; exec \"$0\" \"$@\"", kib * 2), JEVSIM]);
-        Self::spawn(sandbox, shell, args)
-    }
-
-    fn spawn(sandbox: &Sandbox, mut command: Command, args: &str) -> Self {
-        command.args(["--set", "server.port=0"]).args(args.split_whitespace());
+    /// The error is how a server that would not start ended.
+    pub fn try_start(sandbox: &Sandbox, args: &str) -> Result<Self, Finished> {
         let log = sandbox.path("server.log");
-        let child = command.stdout(Stdio::piped()).stderr(File::create(&log).unwrap()).spawn().unwrap();
-        let (mut server, mut line) = (Self { child, address: String::new() }, String::new());
-        BufReader::new(server.child.stdout.take().unwrap()).read_line(&mut line).unwrap();
-        let address = line.trim().strip_prefix("listening on http://");
-        server.address = address.unwrap_or_else(|| panic!("{line}{}", std::fs::read_to_string(log).unwrap())).into();
-        server
+        let mut server = Self::spawn(sandbox, args, File::create(&log).unwrap().into());
+        if server.listens() {
+            return Ok(server);
+        }
+        let status = server.child.wait().unwrap().code().unwrap_or(-1);
+        Err(Finished { status, stdout: String::new(), stderr: std::fs::read_to_string(log).unwrap() })
+    }
+
+    /// Has no address until `listens` is called.
+    pub fn spawn(sandbox: &Sandbox, args: &str, stderr: Stdio) -> Self {
+        let mut command = sandbox.command(JEVSIM);
+        command.args(["--set", "server.port=0"]).args(args.split_whitespace());
+        Self { child: command.stdout(Stdio::piped()).stderr(stderr).spawn().unwrap(), address: String::new() }
+    }
+
+    /// Waits until it listens or has exited.
+    pub fn listens(&mut self) -> bool {
+        let mut line = String::new();
+        BufReader::new(self.child.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        self.address = line.trim().strip_prefix("listening on http://").unwrap_or_default().into();
+        !self.address.is_empty()
+    }
+
+    /// Sends SIGTERM, and expects it to exit in good order.
+    #[track_caller]
+    pub fn stop(mut self) {
+        self.signal("TERM");
+        assert_eq!(self.child.wait().unwrap().code(), Some(0));
     }
 
     pub fn request(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &[u8]) -> Response {
