@@ -42,6 +42,8 @@ pub struct DriveSituation {
     pub stop_with: Option<DriveMove>,
     /// The nearest other cars in sight. With the people, four at most.
     pub traffic: Vec<DriveNeighbour>,
+    /// The nearest people in sight. The released snapshots lack this key, and a car ahead in them has no `kind`.
+    #[serde(default)]
     pub people: Vec<DrivePerson>,
     pub options: Vec<DriveOption>,
 }
@@ -71,12 +73,14 @@ pub struct DriveCarAhead {
     pub speed_mps: f64,
     /// Whether it stands or drives across the lane rather than along it.
     pub crossing: bool,
+    #[serde(default)]
     pub kind: DriveObstacle,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DriveObstacle {
+    #[default]
     Car,
     Cyclist,
     BrokenDown,
