@@ -6,16 +6,18 @@ use std::sync::Arc;
 use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture};
 
 use super::children::{Halt, Lifeline};
-use super::world::{Feed, WorldActor};
+use super::world::{Feed, HeldUp, WorldActor};
 use super::{Services, Visitor};
-use crate::brain::{Spending, answer_by_code};
-use crate::sim::{Ask, Failure, FailureKind, Input, Source, Usage, WorldInfo};
+use crate::brain::{Progress, Spending, Stopwatch, answer_by_code};
+use crate::sim::{Ask, Failure, FailureKind, Input, Source, WorldInfo};
 
 #[derive(Message)]
 #[rtype("()")]
-pub enum Errand {
-    Ask(Box<Ask>),
+pub enum ToDecider {
+    /// The stopwatch is to time the model, if it is one that is asked.
+    Ask(Box<Ask>, Stopwatch),
     Cancel,
+    /// A new run has begun, which may clear the count of requests.
     NoteReset,
 }
 
@@ -41,7 +43,7 @@ impl Decider {
         Self { world, info, services, spending, visitor, call: None, _lifeline: lifeline }
     }
 
-    fn ask(&mut self, ask: Box<Ask>, ctx: &mut Context<Self>) {
+    fn ask(&mut self, ask: Box<Ask>, stopwatch: Stopwatch, ctx: &mut Context<Self>) {
         if ask.source != Source::Model {
             return self.world.do_send(Feed(answer_by_code(&ask)));
         }
@@ -49,12 +51,16 @@ impl Decider {
         let (name, brains) = (&ask.brain.name, self.services.brains());
         let Some(model) = self.services.brain_named(&self.visitor, name).ok().and(brains.model(name).cloned()) else {
             let message = format!("{name} is no longer on offer. Pick another brain.");
-            let failure = Failure { kind: FailureKind::NotFound, message, usage: Usage::default() };
+            let failure = Failure::new(FailureKind::NotFound, message);
             return self.world.do_send(Feed(Input::Failure { ticket: ask.ticket, failure }));
         };
         let (world, info, spending) = (self.world.clone(), self.info, self.spending.clone());
         let call = async move {
-            let answer = model.ask(&ask, info, &spending, |attempt| world.do_send(Feed(attempt))).await;
+            let report = |progress| match progress {
+                Progress::Attempt(attempt) => world.do_send(Feed(attempt)),
+                Progress::HeldUp => world.do_send(HeldUp),
+            };
+            let answer = model.ask(&ask, info, &spending, &stopwatch, report).await;
             world.do_send(Feed(answer));
         };
         self.call = Some(ctx.spawn(Box::pin(call).into_actor(self)));
@@ -65,18 +71,18 @@ impl Actor for Decider {
     type Context = Context<Self>;
 }
 
-impl Handler<Errand> for Decider {
+impl Handler<ToDecider> for Decider {
     type Result = ();
 
-    fn handle(&mut self, errand: Errand, ctx: &mut Context<Self>) {
+    fn handle(&mut self, message: ToDecider, ctx: &mut Context<Self>) {
         // Dropping the call closes its connection.
         if let Some(call) = self.call.take() {
             ctx.cancel_future(call);
         }
-        match errand {
-            Errand::Ask(ask) => self.ask(ask, ctx),
-            Errand::Cancel => {}
-            Errand::NoteReset => self.spending.note_reset(),
+        match message {
+            ToDecider::Ask(ask, stopwatch) => self.ask(ask, stopwatch, ctx),
+            ToDecider::Cancel => {}
+            ToDecider::NoteReset => self.spending.note_reset(),
         }
     }
 }

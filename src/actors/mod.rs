@@ -7,6 +7,7 @@ mod link;
 mod load;
 mod metrics;
 mod metronome;
+mod model_question;
 pub mod protocol;
 mod registry;
 mod services;

@@ -73,6 +73,12 @@ impl Services {
         Ok(())
     }
 
+    /// Offers a model that was connected in the page, or with `None`, withdraws it.
+    pub fn set_model(&self, name: &str, settings: Option<&crate::config::ModelSettings>) {
+        let mut current = self.current.write();
+        current.1 = current.1.with_model(name, settings).into();
+    }
+
     fn set_budgets(&self, settings: &Settings) -> Result<()> {
         let mut budgets = self.budgets.write();
         for (account, allowance) in settings.allowances() {

@@ -9,9 +9,12 @@ use serde_json::Value;
 
 use super::Services;
 use super::children::{Halt, Lifeline};
-use super::decision::{Decider, Errand};
+use super::decision::{Decider, ToDecider};
 use super::load::Lateness;
-use crate::sim::{Input, Json, Map, Output, Pause, Refusal, RefusalCode, Run, Setup, Source, Status, StopReason};
+use super::model_question::ModelQuestion;
+use crate::sim::{
+    Input, Json, Map, Output, Pause, Refusal, RefusalCode, Run, Setup, Source, Status, StopReason, WaitReason, Waiting,
+};
 
 /// Some commands take milliseconds, on a thread that many sessions share. One tab gets a fifth of it at most.
 const REST_PER_WORK: u32 = 5;
@@ -28,6 +31,11 @@ pub struct Tick {
 #[derive(Message)]
 #[rtype("()")]
 pub struct Feed(pub Input);
+
+/// The call to a model is held up, and its stopwatch says why.
+#[derive(Message)]
+#[rtype("()")]
+pub struct HeldUp;
 
 #[derive(Message)]
 #[rtype("()")]
@@ -55,7 +63,9 @@ pub struct WorldActor {
     outputs: Vec<Output>,
     owed_steps: u32,
     owes_frame: bool,
-    shown_status: Status,
+    model_question: Option<ModelQuestion>,
+    /// What the last frame said: the status, and why the world stood still.
+    shown: (Status, Option<WaitReason>),
     rested_at: Instant,
     services: Arc<Services>,
     lateness: Rc<Lateness>,
@@ -71,7 +81,11 @@ pub struct WrittenFrame {
 
 impl WrittenFrame {
     pub(super) fn of(run: &dyn Run) -> Self {
-        Self { message: run.frame_message(), status: run.status(), pause: run.pause().cloned() }
+        Self::while_waiting(run, None)
+    }
+
+    fn while_waiting(run: &dyn Run, waiting: Option<Waiting>) -> Self {
+        Self { message: run.frame_message(waiting), status: run.status(), pause: run.pause().cloned() }
     }
 }
 
@@ -84,7 +98,7 @@ impl WorldActor {
         lateness: Rc<Lateness>,
         lifeline: Lifeline,
     ) -> Self {
-        let (shown_status, rested_at) = (run.status(), Instant::now());
+        let (shown, rested_at) = ((run.status(), None), Instant::now());
         Self {
             map,
             run,
@@ -92,7 +106,8 @@ impl WorldActor {
             outputs: Vec::new(),
             owed_steps: 0,
             owes_frame: false,
-            shown_status,
+            model_question: None,
+            shown,
             rested_at,
             services,
             lateness,
@@ -105,35 +120,80 @@ impl WorldActor {
     }
 
     fn feed(&mut self, input: Input) {
+        let input = match &mut self.model_question {
+            Some(question) => question.keep_answer(input, &*self.run),
+            None => Some(input),
+        };
+        if let Some(input) = input {
+            self.feed_now(input);
+        }
+        self.go_on();
+    }
+
+    fn feed_now(&mut self, input: Input) {
         let first_new = self.outputs.len();
         match self.run.feed(input, &mut self.outputs) {
-            Ok(()) => self.go_on(first_new),
+            Ok(()) => self.pass_on_questions(first_new),
             Err(refusal) => self.report(Report::Refused(refusal)),
         }
     }
 
-    /// Takes the steps that are owed. Code answers at once, so time waits for it, and a live run by Rules is the same
-    /// run as a headless one. The report waits too, so that a decision and its frame take one write.
-    fn go_on(&mut self, first_new: usize) {
-        let waits_for_code = |run: &dyn Run| run.outstanding().is_some_and(|(_, source)| source != Source::Model);
-        while self.owed_steps > 0 && !waits_for_code(&*self.run) {
-            self.owed_steps = if self.run.step(&mut self.outputs) { self.owed_steps - 1 } else { 0 };
-        }
+    /// Tells the decision actor of the questions that the newest outputs open or void.
+    fn pass_on_questions(&mut self, first_new: usize) {
+        self.model_question.take_if(|question| !question.is_open(&*self.run));
         for output in &self.outputs[first_new..] {
             match output {
-                Output::Ask(ask) => self.decider.do_send(Errand::Ask(Box::new(ask.clone()))),
-                Output::Cancel => self.decider.do_send(Errand::Cancel),
+                Output::Ask(ask) => {
+                    let question = ModelQuestion::new(ask.ticket, self.run.tick());
+                    self.decider.do_send(ToDecider::Ask(Box::new(ask.clone()), question.stopwatch.clone()));
+                    self.model_question = (ask.source == Source::Model).then_some(question);
+                }
+                Output::Cancel => self.decider.do_send(ToDecider::Cancel),
                 _ => {}
             }
         }
+    }
+
+    /// Code answers at once, so time waits for it, and a live run by Rules is the same run as a headless one.
+    fn waits_for_code(&self) -> bool {
+        self.run.outstanding().is_some_and(|(_, source)| source != Source::Model)
+    }
+
+    fn waits_for_model(&self) -> bool {
+        self.model_question.as_ref().is_some_and(|question| question.holds_back(&*self.run))
+    }
+
+    /// Takes the steps that are owed, as far as the open question allows, and reports.
+    fn go_on(&mut self) {
+        loop {
+            let question = self.model_question.as_mut();
+            if let Some(answer) = question.and_then(|question| question.take_answer_if_due(&*self.run)) {
+                self.feed_now(answer);
+            }
+            if self.owed_steps == 0 || self.waits_for_code() || self.waits_for_model() {
+                break;
+            }
+            let first_new = self.outputs.len();
+            self.owed_steps = if self.run.step(&mut self.outputs) { self.owed_steps - 1 } else { 0 };
+            self.pass_on_questions(first_new);
+        }
+        self.report_progress();
+    }
+
+    fn report_progress(&mut self) {
         let status = self.run.status();
-        let changed = status != self.shown_status || status != Status::Running && !self.outputs.is_empty();
-        if !changed && status == Status::Running && waits_for_code(&*self.run) {
+        let is_live = matches!(status, Status::Running | Status::Deciding);
+        let waiting = self.model_question.as_ref().and_then(ModelQuestion::waiting).filter(|_| is_live);
+        let shown = (status, waiting.as_ref().map(|waiting| waiting.reason));
+        let changed = shown != self.shown || status != Status::Running && !self.outputs.is_empty();
+        // The report waits for code's answer, so that a decision and its frame take one write.
+        if !changed && status == Status::Running && self.waits_for_code() {
             return;
         }
-        let frame = (changed || self.owes_frame && self.owed_steps == 0).then(|| {
-            (self.shown_status, self.owes_frame) = (status, false);
-            WrittenFrame::of(&*self.run)
+        let has_caught_up = self.owed_steps == 0 || self.model_question.is_some();
+        let frame = (changed || self.owes_frame && has_caught_up).then(|| {
+            (self.shown, self.owes_frame) = (shown, false);
+            WrittenFrame::while_waiting(&*self.run, waiting)
         });
         if frame.is_some() || !self.outputs.is_empty() {
             let outputs = std::mem::take(&mut self.outputs);
@@ -154,8 +214,8 @@ impl WorldActor {
             Err(problem) => return self.report(Report::Refused(Refusal::new(RefusalCode::Refused, problem))),
         };
         self.stop_run(StopReason::Stopped);
-        (self.run, self.owed_steps, self.shown_status) = (fresh, 0, Status::Idle);
-        self.decider.do_send(Errand::NoteReset);
+        (self.run, self.owed_steps, self.shown) = (fresh, 0, (Status::Idle, None));
+        self.decider.do_send(ToDecider::NoteReset);
         self.report(Report::Restarted {
             setup: setup.into(),
             layout: self.run.layout(),
@@ -190,9 +250,10 @@ impl Handler<Tick> for WorldActor {
         self.services.load.lateness.add(late, tick.steps);
         self.lateness.add(late, tick.steps);
         if self.run.status() == Status::Running {
-            self.owed_steps += tick.steps;
+            // Time that was spent standing still is not made up for afterwards.
+            self.owed_steps = tick.steps + if self.waits_for_code() { self.owed_steps } else { 0 };
             self.owes_frame |= tick.shows_frame;
-            self.go_on(self.outputs.len());
+            self.go_on();
         }
     }
 }
@@ -207,6 +268,14 @@ impl Handler<Feed> for WorldActor {
             }
             _ => self.feed(input),
         }
+    }
+}
+
+impl Handler<HeldUp> for WorldActor {
+    type Result = ();
+
+    fn handle(&mut self, _: HeldUp, _: &mut Context<Self>) {
+        self.report_progress();
     }
 }
 

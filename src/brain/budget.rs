@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::clock::utc_day;
 use crate::sim::{FailureKind, RequestCap, usd_from_nano};
 
-/// Told the day and all that has been spent on it.
+/// Saves the day and all that has been spent on it, each time that changes.
 type Ledger = Box<dyn Fn(u32, u64) + Send + Sync>;
 
 /// A limit in dollars that many callers share.
@@ -17,7 +17,7 @@ pub struct Budget {
     limit_nano_usd: AtomicU64,
     /// What sets the limit, to name in the error.
     setting: String,
-    /// A daily budget has one.
+    /// Only a daily budget has a ledger.
     ledger: Option<Ledger>,
     spent: Mutex<Spent>,
 }
@@ -29,7 +29,7 @@ struct Spent {
 }
 
 impl Budget {
-    /// For one command, however long it takes.
+    /// A budget for one command, which never refills.
     pub fn once(limit_usd: f64, setting: &str) -> Self {
         let budget = Self { limit_nano_usd: 0.into(), setting: setting.into(), ledger: None, spent: Mutex::default() };
         budget.set_limit(limit_usd);
@@ -66,7 +66,7 @@ impl Budget {
         outcome
     }
 
-    /// Gives the day that was charged.
+    /// Returns the day that was charged, so that a refund after midnight is not taken off the next day.
     fn reserve(&self, nano_usd: u64) -> Result<u32, String> {
         self.update(|spent| {
             let total = spent.nano_usd.saturating_add(nano_usd);
@@ -98,7 +98,7 @@ impl Budget {
 /// What one session, or one headless run, may spend.
 pub struct Spending {
     budgets: Vec<Arc<Budget>>,
-    /// Whose turns it takes at a rate limiter.
+    /// The account in whose line its requests wait at a rate limiter.
     pub(super) account: String,
     pub cap: RequestCap,
     requests: Cell<u32>,
@@ -140,14 +140,15 @@ impl Spending {
         }
     }
 
-    pub fn check_cap(&self) -> Result<(), (FailureKind, String)> {
+    /// Whether this many more requests are allowed.
+    pub fn check_cap(&self, requests: u32) -> Result<(), (FailureKind, String)> {
         let RequestCap { limit, key, cleared_by_reset } = self.cap;
-        if self.requests() < limit {
+        if self.requests() + requests <= limit {
             return Ok(());
         }
         let scope = if cleared_by_reset { "run" } else { "session" };
         let message =
-            format!("This {scope} has used its {limit} requests. Begin another, raise `{key}`, or use Rules.");
+            format!("This {scope} has used its {limit} requests. Begin a new {scope}, raise `{key}`, or use Rules.");
         Err((FailureKind::RequestCap, message))
     }
 
@@ -165,6 +166,22 @@ impl Spending {
         }
         self.requests.update(|requests| requests + 1);
         Ok(reservation)
+    }
+
+    /// Pays for all of the requests or for none, as the answers to only some are of no use.
+    pub fn reserve_all(&self, prices: impl Iterator<Item = u64>) -> Result<Vec<Reservation>, (FailureKind, String)> {
+        let mut reservations = Vec::new();
+        for nano_usd in prices {
+            match self.reserve(nano_usd) {
+                Ok(reservation) => reservations.push(reservation),
+                Err(over_budget) => {
+                    self.requests.update(|requests| requests - reservations.len() as u32);
+                    reservations.into_iter().for_each(|reservation| self.settle(reservation, 0));
+                    return Err(over_budget);
+                }
+            }
+        }
+        Ok(reservations)
     }
 
     pub fn settle(&self, reservation: Reservation, nano_usd: u64) {

@@ -1,245 +1,261 @@
-//! Asks a model one question, within one deadline that covers the limiter, the retries and the reply's body.
+//! Gets one prompt answered: turns at the limiter, payment, requests and retries.
+//!
+//! It goes in rounds. A round sends together the requests that have no answer yet, and only the time that they are
+//! out is the model's.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::pin::pin;
+use std::time::Duration;
 
-use awc::error::PayloadError;
-use awc::http::Version;
-use bytes::Bytes;
-use serde_json::Value;
-use tokio::time::{sleep, timeout};
+use futures_util::FutureExt;
+use tokio::time::sleep;
 
-use super::Spending;
-use super::dialect::systemone::{self, input_tokens, read_answers};
-use super::failures::{Asked, Fault};
-use super::limiter::Limiter;
-use crate::config::ModelSettings;
-use crate::http::http_client;
-use crate::input::one_line;
+use super::budget::{Reservation, Spending};
+use super::dialect::Request;
+use super::failures::{Addressee, Fate, Fault};
+use super::model::Model;
+use super::reply::{Answered, Asked, Received};
+use super::stopwatch::Stopwatch;
+use super::transport::{Post, send_all};
+use crate::config::Key;
 use crate::sim::{
-    Ask, Brain, BrainKind, Failure, FailureKind, Input, Json, ModelReply, Prompt, Reply, RetryOn, Usage, WorldInfo,
+    Ask, Failure, FailureKind, Input, Json, ModelReply, Prompt, Reply, RetryOn, Ticket, Usage, WaitReason, Waiting,
+    WorldInfo,
 };
 
-/// What the provider adds to every request, with room to spare.
-const OVERHEAD_TOKENS: u64 = 300;
-const MAX_REPLY_BYTES: usize = 1 << 20;
-/// A longer or deeper reply is used, but only its answers are recorded.
-const MAX_KEPT_BYTES: usize = 16 << 10;
-const MAX_KEPT_DEPTH: usize = 32;
 const FIRST_BACKOFF: Duration = Duration::from_millis(400);
 
-pub struct Model {
-    name: String,
-    pub(super) settings: ModelSettings,
-    /// `Err` says why there is none, when one is needed.
-    key: Result<Option<String>, String>,
-    limiter: Limiter,
-    /// awc would reuse a connection that an HTTP/1.0 server is about to close, so none is kept until 1.1 is seen.
-    keeps_alive: AtomicBool,
+/// What a call tells its caller before it has an answer.
+pub enum Progress {
+    /// A request has left. This is an `Input::Attempt`.
+    Attempt(Input),
+    /// The call is held up, and its stopwatch says why.
+    HeldUp,
 }
 
-/// One question's progress, kept outside its future so that a timeout can still account for it.
-struct Call<'a> {
-    ask: &'a Ask,
-    spending: &'a Spending,
-    usage: Usage,
-    began: Instant,
-    deadline: Duration,
-    at_limiter: bool,
-    /// The first request has already had its turn at the limiter.
-    has_turn: bool,
+/// How hard a call tries.
+#[derive(Clone, Copy)]
+pub(super) struct Policy {
+    /// For the model's own time and the waits between retries, but not for the limiter's queue.
+    pub deadline: Duration,
+    pub retries: u32,
+    pub retry_on: RetryOn,
+}
+
+pub(super) struct Call<'a> {
+    pub model: &'a Model,
+    pub ticket: Ticket,
+    pub policy: Policy,
+    pub instruction_chars: usize,
+    pub spending: &'a Spending,
+    pub stopwatch: &'a Stopwatch,
+    pub report: &'a mut dyn FnMut(Progress),
+    pub usage: Usage,
+}
+
+/// The share of a prompt that one request asks.
+struct Part {
+    prompt: Prompt,
+    request: Request,
+    needs_new_connection: bool,
+    answered: Option<Answered>,
 }
 
 impl Model {
-    pub(super) fn new(name: &str, settings: &ModelSettings) -> Self {
-        let read_key = |variable: &str| match std::env::var(variable).unwrap_or_default().trim() {
-            "" => Err(format!("{name} needs an API key: put {variable}=... in a file named .env and restart.")),
-            key if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(key.to_owned()),
-            _ => Err(format!("{variable} has spaces or odd characters in it. Paste {name}'s key again and restart.")),
+    /// Gives an `Answer` or a `Failure`. Dropping the future cancels its requests, which stay paid for.
+    pub async fn ask(
+        &self,
+        ask: &Ask,
+        world: &WorldInfo,
+        spending: &Spending,
+        stopwatch: &Stopwatch,
+        mut report: impl FnMut(Progress),
+    ) -> Input {
+        let (ticket, deadline) = (ask.ticket, self.settings.deadline.unwrap_or(world.deadline));
+        let mut call = Call {
+            model: self,
+            ticket,
+            policy: Policy { deadline, retries: world.retries, retry_on: world.retry_on },
+            instruction_chars: ask.instruction_chars,
+            spending,
+            stopwatch,
+            report: &mut report,
+            usage: Usage::default(),
         };
-        let (key, limiter) = (settings.key_env().map(read_key).transpose(), Limiter::new(settings.requests_per_minute));
-        Self { name: name.into(), settings: settings.clone(), key, limiter, keeps_alive: false.into() }
+        match call.run(ask.prompt.as_ref().expect("a question for a model has a prompt")).await {
+            Ok(reply) => Input::Answer { ticket, reply: Reply::Model(reply.into()) },
+            Err(Fault { kind, message, retry_on, retry_after, .. }) => {
+                let retry_after_ms = retry_after.map(|wait| wait.as_millis().try_into().unwrap_or(u32::MAX));
+                let failure =
+                    Failure { kind, message, usage: call.usage, may_pass: retry_on.is_some(), retry_after_ms };
+                Input::Failure { ticket, failure }
+            }
+        }
     }
 
-    pub fn brain(&self) -> Brain {
-        Brain { name: self.name.clone(), kind: BrainKind::Model, model: Some(self.settings.model_id(&self.name)) }
-    }
-
-    pub fn unavailable(&self) -> Option<&str> {
-        self.key.as_ref().err().map(String::as_str)
-    }
-
-    fn key(&self) -> Option<&str> {
-        self.key.as_ref().ok()?.as_deref()
-    }
-
-    /// Gives an `Answer` or a `Failure`, and hands `attempted` an `Attempt` for each request. Dropping the future
-    /// cancels the request.
-    pub async fn ask(&self, ask: &Ask, world: &WorldInfo, spending: &Spending, attempted: impl FnMut(Input)) -> Input {
-        self.call(ask, world, spending, false, attempted).await
-    }
-
-    /// For a run with no clock, where queueing at the limiter must count against neither deadline nor latency.
+    /// The same for a run with no clock. `attempted` is handed an `Attempt` for each request.
     pub async fn ask_in_turn(
         &self,
         ask: &Ask,
         world: &WorldInfo,
         spending: &Spending,
-        attempted: impl FnMut(Input),
-    ) -> Input {
-        self.limiter.wait_turn(&spending.account).await;
-        self.call(ask, world, spending, true, attempted).await
-    }
-
-    async fn call(
-        &self,
-        ask: &Ask,
-        world: &WorldInfo,
-        spending: &Spending,
-        has_turn: bool,
-        attempted: impl FnMut(Input),
-    ) -> Input {
-        let deadline = self.settings.timeout_s.map_or(world.deadline, Duration::from_secs_f64);
-        let mut call = Call {
-            ask,
-            spending,
-            usage: Usage::default(),
-            began: Instant::now(),
-            deadline,
-            at_limiter: false,
-            has_turn,
-        };
-        let outcome = timeout(deadline, self.ask_with_retries(&mut call, world, attempted)).await;
-        let usage = Usage { latency_ms: call.began.elapsed().as_millis() as u32, ..call.usage };
-        match outcome.unwrap_or_else(|_| Err(self.too_slow(&call))) {
-            Ok(reply) => {
-                Input::Answer { ticket: ask.ticket, reply: Reply::Model(ModelReply { usage, ..reply }.into()) }
-            }
-            Err(Fault { kind, message, .. }) => {
-                Input::Failure { ticket: ask.ticket, failure: Failure { kind, message, usage } }
-            }
-        }
-    }
-
-    fn too_slow(&self, call: &Call) -> Fault {
-        let (name, seconds) = (&self.name, call.deadline.as_secs_f64());
-        if call.at_limiter {
-            let fix = format!("Raise `models.{name}.requests_per_minute`, or run fewer sessions");
-            return Fault::new(
-                FailureKind::RateLimited,
-                format!("The rate limit gave {name} no turn in {seconds} s. {fix}."),
-            );
-        }
-        let message = format!("{name} timed out: no answer in {seconds} s. Retry, or raise `models.{name}.timeout_s`.");
-        Fault::new(FailureKind::Timeout, message)
-    }
-
-    async fn ask_with_retries(
-        &self,
-        call: &mut Call<'_>,
-        world: &WorldInfo,
         mut attempted: impl FnMut(Input),
-    ) -> Result<ModelReply, Fault> {
-        let mut retries = 0;
-        loop {
-            let fault = match self.attempt(call, &mut attempted).await {
-                Ok(reply) => return Ok(reply),
-                Err(fault) => fault,
-            };
-            // Jitter keeps sessions that failed together from coming back together.
-            let jitter = 1.0 - f64::from(call.began.elapsed().subsec_nanos() % 256) / 1024.0;
-            let wait = fault.retry_after.unwrap_or((FIRST_BACKOFF * (1 << retries)).mul_f64(jitter));
-            if fault.kind == FailureKind::RateLimited {
-                self.limiter.pause(wait);
+    ) -> Input {
+        let report = |progress| {
+            if let Progress::Attempt(attempt) = progress {
+                attempted(attempt);
             }
-            let may_pass = fault.retry_on.is_some_and(|on| on == RetryOn::Busy || on == world.retry_on);
-            if !may_pass || retries == world.retries || wait >= call.deadline.saturating_sub(call.began.elapsed()) {
-                return Err(fault);
-            }
-            retries += 1;
-            sleep(wait).await;
-        }
-    }
-
-    async fn attempt(&self, call: &mut Call<'_>, attempted: &mut impl FnMut(Input)) -> Result<ModelReply, Fault> {
-        let refused = |(kind, message)| Fault::new(kind, message);
-        let prompt = call.ask.prompt.as_ref().expect("a question for a model has a prompt");
-        let request = systemone::request(&self.settings.model_id(&self.name), prompt);
-        call.spending.check_cap().map_err(refused)?;
-        call.at_limiter = true;
-        if !std::mem::take(&mut call.has_turn) {
-            self.limiter.wait_turn(&call.spending.account).await;
-        }
-        call.at_limiter = false;
-        // A token is never less than a byte.
-        let reservation = call.spending.reserve(self.price(request.text().len() as u64 + OVERHEAD_TOKENS));
-        let reservation = reservation.map_err(refused)?;
-        call.usage.nano_usd += reservation.nano_usd;
-        attempted(Input::Attempt {
-            ticket: call.ask.ticket,
-            reserved_nano_usd: reservation.nano_usd,
-            request: Some(request.clone()),
-        });
-        let reply = self.post(call.ask, &request).await.and_then(|body| {
-            let value = serde_json::from_slice(&body).map_err(|_| Fault::broken(&self.name, "it is not JSON"))?;
-            Ok((value, body))
-        });
-        let tokens = match &reply {
-            Ok((value, _)) => input_tokens(value),
-            Err(fault) => fault.free.then_some(0),
         };
-        if let Some(tokens) = tokens {
-            call.usage.input_tokens += tokens;
-            call.usage.nano_usd = (call.usage.nano_usd - reservation.nano_usd).saturating_add(self.price(tokens));
-            call.spending.settle(reservation, self.price(tokens));
-        }
-        reply.and_then(|(value, body)| self.read(&value, &body, prompt))
-    }
-
-    fn price(&self, tokens: u64) -> u64 {
-        (tokens as f64 * self.settings.usd_per_million_tokens() * 1000.0).round() as u64
-    }
-
-    async fn post(&self, ask: &Ask, request: &Json) -> Result<Bytes, Fault> {
-        let name = &self.name;
-        let mut post = http_client().post(self.settings.endpoint()).content_type("application/json");
-        post = post.insert_header(("Accept", "application/json"));
-        if !self.keeps_alive.load(Relaxed) {
-            post = post.force_close();
-        }
-        if let Some(key) = self.key() {
-            post = post.bearer_auth(key);
-        }
-        let mut response = post.send_body(request.text().to_owned()).await.map_err(|e| Fault::unsent(name, &e))?;
-        self.keeps_alive.store(response.version() >= Version::HTTP_11, Relaxed);
-        let body = response.body().limit(MAX_REPLY_BYTES).await;
-        if !response.status().is_success() {
-            let asked = Asked { name, key_env: self.settings.key_env(), instruction_chars: ask.instruction_chars };
-            return Err(Fault::from_status(&asked, response.status(), response.headers(), &body.unwrap_or_default()));
-        }
-        body.map_err(|error| match error {
-            PayloadError::Overflow => Fault::broken(name, "it is over the limit of 1 MiB"),
-            _ => Fault::cut_off(name),
-        })
-    }
-
-    fn read(&self, value: &Value, body: &[u8], prompt: &Prompt) -> Result<ModelReply, Fault> {
-        let answers =
-            read_answers(value, prompt, self.settings.confidence).map_err(|fault| Fault::broken(&self.name, &fault))?;
-        let shows_key = |text: &str| self.key().is_some_and(|key| text.contains(key));
-        let fit_to_keep =
-            body.len() <= MAX_KEPT_BYTES && depth(value) <= MAX_KEPT_DEPTH && !shows_key(&value.to_string());
-        let body = fit_to_keep.then(|| serde_json::from_slice::<Json>(body).ok()).flatten();
-        let model = value["model"].as_str().filter(|model| !shows_key(model)).unwrap_or("unnamed");
-        let body = body.filter(|body| !shows_key(body.text()));
-        Ok(ModelReply { model: one_line(model, 100), answers, body, usage: Usage::default() })
+        self.ask(ask, world, spending, &Stopwatch::default(), report).await
     }
 }
 
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(table) => 1 + table.values().map(depth).max().unwrap_or(0),
-        _ => 0,
+impl<'a> Call<'a> {
+    pub async fn run(&mut self, prompt: &Prompt) -> Result<ModelReply, Fault> {
+        let (model, name) = (self.model, &self.model.name);
+        let max_options = model.dialect.max_options();
+        if prompt.questions.values().any(|question| question.options.len() > max_options) {
+            let message = format!("The API of {name} takes at most {max_options} options, and this question has more.");
+            return Err(Fault::new(FailureKind::BadRequest, message));
+        }
+        if let Some(ms) = model.settings.simulated_latency_ms {
+            let message = format!("The world waits for {name}. Each answer counts as {ms} ms.");
+            self.stopwatch.limit_to(Duration::from_millis(ms.into()), Waiting { reason: WaitReason::Model, message });
+        }
+        let part = |prompt: Prompt| {
+            let request = model.dialect.request(&model.settings, &prompt);
+            Part { prompt, request, needs_new_connection: false, answered: None }
+        };
+        let mut parts: Vec<Part> = model.dialect.split(prompt).into_iter().map(part).collect();
+        let (mut retries, mut backed_off) = (0, Duration::ZERO);
+        while parts.iter().any(|part| part.answered.is_none()) {
+            let faults = self.round(&mut parts, self.time_left(backed_off)).await?;
+            let may_retry =
+                |fault: &Fault| fault.retry_on.is_some_and(|on| on == RetryOn::Busy || on == self.policy.retry_on);
+            // Jitter keeps sessions that failed together from coming back together.
+            let jitter = 1.0 - f64::from(self.stopwatch.elapsed().subsec_nanos() % 256) / 1024.0;
+            let wait = |fault: &Fault| fault.retry_after.unwrap_or((FIRST_BACKOFF * (1 << retries)).mul_f64(jitter));
+            for fault in faults.iter().filter(|fault| fault.kind == FailureKind::RateLimited) {
+                model.limiter.pause(wait(fault));
+            }
+            let gravity = |fault: &Fault| (fault.kind.is_lasting(), !may_retry(fault), wait(fault));
+            let Some(fault) = faults.into_iter().max_by_key(gravity) else { continue };
+            let wait = wait(&fault);
+            if !may_retry(&fault) || retries == self.policy.retries || wait >= self.time_left(backed_off) {
+                return Err(fault);
+            }
+            (retries, backed_off) = (retries + 1, backed_off + wait);
+            self.hold_up(WaitReason::Retry, format!("{name} could not answer. The world waits to ask it again."));
+            sleep(wait).await;
+        }
+        Ok(joined(parts.into_iter().filter_map(|part| part.answered).collect(), self.usage))
     }
+
+    fn time_left(&self, backed_off: Duration) -> Duration {
+        self.policy.deadline.saturating_sub(self.stopwatch.elapsed() + backed_off)
+    }
+
+    fn hold_up(&mut self, reason: WaitReason, message: String) {
+        self.stopwatch.hold_up(Waiting { reason, message });
+        (self.report)(Progress::HeldUp);
+    }
+
+    fn addressee(&self) -> Addressee<'a> {
+        let (model, deadline) = (self.model, self.policy.deadline);
+        Addressee { name: &model.name, key: &model.settings.key, deadline, instruction_chars: self.instruction_chars }
+    }
+
+    /// Gives the faults that are not mended by simply sending again. `Err` means that nothing was sent.
+    async fn round(&mut self, parts: &mut [Part], time_left: Duration) -> Result<Vec<Fault>, Fault> {
+        let (model, addressee) = (self.model, self.addressee());
+        if time_left.is_zero() {
+            return Err(addressee.timed_out(false));
+        }
+        let open: Vec<usize> = (0..parts.len()).filter(|&index| parts[index].answered.is_none()).collect();
+        let over_limit = |(kind, message)| Fault::new(kind, message);
+        self.spending.check_cap(open.len() as u32).map_err(over_limit)?;
+        self.wait_turn(open.len()).await;
+        // The dialect may have learnt something since the last round, or from another session in the meantime.
+        for &index in &open {
+            parts[index].request = model.dialect.request(&model.settings, &parts[index].prompt);
+        }
+        let prices = open.iter().map(|&index| model.most_nano_usd(&parts[index].request));
+        let reservations = self.spending.reserve_all(prices).map_err(over_limit)?;
+
+        self.stopwatch.end_hold_up();
+        let mut request = evidence(parts.iter().map(|part| Some(part.request.body.clone())).collect());
+        for reservation in &reservations {
+            let (ticket, reserved_nano_usd) = (self.ticket, reservation.nano_usd);
+            (self.report)(Progress::Attempt(Input::Attempt { ticket, reserved_nano_usd, request: request.take() }));
+        }
+        let post = |part: &Part| Post {
+            url: model.settings.url.to_string(),
+            key: model.key().and_then(Key::new),
+            body: part.request.body.text().into(),
+            needs_new_connection: part.needs_new_connection,
+        };
+        let responses =
+            send_all(open.iter().map(|&index| post(&parts[index])).collect(), time_left, self.stopwatch).await;
+
+        let mut faults = Vec::new();
+        for ((index, reservation), response) in open.into_iter().zip(reservations).zip(responses) {
+            let part = &mut parts[index];
+            let received = Asked { model, addressee, prompt: &part.prompt, request: &part.request }.receive(response);
+            self.account_for(&part.request, reservation, &received);
+            match received.outcome {
+                Ok(answered) => part.answered = Some(answered),
+                Err(fault) if fault.resend => part.needs_new_connection |= fault.kind == FailureKind::Unreachable,
+                Err(fault) => faults.push(fault),
+            }
+        }
+        Ok(faults)
+    }
+
+    async fn wait_turn(&mut self, requests: usize) {
+        let (model, spending) = (self.model, self.spending);
+        let mut turn = pin!(model.limiter.wait_turn(&spending.account, requests));
+        if (&mut turn).now_or_never().is_none() {
+            let (name, rate) = (&model.name, model.settings.requests_per_minute);
+            let limit = format!("{name}'s rate limit (`requests_per_minute` is {rate}, for all sessions together)");
+            self.hold_up(
+                WaitReason::RateLimit,
+                format!("The world stands still while its question is queued at {limit}."),
+            );
+            turn.await;
+        }
+    }
+
+    /// Only a request that provably was not sent, or was turned down, is refunded.
+    fn account_for(&mut self, request: &Request, reservation: Reservation, received: &Received) {
+        let fault = received.outcome.as_ref().err();
+        let fate = fault.map_or(Fate::Unknown, |fault| fault.fate);
+        let billed = if fate == Fate::Unknown { self.model.billed_nano_usd(request, received.usage) } else { Some(0) };
+        let (usage, nano_usd) = (&mut self.usage, billed.unwrap_or(reservation.nano_usd));
+        self.spending.settle(reservation, nano_usd);
+        usage.nano_usd = usage.nano_usd.saturating_add(nano_usd);
+        usage.input_tokens += received.usage.input_tokens.unwrap_or(0);
+        usage.output_tokens += received.usage.output_tokens.unwrap_or(0);
+        if fate != Fate::NeverSent || fault.is_some_and(|fault| fault.kind == FailureKind::Timeout) {
+            usage.latency_ms = Some(self.stopwatch.elapsed().as_millis() as u32);
+            usage.simulated_latency_ms = self.model.settings.simulated_latency_ms;
+        }
+    }
+}
+
+/// One body as it is, or several as a list.
+fn evidence(mut bodies: Vec<Option<Json>>) -> Option<Json> {
+    match bodies.len() {
+        1 => bodies.pop()?,
+        _ => bodies.iter().any(Option::is_some).then(|| Json::of(&bodies)),
+    }
+}
+
+fn joined(parts: Vec<Answered>, usage: Usage) -> ModelReply {
+    let (mut reply, mut bodies) = (ModelReply { usage, ..ModelReply::default() }, Vec::new());
+    for Answered { answers, model, body } in parts {
+        reply.model = model;
+        reply.answers.extend(answers.readings);
+        reply.letter_mass.extend(answers.letter_mass);
+        bodies.push(body);
+    }
+    ModelReply { body: evidence(bodies), ..reply }
 }

@@ -1,8 +1,6 @@
 //! One model's rate limit, shared by all sessions, because a provider's limit is per organisation.
 
-use std::collections::HashMap;
 use std::num::NonZeroU32;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use governor::clock::Clock;
@@ -10,17 +8,18 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use parking_lot::Mutex;
 use tokio::time::sleep;
 
+use crate::fair::Turns;
+
 /// One provider's hint must not stop every session for long; the decision that got it still waits it out.
 const MAX_SHARED_PAUSE: Duration = Duration::from_secs(2);
 const FIRST_GAP: Duration = Duration::from_millis(50);
 const MAX_GAP: Duration = Duration::from_millis(500);
 const GAP_HALF_LIFE: Duration = Duration::from_secs(10);
 
-/// Tokio's locks are first come, first served. Only the head of each account's line waits for `rate`, so accounts
-/// take turns however many sessions each has, and so do an account's sessions, which have one question each.
+/// Accounts take turns however many sessions each has, and so do an account's sessions, which have one question each.
 pub struct Limiter {
-    lines: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
-    rate: tokio::sync::Mutex<DefaultDirectRateLimiter>,
+    turns: Turns,
+    rate: DefaultDirectRateLimiter,
     brake: Mutex<Brake>,
 }
 
@@ -28,14 +27,14 @@ pub struct Limiter {
 struct Brake {
     next_turn: Instant,
     paused_until: Instant,
-    /// As it was when the last pause ended.
+    /// The space between requests when the last pause ended. It halves as time goes by.
     gap: Duration,
 }
 
 impl Brake {
     fn gap(&self) -> Duration {
         let gap = self.gap.mul_f64(0.5_f64.powf(self.paused_until.elapsed().div_duration_f64(GAP_HALF_LIFE)));
-        // Timers are no finer than this.
+        // Timers are no finer than a millisecond.
         if gap < Duration::from_millis(1) { Duration::ZERO } else { gap }
     }
 }
@@ -47,16 +46,21 @@ impl Limiter {
         let quota = Quota::per_minute(at_least_one(requests_per_minute));
         let rate = RateLimiter::direct(quota.allow_burst(at_least_one(requests_per_minute / 60)));
         let brake = Brake { next_turn: Instant::now(), paused_until: Instant::now(), gap: Duration::ZERO };
-        Self { lines: Mutex::default(), rate: rate.into(), brake: brake.into() }
+        Self { turns: Turns::new(1), rate, brake: brake.into() }
     }
 
-    pub async fn wait_turn(&self, account: &str) {
-        let line = self.lines.lock().entry(account.into()).or_default().clone();
-        let _head_of_line = line.lock().await;
-        let rate = self.rate.lock().await;
+    /// Waits until this many requests may be sent together.
+    pub async fn wait_turn(&self, account: &str, requests: usize) {
+        let _turn = self.turns.wait(account).await;
+        for _ in 0..requests {
+            self.wait_for_room().await;
+        }
+    }
+
+    async fn wait_for_room(&self) {
         loop {
             let braked = self.brake.lock().next_turn.checked_duration_since(Instant::now());
-            match braked.or_else(|| Some(rate.check().err()?.wait_time_from(rate.clock().now()))) {
+            match braked.or_else(|| Some(self.rate.check().err()?.wait_time_from(self.rate.clock().now()))) {
                 Some(wait) => sleep(wait).await,
                 None => break,
             }

@@ -1,10 +1,16 @@
-//! Who answers questions: the two controls, and models behind the System One API with their limiter and budgets.
+//! Who answers questions: the two controls, and models with their limiter and budgets.
 
 mod budget;
 mod call;
+mod complaint;
 mod dialect;
 mod failures;
 mod limiter;
+mod model;
+mod probe;
+mod reply;
+mod stopwatch;
+mod transport;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,14 +18,17 @@ use std::sync::Arc;
 use rand::seq::IndexedRandom;
 
 pub use budget::{Budget, Spending};
-pub use call::Model;
+pub use call::Progress;
+pub use model::Model;
+pub use probe::TestReport;
+pub use stopwatch::Stopwatch;
 #[cfg(test)]
 pub use {
     budget::Reservation,
-    dialect::systemone::{input_tokens, read_answers},
+    dialect::{ReportedUsage, systemone::read_answers},
 };
 
-use crate::config::Settings;
+use crate::config::{ModelSettings, Settings};
 use crate::input::one_line;
 use crate::sim::{Ask, Brain, Input, Prompt, Refusal, RefusalCode, Reply, Source, seeded_rng};
 
@@ -44,6 +53,14 @@ impl Brains {
             (name.clone(), kept.unwrap_or_else(|| Model::new(name, wanted).into()))
         });
         Self { models: models.collect() }
+    }
+
+    /// The same brains with one model added or replaced, or with `None`, removed.
+    pub fn with_model(&self, name: &str, settings: Option<&ModelSettings>) -> Self {
+        let mut models = self.models.clone();
+        models.remove(name);
+        models.extend(settings.map(|settings| (name.into(), Model::new(name, settings).into())));
+        Self { models }
     }
 
     /// Each brain, with why it cannot be used if that is so.
@@ -79,9 +96,9 @@ impl Brains {
     }
 }
 
-/// The size of a prompt as a System One request, for estimates.
+/// The size of a prompt as a System One request.
 pub fn request_bytes(prompt: &Prompt) -> usize {
-    dialect::systemone::request("", prompt).text().len()
+    dialect::systemone::body("", prompt).text().len()
 }
 
 /// The answer to a question that is not for a model.

@@ -9,6 +9,7 @@ mod log_queue;
 mod logs;
 mod map;
 mod map_import;
+mod model;
 mod output;
 mod records;
 mod remote;
@@ -70,6 +71,9 @@ enum Command {
     Check(check::Args),
     /// Save one of a record's decisions, with an expectation, for `check`
     Snapshot(snapshot::Args),
+    /// List the brains, and test a model
+    #[command(subcommand)]
+    Model(model::Command),
     /// List, check and import maps
     #[command(subcommand)]
     Map(map::Command),
@@ -151,6 +155,7 @@ fn run(cli: Cli, printer: Printer) -> Result<()> {
             Command::Check(args) => check::run(args, &context).await,
             Command::Snapshot(args) => snapshot::run(args, &context),
             Command::Replay(args) => replay::run(&args, &context),
+            Command::Model(command) => model::run(command, &context).await,
             Command::Map(command) => map::run(command, &context).await,
             Command::Bench(command) => bench::run(command, &context).await,
             Command::Config => show_config::run(&context),

@@ -16,7 +16,7 @@ const MAX_KEY_DEPTH: usize = 8;
 const SDK_VARIABLES: [(&str, &str); 2] =
     [("TYPESAFE_BASE_URL", "models.jev.base_url"), ("TYPESAFE_DEFAULT_MODEL", "models.jev.model")];
 /// Keys that hold text in tables that users name, where no default shows the type.
-const TEXT_KEYS: [&str; 4] = ["base_url", "model", "key_env", "token_sha256"];
+const TEXT_KEYS: [&str; 5] = ["base_url", "url", "model", "key_env", "token_sha256"];
 
 /// What the command line says about settings.
 #[derive(Clone, Debug, Default, clap::Args)]

@@ -10,7 +10,7 @@ use url::{Host, Url};
 
 use super::access::{Allowance, GUESTS, GuestSettings, UserSettings, checked_users};
 use super::layers::{Layers, Overrides};
-use super::{ModelSettings, OsmSettings, WorldConfig};
+use super::{ConnectedModels, ModelSettings, ModelTable, OsmSettings, WorldConfig};
 use crate::input::{Problem, one_line, typed, within, word};
 use crate::sim::WorldInfo;
 use crate::worlds::WORLDS;
@@ -24,6 +24,10 @@ pub struct Settings {
     pub osm: OsmSettings,
     pub budget: BudgetSettings,
     pub log: LogSettings,
+    #[serde(rename = "models")]
+    model_tables: BTreeMap<String, ModelTable>,
+    /// Those of the tables, and those that were connected in the page.
+    #[serde(skip)]
     pub models: BTreeMap<String, ModelSettings>,
     #[serde(default)]
     pub users: BTreeMap<String, UserSettings>,
@@ -116,7 +120,13 @@ pub enum LogFormat {
 impl Settings {
     pub fn load(overrides: &Overrides) -> anyhow::Result<Self> {
         let layers = Layers::read(overrides)?;
-        Self::from_tree(layers.tree()?).map_err(|problem| layers.blame(problem))
+        let mut settings = Self::from_tree(layers.tree()?).map_err(|problem| layers.blame(problem))?;
+        for (name, connected) in ConnectedModels::resolved(&settings.storage.dir)? {
+            settings.models.entry(name).or_insert(connected);
+        }
+        let model_names = settings.models.keys().map(String::as_str);
+        settings.guests.validate(model_names).map_err(|problem| layers.blame(problem.under("guests")))?;
+        Ok(settings)
     }
 
     pub fn world(&self, world: &WorldInfo) -> &WorldConfig {
@@ -176,6 +186,9 @@ impl Settings {
             problem
         })?;
         settings.validate()?;
+        for (name, table) in &settings.model_tables {
+            settings.models.insert(name.clone(), table.resolve(name, None).map_err(|problem| problem.under("models"))?);
+        }
         settings.server.normalise_sites()?;
         settings.users = checked_users(settings.users).map_err(|problem| problem.under("users"))?;
         for user in in_force.get_mut("users").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut) {
@@ -190,7 +203,6 @@ impl Settings {
         within("server.resume_grace_s", self.server.resume_grace_s, 0.0..=86_400.0)?;
         within("server.idle_timeout_s", self.server.idle_timeout_s, 0.0..=1e7)?;
         within("server.max_lateness_ms", self.server.max_lateness_ms, 0.0..=60_000.0)?;
-        self.guests.validate(self.models.keys().map(String::as_str)).map_err(|problem| problem.under("guests"))?;
         within("storage.max_age_days", self.storage.max_age_days, 0.0..=36_500.0)?;
         within("storage.max_size_mb", self.storage.max_size_mb, 0.0..=1e9)?;
         self.osm.validate().map_err(|problem| problem.under("osm"))?;
@@ -198,6 +210,6 @@ impl Settings {
         if !["off", "error", "warn", "info", "debug"].contains(&self.log.level.as_str()) {
             return Err(Problem::at("log.level", "use off, error, warn, info or debug"));
         }
-        self.models.iter().try_for_each(|(name, model)| model.validate(name).map_err(|problem| problem.under("models")))
+        Ok(())
     }
 }

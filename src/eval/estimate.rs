@@ -74,7 +74,7 @@ impl Estimate {
             }
             share.requests += requests.round() as u64;
             share.input_tokens += tokens.round() as u64;
-            share.cost_usd += tokens * model.usd_per_million_tokens() / 1e6;
+            share.cost_usd += tokens * model.usd_per_million_tokens / 1e6;
             share.minutes += requests / f64::from(model.requests_per_minute);
         }
         estimate.runs = estimate.brains.values().map(|share| share.runs).sum();

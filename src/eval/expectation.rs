@@ -104,6 +104,7 @@ impl Clause {
                 if probability > 0.5 { "true" } else { "false" },
                 vec![("true", probability), ("false", 1.0 - probability)],
             ),
+            Some(Reading::ChoiceOnly { choice }) => (if is_final { answer.choice } else { choice }, Vec::new()),
             None if id == answer.choice_question => (answer.choice, Vec::new()),
             None => return None,
         };

@@ -121,8 +121,8 @@ impl Headless<'_> {
         let delay_ms = match (self.latency, answer) {
             _ if ask.source == Source::Local || run.world().freezes_while_deciding => 0.0,
             (Latency::FixedMs(ms), _) => ms,
-            (Latency::Measured, Input::Answer { reply: Reply::Model(reply), .. }) => reply.usage.latency_ms.into(),
-            (Latency::Measured, Input::Failure { failure, .. }) => failure.usage.latency_ms.into(),
+            (Latency::Measured, Input::Answer { reply: Reply::Model(reply), .. }) => reply.usage.delay_ms().into(),
+            (Latency::Measured, Input::Failure { failure, .. }) => failure.usage.delay_ms().into(),
             (Latency::Measured, _) => 0.0,
         };
         (delay_ms * f64::from(run.world().steps_per_second) / 1000.0).ceil() as u32

@@ -12,5 +12,4 @@ mod route;
 mod tests;
 
 pub use error::Error;
-pub use request::{Request, Response, retry_after};
-pub use route::http_client;
+pub use request::{Request, Response};

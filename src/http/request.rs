@@ -132,7 +132,7 @@ impl Response {
 }
 
 /// How long the server asks to be left alone.
-pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
     let seconds = |text: &str, unit_s: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit_s).ok();
     let date =

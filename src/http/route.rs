@@ -40,18 +40,6 @@ static TLS: LazyLock<Arc<ClientConfig>> = LazyLock::new(|| {
     Arc::new(builder.with_root_certificates(roots).with_no_client_auth())
 });
 
-pub fn http_client() -> Client {
-    thread_local! {
-        static CLIENT: Client = Client::builder()
-            .connector(Connector::new().rustls_0_23(TLS.clone()).limit(MAX_CONNECTIONS).timeout(CONNECT_TIMEOUT))
-            .add_default_header(("User-Agent", USER_AGENT))
-            .disable_timeout()
-            .disable_redirects()
-            .finish();
-    }
-    CLIENT.with(Client::clone)
-}
-
 #[derive(Clone)]
 pub struct Route {
     url: Url,

@@ -169,8 +169,9 @@ impl<'a> Trial<'a> {
     fn answer(&mut self, ask: &Ask) -> (Input, Option<(Reservation, u64)>) {
         let Some(prompt) = &ask.prompt else { return (answer_by_code(ask), None) };
         let (ticket, most_tokens) = (ask.ticket, request_bytes(prompt) as u64);
-        let failure = |kind, usage| Input::Failure { ticket, failure: Failure { kind, message: "No.".into(), usage } };
-        let reserved = self.spending.check_cap().and_then(|()| self.spending.reserve(most_tokens * NANO_USD_PER_TOKEN));
+        let failure = |kind, usage| Input::Failure { ticket, failure: Failure { usage, ..Failure::new(kind, "No.") } };
+        let reserved =
+            self.spending.check_cap(1).and_then(|()| self.spending.reserve(most_tokens * NANO_USD_PER_TOKEN));
         let reservation = match reserved {
             Ok(reservation) => reservation,
             Err((kind, _)) => {
@@ -180,7 +181,7 @@ impl<'a> Trial<'a> {
         };
         self.feed(Input::Attempt { ticket, reserved_nano_usd: reservation.nano_usd, request: Some(Json::of(prompt)) });
         let input_tokens = self.dice.random_range(1..=most_tokens);
-        let usage = Usage { latency_ms: 100, input_tokens, nano_usd: input_tokens * NANO_USD_PER_TOKEN };
+        let usage = Usage { input_tokens, nano_usd: input_tokens * NANO_USD_PER_TOKEN, ..Usage::default() };
         self.billed_nano_usd += usage.nano_usd;
         let mut body = valid_reply(prompt, input_tokens, &mut self.dice).to_string().into_bytes();
         if self.dice.random_bool(0.15) {
@@ -188,7 +189,8 @@ impl<'a> Trial<'a> {
         }
         let answers =
             read_answers(&serde_json::from_slice(&body).unwrap_or_default(), prompt, ConfidenceSource::Reported);
-        let from_model = |answers| Reply::Model(ModelReply { model: "m".into(), answers, body: None, usage }.into());
+        let from_model =
+            |answers| Reply::Model(ModelReply { model: "m".into(), answers, usage, ..Default::default() }.into());
         let input = match (self.dice.random_range(0..25), answers) {
             (0, _) => failure(FailureKind::Timeout, usage),
             (1, _) => failure(FailureKind::BadKey, usage),

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::mutation::mutated;
 use super::{Dice, STAGES, from_env, valid_reply, world_command};
 use crate::actors::protocol::ClientMessage;
-use crate::brain::{answer_by_code, input_tokens, read_answers};
+use crate::brain::{ReportedUsage, answer_by_code, read_answers};
 use crate::citymap::import::{Extract, GridSize, Options, generate_grid, import};
 use crate::config::ConfidenceSource;
 use crate::maps::Catalogue;
@@ -52,8 +52,13 @@ fn fuzz<T>(name: &str, samples: &[(T, Vec<u8>)], consume: impl Fn(&T, &[u8], &mu
 }
 
 fn model_answer(ask: &Ask, prompt: &Prompt, body: &serde_json::Value, source: ConfidenceSource) -> Option<Input> {
-    let usage = Usage { input_tokens: input_tokens(body).unwrap_or(0), ..Usage::default() };
-    let reply = ModelReply { model: "m".into(), answers: read_answers(body, prompt, source).ok()?, body: None, usage };
+    let usage = Usage { input_tokens: ReportedUsage::of(body).input_tokens.unwrap_or(0), ..Usage::default() };
+    let reply = ModelReply {
+        model: "m".into(),
+        answers: read_answers(body, prompt, source).ok()?,
+        usage,
+        ..Default::default()
+    };
     Some(Input::Answer { ticket: ask.ticket, reply: Reply::Model(reply.into()) })
 }
 

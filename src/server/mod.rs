@@ -10,6 +10,7 @@ mod heavy;
 mod map_import;
 mod memory;
 mod metrics;
+mod models;
 mod page;
 mod records;
 mod schema;
@@ -84,6 +85,7 @@ pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Fu
             .wrap(Compress::default())
             .configure(catalogue::routes)
             .configure(map_import::routes)
+            .configure(models::routes)
             .configure(schema::routes)
             .configure(sign_in::routes)
             .configure(shares::routes)

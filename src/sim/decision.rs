@@ -120,6 +120,7 @@ pub struct Decision {
     /// The model version that answered, in its own words. This and the rest come from a model only.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
+    /// A model that has `answers` but none of these gave no probabilities, so no confidence floor applied.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub probabilities: Option<BTreeMap<String, f64>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -127,18 +128,27 @@ pub struct Decision {
     /// The answers to every question, the Choice among candidates included.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answers: Option<Readings>,
+    /// By question, for probabilities that came from logprobs: how much the offered letters had between them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub letter_mass: BTreeMap<String, f64>,
+    /// The model's own time, with no queueing. A question that was never sent has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub latency_ms: Option<u32>,
+    /// What the answer counted as, if the world waited for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub simulated_latency_ms: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub requests: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input_tokens: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_tokens: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost_usd: Option<f64>,
-    /// The exact body of the request that was sent. It is evidence: replay does not rebuild it.
+    /// The exact body of the request that was sent, or a list if it took several. It is evidence: replay does not rebuild it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub request: Option<Json>,
-    /// The exact body of a valid reply. Error bodies are never kept.
+    /// The exact body of a valid reply, or a list of them. Error bodies are never kept.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply: Option<Json>,
 }
@@ -150,6 +160,9 @@ impl Decision {
         let mut line =
             format!("decision seq={} brain={} status={} choice={choice}", self.seq, self.brain, self.status.name());
         line.extend(self.confidence.map(|confidence| format!(" confidence={confidence:.2}")));
+        if self.answers.is_some() && self.probabilities.is_none() {
+            line += " probabilities=none";
+        }
         line.extend(self.latency_ms.map(|latency_ms| format!(" latency_ms={latency_ms}")));
         line.extend(self.reason.as_ref().map(|reason| format!(": {reason}")));
         line

@@ -1,10 +1,12 @@
 //! What goes into an episode and what comes out.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::result::is_zero;
 use super::{Brain, Candidate, Decision, Json, Prompt, Readings, RunResult, Source, StopReason, Tally};
 
 /// Names one question. Whatever voids a question raises the epoch.
@@ -79,11 +81,14 @@ pub enum Reply {
     Model(Box<ModelReply>),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ModelReply {
     pub model: String,
     pub answers: Readings,
+    /// By question, for probabilities that came from logprobs: how much the offered letters had between them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub letter_mass: BTreeMap<String, f64>,
     pub body: Option<Json>,
     pub usage: Usage,
 }
@@ -92,9 +97,22 @@ pub struct ModelReply {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Usage {
-    pub latency_ms: u32,
+    /// The model's own time, with no queueing. Null if nothing was sent.
+    pub latency_ms: Option<u32>,
+    /// What the answer counts as, if the world waited for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub simulated_latency_ms: Option<u32>,
     pub input_tokens: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub output_tokens: u64,
     pub nano_usd: u64,
+}
+
+impl Usage {
+    /// The simulated time from the question to its answer.
+    pub fn delay_ms(self) -> u32 {
+        self.simulated_latency_ms.or(self.latency_ms).unwrap_or(0)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -104,6 +122,19 @@ pub struct Failure {
     /// Our own words, never the provider's.
     pub message: String,
     pub usage: Usage,
+    /// Whether asking the same question again could get an answer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_pass: bool,
+    /// How long the server asked to be left alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_after_ms: Option<u32>,
+}
+
+impl Failure {
+    /// A failure that took no time and no money, and will not pass by itself.
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), usage: Usage::default(), may_pass: false, retry_after_ms: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -111,6 +142,7 @@ pub struct Failure {
 pub enum FailureKind {
     BadKey,
     NoCredit,
+    QuotaSpent,
     Firewall,
     NotFound,
     TooManyTokens,
@@ -121,6 +153,10 @@ pub enum FailureKind {
     Unreachable,
     Timeout,
     BrokenReply,
+    /// The model, or its provider's moderation, declined to answer.
+    Refused,
+    /// The status was a success, but the body held an error.
+    ErrorInReply,
     OverBudget,
     RequestCap,
 }
@@ -132,7 +168,7 @@ impl FailureKind {
 
     /// Asking again cannot help until a person acts.
     pub fn is_lasting(self) -> bool {
-        self.is_budget() || matches!(self, Self::BadKey | Self::NoCredit)
+        self.is_budget() || matches!(self, Self::BadKey | Self::NoCredit | Self::QuotaSpent)
     }
 }
 
@@ -167,6 +203,26 @@ pub struct Frame<State = Json> {
     pub state: State,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pause: Option<Pause>,
+    /// Why a live world that is not paused stands still.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<Waiting>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Waiting {
+    pub reason: WaitReason,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitReason {
+    /// The question is queued at the model's rate limit.
+    RateLimit,
+    /// A request has failed, and will be sent again.
+    Retry,
+    /// The model has a simulated latency, and is taking longer than that.
+    Model,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]

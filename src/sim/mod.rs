@@ -20,7 +20,7 @@ pub use json::{Json, json_text, rounded, rounded_point, write_json};
 pub use kind::{Kind, Map, MapSource, SavedQuestion, WorldKind};
 pub use messages::{
     Ask, Event, Failure, FailureKind, Frame, Input, Layout, ModelReply, Output, Pause, PauseReason, Pose, Reply,
-    Second, Status, Ticket, TimedInput, Usage,
+    Second, Status, Ticket, TimedInput, Usage, WaitReason, Waiting,
 };
 pub use outcome::{FailureReason, Outcome, StopReason};
 pub use prompt::{Prompt, Question, QuestionKind, Reading, Readings};

@@ -65,12 +65,16 @@ pub enum Reading {
         #[serde(rename = "noul")]
         probability: f64,
     },
+    /// The model gave no probabilities. For a yes-or-no question, the choice is `true` or `false`.
+    ChoiceOnly {
+        choice: String,
+    },
 }
 
 impl Reading {
     pub fn choice(&self) -> Option<&str> {
         match self {
-            Self::Choice { choice, .. } => Some(choice),
+            Self::Choice { choice, .. } | Self::ChoiceOnly { choice } => Some(choice),
             Self::YesNo { .. } => None,
         }
     }

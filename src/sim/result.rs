@@ -25,6 +25,8 @@ pub struct Tally {
     /// HTTP requests, retries included.
     pub requests: u32,
     pub input_tokens: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub output_tokens: u64,
     /// A request whose fate is unknown counts at its upper bound.
     pub cost_usd: f64,
     /// Everyone who has been in charge, in order.
@@ -55,6 +57,10 @@ pub struct RunResult {
     pub tally: Tally,
     pub digest: String,
     pub metrics: serde_json::Value,
+}
+
+pub(super) fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// Money is counted in whole nano-dollars, so that sums are exact.

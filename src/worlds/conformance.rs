@@ -15,7 +15,7 @@ use crate::maps::Catalogue;
 use crate::records::{Header, Record, Tape, new_id, run_until, verify};
 use crate::sim::{
     Ask, Assist, Brain, Decision, DecisionStatus, Input, Map, ModelReply, Output, QuestionKind, Reading, RefusalCode,
-    Reply, Setup, Status, StopReason, Ticket, Usage, WorldKind,
+    Reply, Setup, Status, StopReason, Ticket, WorldKind,
 };
 
 /// Long enough for several decisions in every world, and short enough for a city.
@@ -99,7 +99,7 @@ fn first_options(ask: &Ask) -> Input {
         };
         (id.to_owned(), reading)
     });
-    let reply = ModelReply { model: "first".into(), answers: answers.collect(), body: None, usage: Usage::default() };
+    let reply = ModelReply { model: "first".into(), answers: answers.collect(), ..Default::default() };
     Input::Answer { ticket: ask.ticket, reply: Reply::Model(Box::new(reply)) }
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::sim::{
     Ask, Assist, Brain, BrainKind, Decision, Input, Json, Map, ModelReply, Output, Reading, Refusal, Reply, Run, Setup,
-    Source, Status, Usage, WorldKind,
+    Source, Status, WorldKind,
 };
 
 /// A brain whose questions are put into requests. The test answers them.
@@ -35,7 +35,7 @@ pub fn answer(ask: &Ask, choice: &str) -> Input {
         let questions = ask.prompt.iter().flat_map(|prompt| &prompt.questions);
         let asked = questions.filter(|(_, question)| question.options.contains_key(choice));
         let answers = asked.map(|(&id, _)| (id.to_owned(), reading.clone())).collect();
-        Reply::Model(Box::new(ModelReply { model: "script-1".into(), answers, body: None, usage: Usage::default() }))
+        Reply::Model(Box::new(ModelReply { model: "script-1".into(), answers, ..Default::default() }))
     } else {
         Reply::Control(choice.into())
     };

@@ -1,7 +1,9 @@
 //! The binary, used as people and programs use it: its commands, sockets, routes and database.
 
 mod access;
+mod connect;
 mod damage;
+mod dialects;
 mod docs;
 mod drive;
 mod durability;
@@ -9,6 +11,7 @@ mod evaluation;
 mod headless;
 mod limits;
 mod maps;
+mod model_time;
 mod models;
 #[cfg(target_os = "linux")]
 mod outages;

@@ -207,7 +207,8 @@ fn the_request_cap_outlasts_a_reset_and_the_rate_limit_is_shared() {
     assert_eq!(tab.say("start").next("decision")["status"], "applied");
     assert_says(tab.say("reset").say("start").next("error"), &["flight.max_requests"]);
     assert_eq!(server.tab("flight?brain=slow").say("start").next("decision")["status"], "applied");
-    assert_says(server.tab("flight?brain=slow").say("start").next("error"), &["requests_per_minute"]);
+    let queued = server.tab("flight?brain=slow").say("start").until(|frame| frame["waiting"].is_object());
+    assert_says(&queued["waiting"], &["requests_per_minute"]);
     assert_eq!(model.requests().len(), 2);
 }
 

@@ -59,6 +59,7 @@ impl Session {
     fn take_input(&mut self, input: Input) {
         match input {
             Input::Start | Input::Choose(_) => self.recorder.iter_mut().for_each(Recorder::open),
+            Input::Attempt { .. } => self.show_budget(),
             Input::Command(_) => self.tick_each_step(),
             Input::SetBrain(brain) => {
                 if brain.kind == BrainKind::Model {

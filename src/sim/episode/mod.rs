@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::{
     Digest, Effects, Event, FailureReason, Frame, Input, Json, Layout, Outcome, Output, Pause, PauseReason, Pose,
-    Refusal, RefusalCode, RunResult, Second, Source, Status, Tally, Ticket, TimedInput, World, WorldInfo, json_text,
-    rounded, rounded_point,
+    Refusal, RefusalCode, RunResult, Second, Source, Status, Tally, Ticket, TimedInput, Waiting, World, WorldInfo,
+    json_text, rounded, rounded_point,
 };
 use questions::Outstanding;
 pub use setup::{MAX_INSTRUCTION_CHARS, Setup, check_instructions};
@@ -35,7 +35,7 @@ pub trait Run: Send {
     fn outstanding(&self) -> Option<(Ticket, Source)>;
     fn frame(&self) -> Json;
     /// The whole `frame` message, written in one pass.
-    fn frame_message(&self) -> String;
+    fn frame_message(&self, waiting: Option<Waiting>) -> String;
     fn layout(&self) -> Json;
     fn debug_view(&self) -> Option<Value>;
     /// The result so far; its outcome is `running` until the end.
@@ -251,14 +251,14 @@ impl<W: World> Run for Episode<W> {
         Json::of(&self.world.frame())
     }
 
-    fn frame_message(&self) -> String {
+    fn frame_message(&self, waiting: Option<Waiting>) -> String {
         #[derive(Serialize)]
         #[serde(tag = "type", rename_all = "snake_case")]
         enum Message<State> {
             Frame(Frame<State>),
         }
         let (tick, status, pause) = (self.tick, self.status(), self.pause().cloned());
-        json_text(&Message::Frame(Frame { tick, status, state: self.world.frame(), pause }))
+        json_text(&Message::Frame(Frame { tick, status, state: self.world.frame(), pause, waiting }))
     }
 
     fn layout(&self) -> Json {

@@ -154,8 +154,11 @@ impl<W: World> Episode<W> {
     fn settle_usage(&mut self, question: &mut Outstanding<W>, usage: Usage) -> Decision {
         self.charge(std::mem::replace(&mut question.nano_usd, usage.nano_usd), usage.nano_usd);
         self.tally.input_tokens = self.tally.input_tokens.saturating_add(usage.input_tokens);
+        self.tally.output_tokens = self.tally.output_tokens.saturating_add(usage.output_tokens);
         Decision {
-            latency_ms: Some(usage.latency_ms),
+            latency_ms: usage.latency_ms,
+            simulated_latency_ms: usage.simulated_latency_ms,
+            output_tokens: Some(usage.output_tokens).filter(|&tokens| tokens > 0),
             input_tokens: Some(usage.input_tokens),
             ..self.describe(question, DecisionStatus::Failed)
         }
@@ -185,6 +188,7 @@ impl<W: World> Episode<W> {
         if let Some(Reading::Choice { probabilities, confidence, .. }) = reply.answers.get(W::INFO.choice_question) {
             (decision.probabilities, decision.confidence) = (Some(probabilities.clone()), Some(*confidence));
         }
+        decision.letter_mass = reply.letter_mass;
         let choice = W::resolve(&question.situation, &reply.answers);
         (choice, Decision { model: Some(reply.model), answers: Some(reply.answers), reply: reply.body, ..decision })
     }
@@ -280,9 +284,12 @@ impl<W: World> Episode<W> {
             probabilities: None,
             confidence: None,
             answers: None,
+            letter_mass: Default::default(),
             latency_ms: None,
+            simulated_latency_ms: None,
             requests: asked_model.then_some(question.attempts),
             input_tokens: None,
+            output_tokens: None,
             cost_usd: asked_model.then(|| usd_from_nano(question.nano_usd)),
             request: question.request.clone(),
             reply: None,

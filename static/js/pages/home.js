@@ -7,7 +7,9 @@
  */
 
 import { html, nothing, render } from '/vendor/lit-html/lit-html.js';
-import { getAll } from '../api.js';
+import { getAll, withQuery } from '../api.js';
+import { mayConnect, openConnect } from '../connect/index.js';
+import { navigate } from '../router.js';
 import { icon } from '../shell/icons.js';
 
 /** @param {WorldItem} world */
@@ -23,7 +25,7 @@ const card = ({ id, title, summary }) =>
 /** @param {BrainOffer} brain */
 function brainRow({ name, kind, unavailable }) {
   const about = {
-    model: 'A decision model. It answers each question with probabilities.',
+    model: 'A model. It is told the state and the moves in words, and picks one.',
     rules: 'Plain code that sees what a model sees. The control to beat.',
     random: 'A blind pick among the same moves. The floor.',
   }[kind];
@@ -39,6 +41,7 @@ function brainRow({ name, kind, unavailable }) {
 /** @param {PageContext} context */
 export async function show({ root, worlds }) {
   const brains = await getAll('/api/brains');
+  const connect = () => openConnect((brain) => navigate(withQuery(`/${worlds[0].id}`, { brain })));
   const page = html`<div class="home">
     <div>
       <header>
@@ -47,6 +50,7 @@ export async function show({ root, worlds }) {
           Code works out the moves, and a model picks one, in real time. See what it was asked, how sure it was and what
           it cost. Then replay the run, fork it, and compare it with plain rules.
         </p>
+        ${mayConnect() ? html`<button class="primary" @click=${connect}>Connect a model</button>` : nothing}
       </header>
       <ul class="cards" aria-label="Worlds">
         ${worlds.map(card)}

@@ -39,6 +39,9 @@ export async function startServer(settings = {}) {
     dir,
     getJson: async (path) => (await fetch(url + path)).json(),
 
+    /** Runs a command with this server's settings, and gives what it printed. */
+    command: async (...args) => (await promisify(execFile)(BINARY, [...flags, ...args], options)).stdout,
+
     /** Runs `jevsim run ...args` headless, and gives the record's file and content. */
     async record(...args) {
       const file = join(dir, `record-${++files}.json`);
