@@ -87,7 +87,7 @@ pub struct Road {
     /// The other direction of a two-way street. Its last lane lies against this road's last lane.
     pub opposite: Option<RoadId>,
     /// What binds traffic at the end of its lanes, which is the stop line.
-    pub control: Control,
+    pub control: TrafficControl,
     pub roundabout: bool,
     /// Whether any of it is a bridge or a tunnel. The heights of its lanes say where.
     pub bridge: bool,
@@ -109,8 +109,10 @@ pub struct Roadside {
     pub parking: Option<bool>,
 }
 
+pub type Control = TrafficControl;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Control {
+pub enum TrafficControl {
     /// No sign. [`Conflict::yields`] still says whom to wait for.
     Free,
     GiveWay,
@@ -235,7 +237,7 @@ pub enum JunctionKind {
     /// Every approach stops, and the first to have stopped goes first.
     AllWayStop,
     Signals,
-    /// Part or all of a roundabout: traffic on the ring goes first.
+    /// Part or all of a roundabout, or a mini-roundabout. Traffic on the ring goes first, unless signs tell it to give way.
     Roundabout,
 }
 

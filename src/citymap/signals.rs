@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::encoding::hundredths;
-use super::{CityMap, Control, LaneId};
+use super::{CityMap, LaneId, TrafficControl};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -37,7 +37,7 @@ impl Phase {
     }
 }
 
-/// A junction's controller. Groups take turns, and a road's [`Control::Signal`] names its group. A turn across oncoming
+/// A junction's controller. Groups take turns, and a road's [`TrafficControl::Signal`] names its group. A turn across oncoming
 /// traffic shares that traffic's green, and yields. A group with no road is the pedestrians' turn.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SignalPlan {
@@ -94,7 +94,7 @@ impl CityMap {
 
     pub fn signal_timing(&self, lane: LaneId) -> Option<SignalTiming> {
         let road = &self[self[lane].road];
-        let Control::Signal { group } = road.control else { return None };
+        let TrafficControl::Signal { group } = road.control else { return None };
         Some(self[road.to].signals.as_ref()?.timing(group))
     }
 }

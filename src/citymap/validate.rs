@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Control, JunctionKind, LaneId, MapData, Path, RoadId};
+use super::{JunctionKind, LaneId, MapData, Path, RoadId, TrafficControl};
 
 pub const MAX_LANES_PER_ROAD: usize = 8;
 pub const MAX_NAME_CHARS: usize = 120;
@@ -53,7 +53,7 @@ fn check_roads(map: &MapData) -> Checked {
                 && map.roads.get(other.index()).is_some_and(|o| o.opposite == Some(RoadId::new(index)))
         };
         ensure(road.opposite.is_none_or(returns), "a road's opposite does not match it")?;
-        if let Control::Signal { group } = road.control {
+        if let TrafficControl::Signal { group } = road.control {
             let plan = map.junctions[road.to.index()].signals.as_ref();
             ensure(plan.is_some_and(|plan| usize::from(group) < plan.phases.len()), "a signal group is missing")?;
         }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::layout::{Layout, Movement, Role};
-use super::network::{BACKWARD, FORWARD, Flow, MADE_UP_NODES};
+use super::network::{BACKWARD, FORWARD, Flow};
+use super::osm::MADE_UP_NODES;
 use super::{Element, Notes, control, scenery};
 use crate::citymap::validate::MAX_BANNED_RUN_ROADS;
 use crate::citymap::*;
@@ -35,7 +36,7 @@ pub fn roads_and_junctions(layout: &Layout, map: &mut MapData, notes: &mut Notes
             from: junctions[&layout.junction_of(network.source(flow))],
             to: junctions[&layout.junction_of(network.target(flow))],
             opposite,
-            control: Control::Free,
+            control: TrafficControl::Free,
             roundabout: profile.roundabout,
             bridge: link.steps.iter().any(|step| step.level.bridge),
             tunnel: link.steps.iter().any(|step| step.level.tunnel),
@@ -59,7 +60,7 @@ pub fn roads_and_junctions(layout: &Layout, map: &mut MapData, notes: &mut Notes
 
     for id in junctions.keys() {
         let shape = &layout.junctions[id];
-        let rules = control::rules(layout, shape);
+        let rules = control::right_of_way(layout, shape);
         let mapped = shape.nodes.iter().copied().filter(|node| !MADE_UP_NODES.contains(node));
         let node = mapped.max_by_key(|&node| layout.degree(node)).unwrap_or_default();
         note_guesses(layout, &shape.nodes, node, &rules, notes);
@@ -101,17 +102,23 @@ pub fn roads_and_junctions(layout: &Layout, map: &mut MapData, notes: &mut Notes
     roads
 }
 
-fn note_guesses(layout: &Layout, nodes: &[i64], node: i64, rules: &control::Rules, notes: &mut Notes) {
-    let way = layout.network.links[layout.network.arms[&nodes[0]][0].link].way;
+fn note_guesses(layout: &Layout, nodes: &[i64], node: i64, rules: &control::RightOfWay, notes: &mut Notes) {
+    let network = layout.network;
+    let way = network.links[network.arms[&nodes[0]][0].link].way;
     let element = if node == 0 { Element::Way(way) } else { Element::Node(node) };
-    if nodes.iter().flat_map(|&node| layout.arms(node)).any(|arm| layout.streets[arm.link].role == Role::Inner) {
+    let arms = || nodes.iter().flat_map(|&node| layout.arms(node));
+    let is_signed = |arm: Flow| network.signs.approaches.contains_key(&arm.reversed());
+    if arms().any(|arm| layout.streets[arm.link].role == Role::Inner) {
         notes.guessed(element, "junctions merged from close nodes");
     }
     match rules.kind {
         JunctionKind::Signals => notes.guessed(element, "signal phases and timings"),
         JunctionKind::TurningLoop => notes.guessed(element, "turning loops at dead ends"),
-        JunctionKind::Priority if rules.controls.values().all(|&control| control == Control::Free) => {
+        JunctionKind::Priority if rules.controls.values().all(|&control| control == TrafficControl::Free) => {
             notes.guessed(element, "priority at junctions with no signs");
+        }
+        JunctionKind::Roundabout if arms().any(|arm| network.profile(arm).circular) && !arms().any(is_signed) => {
+            notes.guessed(element, "priority for the ring at circular junctions with no signs");
         }
         _ => {}
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::layout::{Body, ConnectorShape, JunctionShape, Layout, Role};
 use super::network::{Flow, Sign};
-use crate::citymap::{Control, JunctionKind, Phase, SignalPlan, Span, Turn};
+use crate::citymap::{JunctionKind, Phase, SignalPlan, Span, TrafficControl, Turn, Vec2, turn_angle};
 
 const GREEN_S: f64 = 20.0;
 /// With three or more groups, so that the cycle stays bearable.
@@ -12,10 +12,10 @@ const SHORT_GREEN_S: f64 = 14.0;
 const WALK_S: f64 = 6.0;
 const PEDESTRIAN_LIGHT_GREEN_S: f64 = 36.0;
 
-pub struct Rules {
+pub struct RightOfWay {
     pub kind: JunctionKind,
     pub signals: Option<SignalPlan>,
-    pub controls: BTreeMap<Flow, Control>,
+    pub controls: BTreeMap<Flow, TrafficControl>,
     /// Indices of the junction's connectors; the first yields to the second.
     pub conflicts: Vec<([usize; 2], [Span; 2])>,
 }
@@ -27,15 +27,15 @@ struct Crossroads<'a> {
     entries: Vec<Flow>,
 }
 
-pub fn rules(layout: &Layout, shape: &JunctionShape) -> Rules {
+pub fn right_of_way(layout: &Layout, shape: &JunctionShape) -> RightOfWay {
     let mut entries = layout.entries(&shape.nodes);
     entries
         .sort_by_key(|&entry| std::cmp::Reverse((layout.network.profile(entry).rank(), layout.network.lanes(entry))));
-    Crossroads { layout, shape, entries }.rules()
+    Crossroads { layout, shape, entries }.right_of_way()
 }
 
 impl Crossroads<'_> {
-    fn rules(&self) -> Rules {
+    fn right_of_way(&self) -> RightOfWay {
         let (network, connectors) = (self.layout.network, &self.shape.connectors);
         let mut conflicts = Vec::new();
         for (b, second) in connectors.iter().enumerate() {
@@ -48,29 +48,33 @@ impl Crossroads<'_> {
         let arms: Vec<Flow> = self.shape.nodes.iter().flat_map(|&node| self.layout.arms(node)).collect();
         let streets = arms.iter().filter(|arm| self.layout.streets[arm.link].role == Role::Road).count();
         let major = self.major_entries();
+        let (island, ring_gives_way) = (self.mini_roundabout(), self.ring_gives_way(&arms));
 
         let mut signals = None;
-        let mut controls: BTreeMap<Flow, Control> = self.entries.iter().map(|&e| (e, self.sign(e, &major))).collect();
+        let mut controls: BTreeMap<Flow, TrafficControl> =
+            self.entries.iter().map(|&e| (e, self.sign(e, &major))).collect();
         let kind = if any_node(&network.signs.signalled) && !connectors.is_empty() && streets > 1 {
             let groups = self.signal_groups(&conflicts);
             for (group, members) in groups.iter().enumerate() {
-                controls.extend(members.iter().map(|&entry| (entry, Control::Signal { group: group as u8 })));
+                controls.extend(members.iter().map(|&entry| (entry, TrafficControl::Signal { group: group as u8 })));
             }
             signals = Some(self.signal_plan(&groups));
             JunctionKind::Signals
-        } else if streets > 2 && arms.iter().any(|&arm| network.profile(arm).roundabout) {
-            for (_, control) in controls.iter_mut().filter(|(entry, _)| !network.profile(**entry).roundabout) {
-                *control = if *control == Control::Stop { Control::Stop } else { Control::GiveWay };
+        } else if streets > 2 && (island.is_some() || arms.iter().any(|&arm| network.profile(arm).roundabout)) {
+            let gives_way = |entry: &Flow| !network.profile(*entry).roundabout && !ring_gives_way;
+            for (_, control) in controls.iter_mut().filter(|(entry, _)| gives_way(entry)) {
+                *control =
+                    if *control == TrafficControl::Stop { TrafficControl::Stop } else { TrafficControl::GiveWay };
             }
             JunctionKind::Roundabout
         } else if any_node(&network.signs.all_way_stops)
-            || (controls.len() > 1 && controls.values().all(|&control| control == Control::Stop))
+            || (controls.len() > 1 && controls.values().all(|&control| control == TrafficControl::Stop))
         {
-            controls.values_mut().for_each(|control| *control = Control::Stop);
+            controls.values_mut().for_each(|control| *control = TrafficControl::Stop);
             JunctionKind::AllWayStop
         } else if !connectors.is_empty() && self.shape.movements.iter().all(|movement| movement.turns_round) {
             JunctionKind::TurningLoop
-        } else if streets > 2 || controls.values().any(|&control| control != Control::Free) {
+        } else if streets > 2 || controls.values().any(|&control| control != TrafficControl::Free) {
             JunctionKind::Priority
         } else {
             JunctionKind::Joint
@@ -80,7 +84,7 @@ impl Crossroads<'_> {
         let precedence = |index: usize| {
             let movement = &self.shape.movements[connectors[index].movement];
             let entry = movement.entry();
-            let unsigned = [Control::Stop, Control::GiveWay].map(|sign| controls[&entry] != sign);
+            let unsigned = [TrafficControl::Stop, TrafficControl::GiveWay].map(|sign| controls[&entry] != sign);
             let on_major_road = signals.is_none() && major.contains(&entry);
             let manner = (
                 movement.turn != Turn::UTurn,
@@ -92,9 +96,12 @@ impl Crossroads<'_> {
             (unsigned, on_major_road, manner, std::cmp::Reverse((place, from.abs_diff(to), index)))
         };
         for (pair, spans) in &mut conflicts {
-            let on_ring = [0, 1].map(|one| self.is_on_ring(&connectors[pair[one]], spans[one]));
+            let on_ring = [0, 1].map(|one| match island {
+                Some(island) => self.passes_entry_of(&connectors[pair[one]], &connectors[pair[1 - one]], island),
+                None => self.is_on_ring(&connectors[pair[one]], spans[one]),
+            });
             let first_goes = match kind {
-                JunctionKind::Roundabout if on_ring[0] != on_ring[1] => on_ring[0],
+                JunctionKind::Roundabout if on_ring[0] != on_ring[1] => on_ring[0] != ring_gives_way,
                 _ => precedence(pair[0]) > precedence(pair[1]),
             };
             if first_goes {
@@ -102,7 +109,33 @@ impl Crossroads<'_> {
                 spans.reverse();
             }
         }
-        Rules { kind, signals, controls, conflicts }
+        RightOfWay { kind, signals, controls, conflicts }
+    }
+
+    /// The middle of the junction's mini-roundabout, if it has one.
+    fn mini_roundabout(&self) -> Option<Vec2> {
+        let network = self.layout.network;
+        let nodes = self.shape.nodes.iter().filter(|node| network.signs.mini_roundabouts.contains(node));
+        let places: Vec<Vec2> = nodes.map(|&node| network.place(node)).collect();
+        (!places.is_empty()).then(|| places.iter().sum::<Vec2>() / places.len() as f64)
+    }
+
+    /// Whether a car on its way round a mini-roundabout passes the place where the other one enters.
+    fn passes_entry_of(&self, own: &ConnectorShape, other: &ConnectorShape, island: Vec2) -> bool {
+        let angle_to = |place: Vec2| {
+            let anticlockwise = turn_angle(own.path.start().position - island, place - island);
+            (-self.layout.side.kerb_sign() * anticlockwise).rem_euclid(std::f64::consts::TAU)
+        };
+        let entry = |connector: &ConnectorShape| self.shape.movements[connector.movement].entry();
+        entry(own) != entry(other) && angle_to(other.path.start().position) < angle_to(own.path.end().position)
+    }
+
+    /// Whether the signs here are on the ring and not on the roads that enter it, as at some circular junctions.
+    fn ring_gives_way(&self, arms: &[Flow]) -> bool {
+        let network = self.layout.network;
+        let signed = arms.iter().map(|arm| arm.reversed()).filter(|flow| network.signs.approaches.contains_key(flow));
+        let on_ring: Vec<bool> = signed.map(|flow| network.profile(flow).roundabout).collect();
+        on_ring.contains(&true) && !on_ring.contains(&false)
     }
 
     /// Whether a car is already circling when it reaches a conflict.
@@ -133,20 +166,21 @@ impl Crossroads<'_> {
         [best.entry()].into_iter().chain(oncoming.or(self.entries.iter().copied().find(facing))).collect()
     }
 
-    fn sign(&self, entry: Flow, major: &[Flow]) -> Control {
+    fn sign(&self, entry: Flow, major: &[Flow]) -> TrafficControl {
         let signs = &self.layout.network.signs;
         let at_end = |flow: &Flow| {
             let for_minor =
                 signs.for_minor_roads.get(&self.layout.network.target(*flow)).filter(|_| !major.contains(&entry));
             signs.approaches.get(flow).max(for_minor).copied()
         };
-        // A sign inside a merged junction moves to the stop line if every way through passes it.
+        // A sign inside a merged junction moves to the stop line if every way through passes it, unless it is on a ring.
         let movements = self.shape.movements.iter().filter(|movement| movement.entry() == entry);
-        let inside = movements.map(|movement| movement.inner().iter().filter_map(at_end).max()).min().flatten();
+        let off_ring = |flow: &&Flow| !self.layout.network.profile(**flow).roundabout;
+        let inside = movements.map(|one| one.inner().iter().filter(off_ring).filter_map(at_end).max()).min().flatten();
         match at_end(&entry).max(inside) {
-            Some(Sign::Stop) => Control::Stop,
-            Some(Sign::GiveWay) => Control::GiveWay,
-            None => Control::Free,
+            Some(Sign::Stop) => TrafficControl::Stop,
+            Some(Sign::GiveWay) => TrafficControl::GiveWay,
+            None => TrafficControl::Free,
         }
     }
 

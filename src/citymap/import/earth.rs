@@ -18,10 +18,15 @@ const KEEP_LEFT: &str = "AG AI AU BB BD BM BN BS BT BW CC CK CX CY DM FJ FK GB G
 /// Territories that drive on the right although the country that they belong to does not.
 const KEEP_RIGHT: &str = "GI IO";
 
-pub fn driving_side([longitude, latitude]: [f64; 2]) -> Side {
+/// The ISO 3166 codes of the regions that hold a place, such as `GB-WLS` and `GB`.
+pub fn regions([longitude, latitude]: [f64; 2]) -> Vec<String> {
     let borders = CountryBoundaries::from_reader(BOUNDARIES_ODBL_60X30).expect("the library reads its own data");
-    let regions = LatLon::new(latitude, longitude).map(|place| borders.ids(place)).unwrap_or_default();
-    let among = |codes: &str| codes.split_whitespace().any(|code| regions.contains(&code));
+    let codes = LatLon::new(latitude, longitude).map(|place| borders.ids(place)).unwrap_or_default();
+    codes.into_iter().map(String::from).collect()
+}
+
+pub fn driving_side(regions: &[String]) -> Side {
+    let among = |codes: &str| codes.split_whitespace().any(|code| regions.iter().any(|region| region == code));
     if among(KEEP_LEFT) && !among(KEEP_RIGHT) { Side::Left } else { Side::Right }
 }
 

@@ -1,6 +1,9 @@
 //! Why an import was refused. Each message ends with the fix.
 
-use super::osm::MAX_EXPANDED_BYTES;
+use crate::input::one_line;
+
+/// The most that a file may hold, decompress to, or take up once read.
+pub const MAX_EXPANDED_BYTES: usize = 256 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
@@ -12,6 +15,10 @@ pub enum ImportError {
     Utf16,
     #[error("the file is cut short or damaged ({0}); download or export it again")]
     Damaged(String),
+    #[error(
+        "its blocks are compressed with {0}, which jevsim does not read; convert it with `osmium cat -o new.osm.pbf`"
+    )]
+    Compression(&'static str),
     #[error("Overpass did not finish this answer ({0}); ask again, or for a smaller area")]
     Unfinished(String),
     #[error(
@@ -35,6 +42,11 @@ pub enum ImportError {
 
 impl ImportError {
     pub(super) fn damaged(cause: impl ToString) -> Self {
-        Self::Damaged(crate::input::one_line(&cause.to_string(), 160))
+        Self::Damaged(one_line(&cause.to_string(), 160))
+    }
+
+    /// Overpass reports a query that ran out of time or memory in a remark, beside whatever it had found by then.
+    pub(super) fn unfinished(remark: &str) -> Self {
+        Self::Unfinished(one_line(remark.trim(), 160))
     }
 }

@@ -6,9 +6,10 @@ use std::str::FromStr;
 
 use rand::{RngExt, SeedableRng};
 
-use super::ImportError;
 use super::earth::Plane;
-use super::osm::{Extract, Tags, Way};
+use super::error::ImportError;
+use super::osm::{Extract, ExtractBuilder, RawElement, Tags, WayPoint};
+use super::report::Element;
 use crate::citymap::Vec2;
 
 const BLOCK_M: Vec2 = Vec2::new(120.0, 100.0);
@@ -35,7 +36,7 @@ impl FromStr for GridSize {
 }
 
 struct Town {
-    extract: Extract,
+    extract: ExtractBuilder,
     plane: Plane,
     last_id: i64,
 }
@@ -43,13 +44,15 @@ struct Town {
 impl Town {
     fn node(&mut self, place: Vec2, tags: &[(&str, &str)]) -> Result<i64, ImportError> {
         self.last_id += 1;
-        self.extract.add_node(self.last_id, self.plane.degrees(place), tags.iter().copied().collect())?;
+        let (degrees, tags) = (Some(self.plane.degrees(place)), tags.iter().copied().collect());
+        self.extract.add(RawElement { degrees, tags, ..RawElement::new(Element::Node(self.last_id)) })?;
         Ok(self.last_id)
     }
 
     fn way(&mut self, nodes: Vec<i64>, tags: Tags) -> Result<(), ImportError> {
         self.last_id += 1;
-        self.extract.add_way(Way { id: self.last_id, nodes, tags })
+        let points = WayPoint::pairs(&nodes, &[]);
+        self.extract.add(RawElement { points, tags, ..RawElement::new(Element::Way(self.last_id)) })
     }
 
     fn plot(&mut self, low: Vec2, high: Vec2, tags: &[(&str, &str)]) -> Result<(), ImportError> {
@@ -80,7 +83,7 @@ fn control(cell: [u32; 2], size: [u32; 2]) -> &'static [(&'static str, &'static 
 }
 
 pub fn town(GridSize(size): GridSize) -> Result<Extract, ImportError> {
-    let mut town = Town { extract: Extract::default(), plane: Plane::around([0.0; 2]), last_id: 0 };
+    let mut town = Town { extract: ExtractBuilder::default(), plane: Plane::around([0.0; 2]), last_id: 0 };
     let cells =
         |extra: u32| (0..size[1] + extra).flat_map(move |row| (0..size[0] + extra).map(move |column| [column, row]));
     for cell in cells(1) {
@@ -108,11 +111,11 @@ pub fn town(GridSize(size): GridSize) -> Result<Extract, ImportError> {
             town.plot(place.add_scalar(inset_m), (place + plot).add_scalar(-inset_m), &tags)?;
         }
     }
-    Ok(town.extract.sorted())
+    Ok(town.extract.finish())
 }
 
 pub fn signal_grid(junctions: u32) -> Result<Extract, ImportError> {
-    let mut town = Town { extract: Extract::default(), plane: Plane::around([0.0; 2]), last_id: 0 };
+    let mut town = Town { extract: ExtractBuilder::default(), plane: Plane::around([0.0; 2]), last_id: 0 };
     for node in 0..junctions * junctions {
         let place = Vec2::new((node % junctions).into(), (node / junctions).into()) * 150.0;
         town.node(place, &[("highway", "traffic_signals")])?;
@@ -121,7 +124,7 @@ pub fn signal_grid(junctions: u32) -> Result<Extract, ImportError> {
         let nodes = (0..junctions).map(|step| i64::from(1 + first + step * stride)).collect();
         town.way(nodes, [("highway", "secondary"), ("lanes", "4"), ("maxspeed", "50")].into_iter().collect())?;
     }
-    Ok(town.extract.sorted())
+    Ok(town.extract.finish())
 }
 
 /// The street that runs along `axis`, with a crosswalk on each side of every junction.

@@ -17,11 +17,13 @@ mod scenery;
 mod units;
 
 pub use earth::{Bbox, Neighbourhood, Plane};
-pub use error::ImportError;
+pub use error::{ImportError, MAX_EXPANDED_BYTES};
 pub use grid::GridSize;
-pub use osm::{Extract, MAX_EXPANDED_BYTES};
+pub use osm::Extract;
 pub use preview::Preview;
 use report::Notes;
+#[cfg(test)]
+pub use report::Reasons;
 pub use report::{Element, Report};
 
 use super::{CityMap, MapData, Side, Vec2, bounds_of, derive, lane_graph};
@@ -52,6 +54,8 @@ struct Site<'a> {
     /// The south-west and north-east corners.
     crop: Option<[Vec2; 2]>,
     side: Side,
+    /// The ISO 3166 codes of the country and the part of it that the map lies in.
+    regions: Vec<String>,
 }
 
 impl Site<'_> {
@@ -89,10 +93,15 @@ fn build(extract: &Extract, options: Options, credit: &str) -> Result<Imported, 
         return Err(ImportError::TooWide(format!("it spans {span_km:.0} km, and the limit is {limit_km} km")));
     }
     let plane = Plane::around(origin_deg);
-    let side = options.side.unwrap_or_else(|| earth::driving_side(origin_deg));
-    let site = Site { extract, plane, crop: options.crop.map(|bbox| bbox.corners().map(|c| plane.metres(c))), side };
+    let regions = earth::regions(origin_deg);
+    let side = options.side.unwrap_or_else(|| earth::driving_side(&regions));
+    let crop = options.crop.map(|bbox| bbox.corners().map(|corner| plane.metres(corner)));
+    let site = Site { extract, plane, crop, side, regions };
 
     let mut notes = Notes::default();
+    if extract.has_history {
+        notes.warnings.push("this is a history file, so the latest version of each element is used".into());
+    }
     let network = network::Network::new(&site, &mut notes)?;
     if network.links.is_empty() {
         let [[west, south], [east, north]] = [low, high].map(|corner| around.degrees(corner));

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use quick_xml::escape::escape;
 
-use crate::citymap::{AreaKind, CityMap, Control, Footprint, Lane, Path, Vec2};
+use crate::citymap::{AreaKind, CityMap, Footprint, Lane, Path, TrafficControl, Vec2};
 
 const MARGIN_M: f64 = 40.0;
 const STYLE: &str = "path{fill:none;fill-rule:evenodd;stroke-linejoin:round}\
@@ -107,10 +107,10 @@ impl Preview<'_> {
         let arrow = [tail.beside(0.6).xy(), tip.position, tail.beside(-0.6).xy()];
         writeln!(out, "<path class='line' d='{}'/>", Trace(arrow.into_iter()))?;
         let colour = match road.control {
-            Control::Free => return Ok(()),
-            Control::GiveWay => "#ffc53d",
-            Control::Stop => "#ff3b30",
-            Control::Signal { group } => GROUP_COLOURS[usize::from(group) % GROUP_COLOURS.len()],
+            TrafficControl::Free => return Ok(()),
+            TrafficControl::GiveWay => "#ffc53d",
+            TrafficControl::Stop => "#ff3b30",
+            TrafficControl::Signal { group } => GROUP_COLOURS[usize::from(group) % GROUP_COLOURS.len()],
         };
         let across = [-0.5, 0.5].map(|share| end.beside(share * lane.width_m).xy());
         writeln!(out, "<path class='mark' stroke='{colour}' d='{}'/>", Trace(across.into_iter()))

@@ -5,17 +5,25 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::citymap::{CityMap, Control, Side};
+use crate::citymap::{CityMap, Side, TrafficControl};
 use crate::input::one_line;
 
 const MAX_WARNINGS: usize = 200;
 
 /// Shown as `way/123`, which is also its path on openstreetmap.org.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Element {
     Node(i64),
     Way(i64),
     Relation(i64),
+}
+
+impl Element {
+    /// The variant for a word such as `way`.
+    pub fn kind(word: &str) -> Option<fn(i64) -> Self> {
+        let kinds = [("node", Self::Node as fn(i64) -> Self), ("way", Self::Way), ("relation", Self::Relation)];
+        kinds.into_iter().find(|kind| kind.0.eq_ignore_ascii_case(word.trim())).map(|kind| kind.1)
+    }
 }
 
 impl fmt::Display for Element {
@@ -55,11 +63,11 @@ impl Notes {
     }
 
     pub fn odd_value(&mut self, element: Element, key: &str, value: &str) {
-        if self.warnings.len() < MAX_WARNINGS {
-            self.warnings
-                .push(format!("{element}: {key}=\"{}\" is not understood; using the default", one_line(value, 40)));
-        } else {
-            self.guessed(element, "further tag values that are not understood");
+        let warning = format!("{element}: {key}=\"{}\" is not understood; using the default", one_line(value, 40));
+        match self.warnings.len() {
+            _ if self.warnings.contains(&warning) => {}
+            ..MAX_WARNINGS => self.warnings.push(warning),
+            _ => self.guessed(element, "further tag values that are not understood"),
         }
     }
 }
@@ -103,8 +111,8 @@ impl Report {
             lanes: map.lanes.len(),
             junctions: map.junctions.len(),
             signals: map.junctions.iter().filter(|junction| junction.signals.is_some()).count(),
-            stops: approaches(Control::Stop),
-            give_ways: approaches(Control::GiveWay),
+            stops: approaches(TrafficControl::Stop),
+            give_ways: approaches(TrafficControl::GiveWay),
             crossings: map.crossings.len(),
             buildings: map.buildings.len(),
             restrictions,

@@ -1,16 +1,16 @@
 //! One small map for each awkward kind of junction.
 
 use super::sketch::*;
-use crate::citymap::import::{ImportError, Options};
+use crate::citymap::import::{ImportError, Imported, Options};
 use crate::citymap::*;
 
 const STREET: &str = "highway=residential";
 
-fn controls(map: &CityMap) -> [Control; 4] {
+fn controls(map: &CityMap) -> [TrafficControl; 4] {
     ["W", "E", "S", "N"].map(|name| approach(map, junction_near(map, (0, 0)), name).control)
 }
 
-fn with_node(place: Place, tags: &str) -> CityMap {
+fn with_node(place: Metres, tags: &str) -> CityMap {
     let mut sketch = Sketch::crossroads("highway=secondary", STREET);
     sketch.node(place, tags);
     sketch.map()
@@ -42,7 +42,7 @@ fn the_stem_of_a_t_yields_to_a_road_of_its_own_class() {
 
 #[test]
 fn a_sign_binds_only_the_approach_that_it_faces() {
-    use Control::{Free, GiveWay, Stop};
+    use TrafficControl::{Free, GiveWay, Stop};
     for (tags, south) in [
         ("highway=stop", Stop),
         ("highway=stop direction=forward", Stop),
@@ -56,12 +56,61 @@ fn a_sign_binds_only_the_approach_that_it_faces() {
 }
 
 #[test]
+fn signs_and_lights_for_other_traffic_do_not_bind_cars() {
+    for mark in ["highway=stop", "highway=give_way", "highway=traffic_signals"] {
+        for (one_way, direction, binds) in [
+            ("yes", "forward", true),
+            ("yes", "backward", false),
+            ("yes", "N", false),
+            ("yes", "E", false),
+            ("-1", "backward", true),
+            ("-1", "forward", false),
+        ] {
+            let mut sketch = Sketch::chord(STREET);
+            let mut line = [(0, -80), (0, -15), (0, 0)];
+            line.sort_by_key(|place| if one_way == "yes" { place.1 } else { -place.1 });
+            sketch.way(&[(-100, -80), (-50, -40), (0, -80)], STREET);
+            sketch.way(&line, &format!("{STREET} name=S oneway={one_way} oneway:bicycle=no"));
+            let node = sketch.node((0, -15), &format!("{mark} direction={direction}"));
+            let Imported { map, report, .. } = sketch.import();
+            let is_bound = map.roads.iter().any(|road| road.control != TrafficControl::Free);
+            let is_listed = lists(&report.notes.dropped, "other traffic", &format!("node/{node}"));
+            assert_eq!((is_bound, is_listed), (binds, !binds), "{mark} {one_way} {direction}");
+        }
+    }
+    let mut driveway = Sketch::crossroads("highway=secondary", STREET);
+    driveway.way(&[(-15, 30), (-15, 0)], "highway=service service=driveway");
+    driveway.node((-15, 0), "highway=give_way");
+    assert_eq!(controls(&driveway.map()), [TrafficControl::Free; 4]);
+}
+
+#[test]
+fn at_a_mini_roundabout_everyone_gives_way_to_those_already_going_round() {
+    for (side, [upstream, downstream]) in [(Side::Right, ["N", "S"]), (Side::Left, ["S", "N"])] {
+        let mut sketch = Sketch::crossroads("highway=primary", STREET);
+        sketch.node((0, 0), "highway=mini_roundabout");
+        let map = sketch.import_with(Options { side: Some(side), crop: None }).unwrap().map;
+        let junction = junction_near(&map, (0, 0));
+        assert_eq!(controls(&map), [TrafficControl::GiveWay; 4]);
+        assert!(yields(&map, junction, ["W", "E"], [upstream, downstream]));
+        assert!(yields(&map, junction, [downstream, upstream], ["W", "E"]));
+        assert!(yields(&map, junction, ["E", "W"], ["W", upstream]), "oncoming traffic waits for a turn across it");
+    }
+}
+
+#[test]
 fn a_stop_on_the_junction_binds_everyone_unless_it_is_for_the_minor_road() {
     for map in [with_node((0, 0), "highway=stop"), with_node((0, -15), "highway=stop stop=all")] {
-        assert_eq!((controls(&map), junction_near(&map, (0, 0)).kind), ([Control::Stop; 4], JunctionKind::AllWayStop));
+        assert_eq!(
+            (controls(&map), junction_near(&map, (0, 0)).kind),
+            ([TrafficControl::Stop; 4], JunctionKind::AllWayStop)
+        );
     }
     let minor = with_node((0, 0), "highway=stop stop=minor");
-    assert_eq!(controls(&minor), [Control::Free, Control::Free, Control::Stop, Control::Stop]);
+    assert_eq!(
+        controls(&minor),
+        [TrafficControl::Free, TrafficControl::Free, TrafficControl::Stop, TrafficControl::Stop]
+    );
 }
 
 #[test]
@@ -71,26 +120,33 @@ fn both_ways_of_tagging_signals_give_one_controller_with_two_groups() {
         on_approaches.node(place, "highway=traffic_signals");
     }
     for map in [with_node((0, 0), "highway=traffic_signals"), on_approaches.map()] {
-        assert_eq!(controls(&map), [0, 0, 1, 1].map(|group| Control::Signal { group }));
+        assert_eq!(controls(&map), [0, 0, 1, 1].map(|group| TrafficControl::Signal { group }));
         let cycles: Vec<f64> = map.junctions.iter().flat_map(|j| &j.signals).map(SignalPlan::cycle_s).collect();
         assert_eq!(cycles, [48.0]);
     }
-    assert_eq!(controls(&with_node((0, 0), "highway=traffic_signals traffic_signals=blinker")), [Control::Free; 4]);
+    assert_eq!(
+        controls(&with_node((0, 0), "highway=traffic_signals traffic_signals=blinker")),
+        [TrafficControl::Free; 4]
+    );
 }
 
 #[test]
 fn a_light_between_junctions_stops_both_directions_for_pedestrians() {
-    let mut sketch = Sketch::default();
-    sketch.way(&[(-100, 0), (0, 0), (100, 0)], STREET);
-    sketch.node((0, 0), "highway=crossing crossing=traffic_signals");
-    let map = sketch.map();
-    let junction = junction_near(&map, (0, 0));
-    assert_eq!(
-        junction.incoming.iter().map(|&road| map[road].control).collect::<Vec<_>>(),
-        [Control::Signal { group: 0 }; 2]
-    );
-    assert_eq!(junction.signals.as_ref().unwrap().phases.len(), 2);
-    assert_eq!(map.crossings.iter().map(|crossing| crossing.kind).collect::<Vec<_>>(), [CrossingKind::Signalled]);
+    let with_crossing = |tags: &str| {
+        let mut sketch = Sketch::default();
+        sketch.way(&[(-100, 0), (0, 0), (100, 0)], STREET);
+        sketch.node((0, 0), &format!("highway=crossing {tags}"));
+        sketch.import()
+    };
+    for tags in ["crossing=traffic_signals", "crossing=marked crossing:signals=yes", "crossing_ref=pelican"] {
+        let map = with_crossing(tags).map;
+        let junction = junction_near(&map, (0, 0));
+        let controls = Vec::from_iter(junction.incoming.iter().map(|&road| map[road].control));
+        assert_eq!(controls, [TrafficControl::Signal { group: 0 }; 2], "{tags}");
+        assert_eq!(junction.signals.as_ref().unwrap().phases.len(), 2);
+        assert_eq!(Vec::from_iter(map.crossings.iter().map(|crossing| crossing.kind)), [CrossingKind::Signalled]);
+    }
+    assert_eq!(with_crossing("crossing=marked crossing:signals=no").report.signals, 0);
 }
 
 /// Two dual carriageways that cross in four nodes. Returns the ways in from the west, across the median, and back west.
@@ -164,36 +220,58 @@ fn restrictions_remove_the_turns_that_they_ban_for_cars() {
 
 #[test]
 fn painted_arrows_decide_which_lane_turns() {
-    let mut sketch = Sketch::crossroads("highway=primary lanes=6 turn:lanes:forward=left|left|through;right", STREET);
-    sketch.node((0, 0), "highway=traffic_signals");
-    let map = sketch.map();
-    let junction = junction_near(&map, (0, 0));
-    let lanes_to = |to: &str| {
-        let used = |lane: &LaneId| turns(&map, junction, "W", to).iter().any(|&id| map[id].from == *lane);
-        approach(&map, junction, "W").lanes.iter().map(used).collect::<Vec<_>>()
+    for lanes in [
+        "lanes=6 turn:lanes:forward=left|left|through;right",
+        "lanes=8 lanes:bus=2 turn:lanes:forward=left|left|through;right|through",
+        "lanes=8 bus:lanes:forward=|designated|| turn:lanes:forward=left|through|left|through;right",
+    ] {
+        let mut sketch = Sketch::crossroads(&format!("highway=primary {lanes}"), STREET);
+        sketch.node((0, 0), "highway=traffic_signals");
+        let map = sketch.map();
+        let junction = junction_near(&map, (0, 0));
+        let lanes_to = |to: &str| {
+            let used = |lane: &LaneId| turns(&map, junction, "W", to).iter().any(|&id| map[id].from == *lane);
+            approach(&map, junction, "W").lanes.iter().map(used).collect::<Vec<_>>()
+        };
+        let expected = [[false, true, true], [true, false, false], [true, false, false]];
+        assert_eq!(["N", "E", "S"].map(lanes_to), expected, "{lanes}");
+    }
+}
+
+/// A ring of 16 nodes with four arms. The node before each arm has the tags `before_arms`.
+fn ring(radius_m: f64, junction: &str, before_arms: &str) -> Imported {
+    let place = |step: i32, radius_m: f64| {
+        let (sin, cos) = (f64::from(step % 16) * std::f64::consts::TAU / 16.0).sin_cos();
+        ((radius_m * cos).round() as i32, (radius_m * sin).round() as i32)
     };
-    assert_eq!(
-        [lanes_to("N"), lanes_to("E"), lanes_to("S")],
-        [[false, true, true], [true, false, false], [true, false, false]]
-    );
+    let mut sketch = Sketch::default();
+    let nodes = Vec::from_iter((0..=16).map(|step| place(step, radius_m)));
+    sketch.way(&nodes, &format!("highway=tertiary junction={junction}"));
+    for step in [4, 8, 12, 16] {
+        sketch.way(&[place(step, 150.0), place(step, radius_m)], "highway=primary name=Arm");
+        sketch.node(place(step - 1, radius_m), before_arms);
+    }
+    sketch.import()
+}
+
+#[test]
+fn where_signs_tell_the_ring_to_give_way_entering_traffic_goes_first() {
+    for (radius_m, sign) in [(35.0, "give_way"), (35.0, "stop"), (10.0, "give_way")] {
+        let map = ring(radius_m, "circular", &format!("highway={sign}")).map;
+        let road = |id: ConnectorId| &map[map[map[id].from].road];
+        assert!(map.roads.iter().all(|road| (road.control != TrafficControl::Free) == road.roundabout), "{radius_m}");
+        let pairs = map.conflict_pairs.iter().map(|pair| pair.connectors.map(|id| road(id).roundabout));
+        assert!(pairs.clone().all(|pair| pair != [false, true]));
+        assert!(radius_m < 20.0 || pairs.into_iter().any(|pair| pair == [true, false]));
+    }
+    let unsigned = ring(35.0, "circular", "").report;
+    assert!(unsigned.give_ways == 4 && lists(&unsigned.notes.guessed, "circular", "node/1"));
 }
 
 #[test]
 fn roundabouts_of_any_size_are_driven_round_and_entering_traffic_gives_way() {
     for radius_m in [8.0, 14.0, 35.0] {
-        let place = |step: i32, radius_m: f64| {
-            let (sin, cos) = (f64::from(step % 16) * std::f64::consts::TAU / 16.0).sin_cos();
-            ((radius_m * cos).round() as i32, (radius_m * sin).round() as i32)
-        };
-        let mut sketch = Sketch::default();
-        sketch.way(
-            &(0..=16).map(|step| place(step, radius_m)).collect::<Vec<_>>(),
-            "highway=tertiary junction=roundabout",
-        );
-        for step in [0, 4, 8, 12] {
-            sketch.way(&[place(step, 150.0), place(step, radius_m)], "highway=primary name=Arm");
-        }
-        let imported = sketch.import();
+        let imported = ring(radius_m, "roundabout", "");
         let map = &imported.map;
         assert_eq!(
             (imported.report.give_ways, imported.report.drivable_km),

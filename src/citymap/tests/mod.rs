@@ -3,9 +3,11 @@
 mod extracts;
 mod junctions;
 mod packs;
+mod pbf;
 mod reading;
 mod roads;
 mod routes;
 mod scenery;
 mod sketch;
 mod soundness;
+mod tags;

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::sketch::Sketch;
 use crate::citymap::import::{Bbox, Extract, MAX_EXPANDED_BYTES, Options, import};
 
-fn pack(file: &[u8]) -> Result<Vec<u8>, String> {
+pub fn pack(file: &[u8]) -> Result<Vec<u8>, String> {
     Extract::read(file)
         .and_then(|e| import(&e, Options::default()))
         .map(|map| map.pack)
@@ -63,6 +63,77 @@ fn overpass_json_and_inline_geometry_match_xml() {
     for variant in [inline, plain.to_string(), json!({ "elements": [way] }).to_string()] {
         assert!(pack(variant.as_bytes()).unwrap() == pack(xml.as_bytes()).unwrap(), "{variant}");
     }
+}
+
+#[test]
+fn members_and_ways_may_carry_coordinates_in_place_of_nodes() {
+    let lines: [&[[f64; 2]]; 4] = [
+        &[[0.0, 0.0], [20.0, 0.0]],
+        &[[2.0, 2.0], [8.0, 2.0], [8.0, 8.0]],
+        &[[2.0, 2.0], [2.0, 8.0], [8.0, 8.0]],
+        &[[4.0, 4.0], [6.0, 4.0], [6.0, 6.0], [4.0, 4.0]],
+    ];
+    let lines = lines.map(|line| Vec::from_iter(line.iter().map(|place| place.map(|units| units / 10_000.0))));
+    let as_json = |way: usize| Vec::from_iter(lines[way].iter().map(|[lon, lat]| json!({ "lon": lon, "lat": lat })));
+    let as_xml =
+        |way: usize| String::from_iter(lines[way].iter().map(|[lon, lat]| format!("<nd lon='{lon}' lat='{lat}'/>")));
+    let roles = [(1, "outer"), (2, "outer"), (3, "inner")];
+    let members = roles.map(|(way, role)| json!({ "type": "way", "ref": way, "role": role, "geometry": as_json(way) }));
+    let json = json!({ "elements": [
+        { "type": "way", "id": 9, "geometry": as_json(0), "tags": { "highway": "road" } },
+        { "type": "relation", "id": 1, "members": members, "tags": { "type": "multipolygon", "building": "yes" } },
+    ] });
+    let members =
+        roles.map(|(way, role)| format!("<member type='way' ref='{way}' role='{role}'>{}</member>", as_xml(way)));
+    // One of the members is also in the file as a way with nodes.
+    let xml = format!(
+        "<osm><way id='9'>{}<tag k='highway' v='road'/></way><relation id='1'>{}<tag k='type' v='multipolygon'/>\
+         <tag k='building' v='yes'/></relation><way id='1'>{}</way></osm>",
+        as_xml(0),
+        members.concat(),
+        String::from_iter(as_xml(1).split("<nd").skip(1).zip(1..).map(|(rest, id)| format!("<nd ref='{id}'{rest}"))),
+    );
+    for file in [json.to_string(), xml] {
+        let map = import(&Extract::read(file.as_bytes()).unwrap(), Options::default()).unwrap().map;
+        assert_eq!(Vec::from_iter(map.buildings.iter().map(|building| building.footprint.holes.len())), [1], "{file}");
+    }
+}
+
+#[test]
+fn of_a_history_only_the_latest_version_of_each_element_counts() {
+    let road = |id, version, nodes: [u8; 2], lanes: &str| {
+        let tags = json!({ "highway": "road", "lanes": lanes });
+        json!({ "type": "way", "id": id, "version": version, "nodes": nodes, "tags": tags })
+    };
+    let node = |id, version, lat| json!({ "type": "node", "id": id, "version": version, "lon": 0, "lat": lat });
+    let deleted = |kind, id, version| json!({ "type": kind, "id": id, "version": version, "visible": false });
+    let latest = vec![node(1, 1, 0.0), node(2, 2, 0.001), node(3, 1, 0.003), road(1, 3, [1, 2], "")];
+    let older = vec![
+        [node(2, 1, 0.002), road(1, 1, [1, 2], "4"), deleted("way", 1, 2)],
+        [deleted("way", 2, 2), road(2, 1, [2, 3], ""), road(3, 1, [1, 4], "")],
+        [node(4, 1, -0.001), deleted("node", 4, 2), deleted("relation", 1, 1)],
+    ];
+    let history = [older.concat(), latest.clone()].concat();
+    let element_as_xml = |element: &serde_json::Value| {
+        let keys = ["id", "version", "visible", "lon", "lat"];
+        let attributes = keys.iter().filter_map(|key| Some(format!(" {key}='{}'", element.get(key)?)));
+        let nodes = element["nodes"].as_array().into_iter().flatten().map(|id| format!("<nd ref='{id}'/>"));
+        let tags = element["tags"].as_object().into_iter().flatten().map(|(k, v)| format!("<tag k='{k}' v={v}/>"));
+        let (kind, children) = (element["type"].as_str().unwrap(), String::from_iter(nodes.chain(tags)));
+        format!("<{kind}{}>{children}</{kind}>", String::from_iter(attributes))
+    };
+    let expected = pack(json!({ "elements": latest }).to_string().as_bytes()).unwrap();
+    let xml = format!("<osm>{}</osm>", String::from_iter(history.iter().map(element_as_xml)));
+    for file in [xml, json!({ "elements": history }).to_string()] {
+        let imported = import(&Extract::read(file.as_bytes()).unwrap(), Options::default()).unwrap();
+        assert!(imported.pack == expected && imported.report.notes.warnings[0].contains("history file"), "{file}");
+    }
+}
+
+#[test]
+fn a_file_saved_as_latin_1_keeps_its_names() {
+    let xml = crossroads().replace("v='W'", "v='Königsweg'");
+    assert!(pack(&Vec::from_iter(xml.chars().map(|c| c as u8))).unwrap() == pack(xml.as_bytes()).unwrap());
 }
 
 #[test]

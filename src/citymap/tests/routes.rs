@@ -27,7 +27,7 @@ pub fn assert_routes_are_legal(map: &CityMap) {
     }
 }
 
-fn heading(map: &CityMap, place: Place, east: f64, north: f64) -> LanePosition {
+fn heading(map: &CityMap, place: Metres, east: f64, north: f64) -> LanePosition {
     map.snap_pose(Pose { position: at(map, place), z: 0.0, direction: Vec2::new(east, north) }, 10.0).unwrap()
 }
 
@@ -53,7 +53,7 @@ fn a_goal_just_behind_is_reached_round_the_block() {
 #[test]
 fn a_ban_across_two_junctions_binds_only_the_whole_sequence() {
     let mut sketch = Sketch::default();
-    let mut street = |name: &str, line: &[Place]| sketch.way(line, &format!("highway=residential name={name}"));
+    let mut street = |name: &str, line: &[Metres]| sketch.way(line, &format!("highway=residential name={name}"));
     let from = street("From", &[(0, -100), (0, 0)]);
     let via = street("Via", &[(100, 0), (0, 0)]);
     let to = street("To", &[(100, 0), (100, 100)]);

@@ -1,7 +1,9 @@
+//! Buildings, ground cover and what lies along a street.
+
 use super::sketch::*;
 use crate::citymap::*;
 
-fn square(x: i32, y: i32, side: i32) -> [Place; 5] {
+fn square(x: i32, y: i32, side: i32) -> [Metres; 5] {
     [(x, y), (x, y + side), (x + side, y + side), (x + side, y), (x, y)]
 }
 
@@ -45,6 +47,50 @@ fn a_courtyard_is_assembled_from_open_ways_in_any_order() {
     let map = sketch.map();
     let footprint = &map.buildings[0].footprint;
     assert_eq!((footprint.outline.0.len(), footprint.holes.len(), map.areas[0].kind), (4, 1, AreaKind::Water));
+}
+
+/// The number of holes in each building.
+fn holes(sketch: &Sketch) -> Vec<usize> {
+    sketch.map().buildings.iter().map(|building| building.footprint.holes.len()).collect()
+}
+
+#[test]
+fn a_courtyard_is_a_hole_whatever_the_roles_and_wherever_the_tags() {
+    const BUILDING: &str = "building=yes";
+    for (roles, [on_relation, on_outer, on_inner]) in [
+        (["outer", "outer"], [BUILDING, "", ""]),
+        (["inner", "outer"], [BUILDING, "", ""]),
+        (["", ""], [BUILDING, "", ""]),
+        (["outer", "inner"], [BUILDING, BUILDING, ""]),
+        (["outer", "inner"], ["", BUILDING, ""]),
+        (["outer", "inner"], ["", BUILDING, BUILDING]),
+    ] {
+        let mut sketch = street("");
+        let (inner, outer) = (sketch.way(&square(10, 30, 10), on_inner), sketch.way(&square(0, 20, 30), on_outer));
+        let members = [("way", inner, roles[1]), ("way", outer, roles[0]), ("way", inner, roles[1])];
+        sketch.relation(&members, &format!("type=multipolygon {on_relation}"));
+        assert_eq!(holes(&sketch), [1], "{roles:?} {on_relation}, {on_outer}, {on_inner}");
+    }
+}
+
+#[test]
+fn rings_may_nest_touch_or_be_missing() {
+    let with_rings = |rings: &[(&[Metres], &str)]| {
+        let mut sketch = street("");
+        let way = |&(places, role): &(&[Metres], _)| {
+            ("way", if places.is_empty() { 99 } else { sketch.way(places, "") }, role)
+        };
+        let members = Vec::from_iter(rings.iter().map(way));
+        sketch.relation(&members, "type=multipolygon building=yes");
+        holes(&sketch)
+    };
+    let [block, yard, tower] = [square(0, 20, 50), square(10, 30, 30), square(20, 40, 10)];
+    assert_eq!(with_rings(&[(&tower, "outer"), (&block, "outer"), (&yard, "outer")]), [1, 0]);
+    assert_eq!(with_rings(&[(&block, "outer"), (&square(50, 20, 20), "outer")]), [0, 0]);
+    let [half, other_half] = [[(0, 20), (0, 70), (50, 70)], [(0, 20), (50, 20), (50, 70)]];
+    let touching = [(50, 70), (30, 60), (40, 50), (50, 70)];
+    assert_eq!(with_rings(&[(&half, "outer"), (&other_half, "outer"), (&touching, "inner")]), [1]);
+    assert_eq!(with_rings(&[(&[], "outer"), (&yard, "inner")]), [0; 0]);
 }
 
 #[test]

@@ -3,17 +3,18 @@
 use std::fmt::Write;
 
 use super::soundness::assert_sound;
-use crate::citymap::import::{Extract, ImportError, Imported, Options, import};
+use crate::citymap::import::{Extract, ImportError, Imported, Options, Reasons, import};
 use crate::citymap::*;
 
-pub type Place = (i32, i32);
+/// East and north.
+pub type Metres = (i32, i32);
 
 /// On the equator, in the open sea, where traffic keeps right.
 const M_PER_DEGREE: [f64; 2] = [111_319.49, 110_574.27];
 
 #[derive(Default)]
 pub struct Sketch {
-    nodes: Vec<(Place, String)>,
+    nodes: Vec<(Metres, String)>,
     ways: Vec<String>,
     relations: Vec<String>,
 }
@@ -42,8 +43,17 @@ impl Sketch {
         sketch
     }
 
+    /// Way 1, `Chord`, from west to east through (0, 0), across a ring road that makes it drivable.
+    pub fn chord(tags: &str) -> Self {
+        let mut sketch = Self::default();
+        sketch.way(&[(-100, 0), (0, 0), (100, 0)], &format!("{tags} name=Chord"));
+        let ring = [(-100, 0), (-100, 80), (100, 80), (100, 0), (100, -80), (-100, -80), (-100, 0)];
+        sketch.way(&ring, "highway=residential");
+        sketch
+    }
+
     /// The id of the node at `place`, with these tags added to it.
-    pub fn node(&mut self, place: Place, pairs: &str) -> usize {
+    pub fn node(&mut self, place: Metres, pairs: &str) -> usize {
         let index = self.nodes.iter().position(|node| node.0 == place).unwrap_or_else(|| {
             self.nodes.push((place, String::new()));
             self.nodes.len() - 1
@@ -52,7 +62,7 @@ impl Sketch {
         index + 1
     }
 
-    pub fn way(&mut self, places: &[Place], pairs: &str) -> usize {
+    pub fn way(&mut self, places: &[Metres], pairs: &str) -> usize {
         let nodes: String = places.iter().map(|&place| format!("<nd ref='{}'/>", self.node(place, ""))).collect();
         self.ways.push(nodes + &tags(pairs));
         self.ways.len()
@@ -90,11 +100,22 @@ impl Sketch {
 }
 
 /// A sketch's place on the map made from it.
-pub fn at(map: &CityMap, (x, y): Place) -> Vec2 {
+pub fn at(map: &CityMap, (x, y): Metres) -> Vec2 {
     Vec2::new(f64::from(x) - map.origin_deg[0] * M_PER_DEGREE[0], f64::from(y) - map.origin_deg[1] * M_PER_DEGREE[1])
 }
 
-pub fn junction_near(map: &CityMap, place: Place) -> &Junction {
+/// The chord's lanes that run east, and those that run west.
+pub fn chord_lanes(map: &CityMap) -> [Vec<&Lane>; 2] {
+    let on_chord = || map.lanes.iter().filter(|lane| map[lane.road].name == "Chord");
+    [1.0, -1.0].map(|east| on_chord().filter(|lane| lane.path.start().direction.x * east > 0.0).collect())
+}
+
+/// Whether a reason that has `words` in it lists the element, which is written like `way/1`.
+pub fn lists(reasons: &Reasons, words: &str, element: &str) -> bool {
+    reasons.iter().any(|(reason, elements)| reason.contains(words) && elements.iter().any(|e| e.to_string() == element))
+}
+
+pub fn junction_near(map: &CityMap, place: Metres) -> &Junction {
     let distance_m = |connector: &&Connector| connector.path.project(at(map, place)).distance_m;
     &map[map.connectors.iter().min_by(|a, b| distance_m(a).total_cmp(&distance_m(b))).unwrap().junction]
 }

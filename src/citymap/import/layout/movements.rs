@@ -5,8 +5,7 @@ use std::f64::consts::PI;
 use std::ops::Range;
 
 use super::{Layout, Role};
-use crate::citymap::import::network::Flow;
-use crate::citymap::import::network::profile::Arrows;
+use crate::citymap::import::network::{Arrows, Flow};
 use crate::citymap::{Side, Turn, turn_angle};
 
 const STRAIGHT: f64 = 35.0 * PI / 180.0;

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::profile::{self, BACKWARD, FORWARD, Level, Profile};
+use super::access::blocks_cars;
+use super::profile::{self, Level, Profile};
+use super::tag_reader::{BACKWARD, FORWARD, TagReader};
 use super::{Flow, arms_of};
-use crate::citymap::import::osm::{Tags, Way};
+use crate::citymap::import::osm::{MADE_UP_NODES, Way};
 use crate::citymap::import::{Element, Notes, Site};
 use crate::citymap::{RoadClass, Vec2};
 
@@ -12,8 +14,6 @@ use crate::citymap::{RoadClass, Vec2};
 const SHORTEST_STRETCH_M: f64 = 35.0;
 /// A service road that joins a street nearer than this to another junction would only clog that junction.
 const SERVICE_CLEARANCE_M: f64 = 28.0;
-/// Ids for the points where ways leave the box or stop at a barrier.
-pub const MADE_UP_NODES: std::ops::Range<i64> = i64::MIN..i64::MIN / 2;
 
 /// From one node of a link to the next.
 #[derive(Clone, Copy, Debug)]
@@ -96,11 +96,13 @@ pub fn cut_ways(site: &Site, notes: &mut Notes) -> Vec<Link> {
         if stretches.is_empty() {
             continue;
         }
-        if let Some(reason) = profile::exclusion(&way.tags) {
-            notes.dropped(Element::Way(way.id), reason);
-            continue;
-        }
-        let (profile, level) = profile::read(way, class, site.side, notes);
+        let (profile, level) = match profile::read(way, class, site, notes) {
+            Ok(road) => road,
+            Err(reason) => {
+                notes.dropped(Element::Way(way.id), reason);
+                continue;
+            }
+        };
         for nodes in stretches {
             let pairs: Vec<_> =
                 nodes.windows(2).map(|pair| (pair[0].0.min(pair[1].0), pair[0].0.max(pair[1].0))).collect();
@@ -143,7 +145,8 @@ fn stretches(
         let [start, end] = [from, to].map(|node| site.plane.metres(node.degrees()));
         let Some(mut shares) = site.part_inside(start, end) else { continue };
         for (node, share, short_of_it) in [(from, 0, 0.05), (to, 1, 0.95)] {
-            if blocks_cars(&node.tags) && shares[share] == share as f64 {
+            let reader = &mut TagReader { tags: &node.tags, element: Element::Node(node.id), notes };
+            if shares[share] == share as f64 && blocks_cars(reader) {
                 notes.dropped(Element::Node(node.id), "passages closed by a barrier");
                 shares[share] = short_of_it;
             }
@@ -158,13 +161,6 @@ fn stretches(
         }
     }
     stretches
-}
-
-fn blocks_cars(tags: &Tags) -> bool {
-    let Some(barrier) = tags.get("barrier") else { return false };
-    let fixed =
-        ["bollard", "block", "jersey_barrier", "planter", "bus_trap", "cycle_barrier", "chain", "fence", "wall"];
-    !profile::open_to_cars(tags).unwrap_or(!fixed.contains(&barrier) && !tags.is("locked", "yes"))
 }
 
 /// Joins pieces into streets and leaves out the service roads that add nothing.
@@ -200,11 +196,18 @@ pub fn simplify(mut links: Vec<Link>, banned_turns: &BTreeSet<[i64; 3]>, notes: 
             notes.dropped(Element::Way(step.way), "service roads that lead nowhere or crowd a junction");
         }
     }
-    join(links, banned_turns, |a, b| a.length_m().min(b.length_m()) < SHORTEST_STRETCH_M || same(a, b))
+    join(links, banned_turns, |a, b| {
+        let shorter = if b.length_m() > a.length_m() { a } else { b };
+        let is_short = shorter.length_m() < SHORTEST_STRETCH_M;
+        if is_short && (a.profile.lanes, a.profile.speed_mps) != (b.profile.lanes, b.profile.speed_mps) {
+            notes.guessed(Element::Way(shorter.way), "short stretches given the lanes and limit of their street");
+        }
+        is_short || same(a, b)
+    })
 }
 
 /// Joins two links wherever nothing else meets them, traffic runs the same ways on both, and `suits` agrees.
-fn join(links: Vec<Link>, banned_turns: &BTreeSet<[i64; 3]>, suits: impl Fn(&Link, &Link) -> bool) -> Vec<Link> {
+fn join(links: Vec<Link>, banned_turns: &BTreeSet<[i64; 3]>, mut suits: impl FnMut(&Link, &Link) -> bool) -> Vec<Link> {
     let arms = arms_of(&links);
     let mut joined_into = petgraph::unionfind::UnionFind::<usize>::new(links.len());
     let mut slots: Vec<Option<Link>> = links.into_iter().map(Some).collect();

@@ -1,16 +1,22 @@
 //! The street graph that the tags describe, before it has any lane geometry.
 
+mod access;
 mod edges;
+mod lanes;
 mod links;
 pub mod profile;
 mod restrictions;
 mod signs;
+mod speeds;
+mod tag_reader;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-pub use links::{Link, MADE_UP_NODES};
-pub use profile::{BACKWARD, FORWARD, Profile};
-pub use signs::{Sign, Signs};
+pub use lanes::Arrows;
+pub use links::Link;
+pub use profile::Profile;
+pub use signs::{Sign, Signs, is_signalled_crossing};
+pub use tag_reader::{BACKWARD, FORWARD, TagReader};
 
 use super::{ImportError, Notes, Site};
 use crate::citymap::Vec2;

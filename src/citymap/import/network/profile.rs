@@ -1,22 +1,12 @@
 //! What a way's tags say about the street: who may use it, which way, in how many lanes and how fast.
 
+use super::lanes::{self, Arrows};
+use super::tag_reader::{BACKWARD, FORWARD, TagReader};
+use super::{access, speeds};
 use crate::citymap::import::osm::{Tags, Way};
-use crate::citymap::import::{Element, Notes, units};
-use crate::citymap::validate::{MAX_LANES_PER_ROAD, MAX_NAME_CHARS};
-use crate::citymap::{RoadClass, Roadside, Side};
-
-/// Indexes what a street has one of for each direction.
-pub const FORWARD: usize = 0;
-pub const BACKWARD: usize = 1;
-const SUFFIXES: [&str; 2] = ["forward", "backward"];
-
-/// The arrows painted on a lane.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Arrows {
-    pub left: bool,
-    pub through: bool,
-    pub right: bool,
-}
+use crate::citymap::import::{Element, Notes, Site};
+use crate::citymap::validate::MAX_NAME_CHARS;
+use crate::citymap::{RoadClass, Roadside};
 
 #[derive(Clone, Debug)]
 pub struct Profile {
@@ -25,7 +15,10 @@ pub struct Profile {
     /// Whether it is a slip road.
     pub ramp: bool,
     pub priority_road: bool,
+    /// Whether it is part of a ring, at a roundabout or at a circular junction.
     pub roundabout: bool,
+    /// A circular junction is a ring on which traffic need not have priority.
+    pub circular: bool,
     pub lanes: [usize; 2],
     pub speed_mps: [f64; 2],
     /// From the driver's left to right; empty if not tagged.
@@ -81,39 +74,31 @@ pub fn class(tags: &Tags) -> Option<RoadClass> {
     (!tags.is("area", "yes")).then_some(class)
 }
 
-/// What the most specific access tag says about cars, if there is one.
-pub fn open_to_cars(tags: &Tags) -> Option<bool> {
-    let open = |value: &str| {
-        let closed = ["no", "private", "agricultural", "forestry", "emergency", "psv", "bus", "permit", "military"];
-        !closed.contains(&value.trim())
-    };
-    tags.first(&["motorcar", "motor_vehicle", "vehicle", "access"]).map(|values| values.split(';').any(open))
-}
-
-/// Why a road is not part of the map, if it is not.
-pub fn exclusion(tags: &Tags) -> Option<&'static str> {
-    if open_to_cars(tags) == Some(false) || tags.is("service", "emergency_access") {
-        Some("roads closed to cars")
-    } else if tags.is("oneway", "reversible") {
-        Some("roads whose direction changes with the hour")
-    } else if tags.is("highway", "service")
-        && matches!(tags.get("service"), Some("driveway" | "parking_aisle" | "drive-through"))
-    {
-        Some("driveways and parking aisles")
-    } else if tags.is("highway", "service") && tags.get("layer").is_some_and(|layer| layer.starts_with('-')) {
-        Some("underground service roads")
-    } else {
-        None
+/// Why a service road is not part of the map, if it is not.
+fn service_exclusion(tags: &Tags) -> Option<&'static str> {
+    match tags.get("service") {
+        Some("emergency_access") => Some("roads closed to cars"),
+        _ if !tags.is("highway", "service") => None,
+        Some("driveway" | "parking_aisle" | "drive-through") => Some("driveways and parking aisles"),
+        _ => tags.get("layer").filter(|layer| layer.starts_with('-')).map(|_| "underground service roads"),
     }
 }
 
-pub fn read(way: &Way, class: RoadClass, side: Side, notes: &mut Notes) -> (Profile, Level) {
+/// `Err` says why the road is left out.
+pub fn read(way: &Way, class: RoadClass, site: &Site, notes: &mut Notes) -> Result<(Profile, Level), &'static str> {
     let tags = &way.tags;
-    let mut reader = TagReader { tags, element: Element::Way(way.id), notes };
+    service_exclusion(tags).map_or(Ok(()), Err)?;
+    let reader = &mut TagReader { tags, element: Element::Way(way.id), notes };
     let roundabout = matches!(tags.get("junction"), Some("roundabout" | "circular"));
     let ramp = tags.get("highway").is_some_and(|highway| highway.ends_with("_link"));
-    let open = reader.directions(roundabout || class == RoadClass::Motorway);
-    let lanes = reader.lanes(open, if class == RoadClass::Motorway && !ramp { 2 } else { 1 });
+    let directions = access::directions(reader, roundabout || class == RoadClass::Motorway)?;
+    let lanes = lanes::read(reader, &directions, if class == RoadClass::Motorway && !ramp { 2 } else { 1 }, site.side);
+    if lanes.counts == [0; 2] {
+        return Err("roads closed to cars");
+    }
+    if access::has_conditions(tags) {
+        reader.guessed("roads with rules for certain times, which are ignored");
+    }
     let name = tags.first(&["name", "ref"]).unwrap_or_default();
     let profile = Profile {
         name: name.chars().filter(|c| !c.is_control()).take(MAX_NAME_CHARS).collect(),
@@ -121,117 +106,20 @@ pub fn read(way: &Way, class: RoadClass, side: Side, notes: &mut Notes) -> (Prof
         ramp,
         priority_road: matches!(tags.get("priority_road"), Some("designated" | "yes" | "yes_unposted")),
         roundabout,
-        lanes,
-        speed_mps: reader.speeds_mps(class, ramp),
-        arrows: [FORWARD, BACKWARD].map(|direction| arrows(tags, direction, lanes, side)),
+        circular: tags.is("junction", "circular"),
+        lanes: lanes.counts,
+        speed_mps: speeds::read(reader, class, ramp, lanes.counts.map(|count| count > 0), &site.regions),
+        arrows: lanes.arrows,
         sides: ["left", "right"].map(|edge| roadside(tags, edge)),
     };
-    (profile, reader.level())
+    Ok((profile, level(reader)))
 }
 
-/// Reads values, and warns of those that make no sense.
-pub struct TagReader<'a> {
-    pub tags: &'a Tags,
-    pub element: Element,
-    pub notes: &'a mut Notes,
-}
-
-impl TagReader<'_> {
-    pub fn parse<T>(&mut self, key: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
-        let value = self.tags.get(key)?;
-        let parsed = parse(value);
-        if parsed.is_none() {
-            self.notes.odd_value(self.element, key, value);
-        }
-        parsed
-    }
-
-    fn directions(&mut self, implied_one_way: bool) -> [bool; 2] {
-        let tagged = self.parse("oneway", |value| match value {
-            "yes" | "true" | "1" => Some([true, false]),
-            "-1" | "reverse" => Some([false, true]),
-            "no" | "false" | "0" | "alternating" => Some([true, true]),
-            _ => None,
-        });
-        tagged.unwrap_or([true, !implied_one_way])
-    }
-
-    fn lanes(&mut self, open: [bool; 2], default: usize) -> [usize; 2] {
-        let count = |text: &str| units::count(text).filter(|&count| count <= 24.0).map(|count| count as usize);
-        let total = self.parse("lanes", |text| count(text).filter(|&count| count > 0));
-        let [forward, backward, middle] =
-            ["lanes:forward", "lanes:backward", "lanes:both_ways"].map(|key| self.parse(key, count));
-        let shared = total.map(|total| total.saturating_sub(middle.unwrap_or(0)));
-        let lanes = match (open, shared, forward, backward) {
-            ([true, false], ..) => [forward.or(total), None],
-            ([false, true], ..) => [None, backward.or(total)],
-            (_, Some(shared), None, None) => {
-                if shared % 2 == 1 {
-                    self.notes.guessed(self.element, "two-way roads with an odd lane count, split evenly");
-                }
-                [Some(shared / 2); 2]
-            }
-            (_, Some(shared), Some(forward), None) => [Some(forward), Some(shared.saturating_sub(forward))],
-            (_, Some(shared), None, Some(backward)) => [Some(shared.saturating_sub(backward)), Some(backward)],
-            _ => [forward, backward],
-        };
-        if lanes == [None; 2] {
-            self.notes.guessed(self.element, "lane counts, from the road's class");
-        }
-        [FORWARD, BACKWARD].map(|d| if open[d] { lanes[d].unwrap_or(default).clamp(1, MAX_LANES_PER_ROAD) } else { 0 })
-    }
-
-    fn speeds_mps(&mut self, class: RoadClass, ramp: bool) -> [f64; 2] {
-        let limit = |text: &str| match text {
-            "signals" | "variable" => Some(None),
-            _ => units::speed_mps(text).map(Some),
-        };
-        let zones = ["maxspeed:type", "source:maxspeed", "zone:maxspeed"];
-        let zone = zones.iter().find_map(|key| units::speed_mps(self.tags.get(key)?));
-        let both = self.parse("maxspeed", limit).flatten().or(zone);
-        let tagged = ["maxspeed:forward", "maxspeed:backward"].map(|key| self.parse(key, limit).flatten().or(both));
-        if tagged == [None; 2] {
-            self.notes.guessed(self.element, "speed limits, from the road's class");
-        }
-        let default_kmh = match class {
-            RoadClass::Motorway | RoadClass::Trunk if ramp => 50.0,
-            RoadClass::Motorway => 100.0,
-            RoadClass::Trunk => 70.0,
-            RoadClass::Primary | RoadClass::Secondary => 50.0,
-            RoadClass::Tertiary | RoadClass::Unclassified => 40.0,
-            RoadClass::Residential => 30.0,
-            RoadClass::LivingStreet | RoadClass::Service => 20.0,
-        };
-        tagged.map(|speed_mps| speed_mps.unwrap_or(default_kmh / 3.6))
-    }
-
-    fn level(&mut self) -> Level {
-        let bridge = self.tags.has("bridge");
-        let tunnel = self.tags.has("tunnel") && !self.tags.is("tunnel", "building_passage");
-        let layer = self.parse("layer", |text| text.parse::<i8>().ok().filter(|layer| (-5..=5).contains(layer)));
-        Level { layer: layer.unwrap_or(i8::from(bridge) - i8::from(tunnel)), bridge, tunnel }
-    }
-}
-
-fn arrows(tags: &Tags, direction: usize, lanes: [usize; 2], side: Side) -> Vec<Arrows> {
-    let one_way = || tags.get("turn:lanes").filter(|_| lanes[1 - direction] == 0);
-    let Some(list) = tags.get(&format!("turn:lanes:{}", SUFFIXES[direction])).or_else(one_way) else {
-        return Vec::new();
-    };
-    let lane = |marks: &str| {
-        let mut arrows = Arrows::default();
-        for mark in marks.split(';').map(str::trim) {
-            match mark {
-                "left" | "slight_left" | "sharp_left" => arrows.left = true,
-                "right" | "slight_right" | "sharp_right" => arrows.right = true,
-                "reverse" if side == Side::Right => arrows.left = true,
-                "reverse" => arrows.right = true,
-                _ => arrows.through = true,
-            }
-        }
-        arrows
-    };
-    list.split('|').take(MAX_LANES_PER_ROAD + 1).map(lane).collect()
+fn level(reader: &mut TagReader) -> Level {
+    let bridge = reader.tags.has("bridge");
+    let tunnel = reader.tags.has("tunnel") && !reader.tags.is("tunnel", "building_passage");
+    let layer = reader.parse("layer", |text| text.parse::<i8>().ok().filter(|layer| (-5..=5).contains(layer)));
+    Level { layer: layer.unwrap_or(i8::from(bridge) - i8::from(tunnel)), bridge, tunnel }
 }
 
 fn roadside(tags: &Tags, edge: &str) -> Roadside {

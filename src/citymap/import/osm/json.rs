@@ -6,7 +6,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Extract, ImportError, Relation, Tags, Way, member, unfinished};
+use super::extract::{Extract, ExtractBuilder, Member, RawElement, WayPoint};
+use crate::citymap::import::error::ImportError;
+use crate::citymap::import::report::Element;
 use crate::input::one_line;
 
 /// The largest real relations take about 2 MiB.
@@ -19,39 +21,48 @@ struct Document<'a> {
     remark: Option<String>,
 }
 
+/// An element, or a member of a relation.
 #[derive(Deserialize)]
 struct Item {
     #[serde(rename = "type")]
     kind: String,
+    #[serde(alias = "ref")]
     id: i64,
+    version: Option<u32>,
+    visible: Option<bool>,
     lon: Option<f64>,
     lat: Option<f64>,
-    visible: Option<bool>,
-    #[serde(default)]
-    tags: BTreeMap<String, Value>,
-    #[serde(default)]
-    nodes: Vec<i64>,
-    /// From `out geom`: the place of each of `nodes`, or null outside the box.
-    #[serde(default)]
-    geometry: Vec<Option<Place>>,
-    #[serde(default)]
-    members: Vec<Member>,
+    role: Option<String>,
+    tags: Option<BTreeMap<String, Value>>,
+    nodes: Option<Vec<i64>>,
+    /// From `out geom`: where each node of a way lies, or null outside the box.
+    geometry: Option<Vec<Option<Coordinates>>>,
+    members: Option<Vec<Item>>,
 }
 
 #[derive(Deserialize)]
-struct Place {
+struct Coordinates {
     lon: f64,
     lat: f64,
 }
 
-#[derive(Deserialize)]
-struct Member {
-    #[serde(rename = "type")]
-    kind: String,
-    #[serde(rename = "ref")]
-    id: i64,
-    #[serde(default)]
-    role: String,
+impl Item {
+    fn element(&self) -> Option<Element> {
+        Element::kind(&self.kind).map(|kind| kind(self.id))
+    }
+
+    fn degrees(&self) -> Option<[f64; 2]> {
+        Some([self.lon?, self.lat?])
+    }
+
+    fn line(&self) -> Vec<Option<[f64; 2]>> {
+        self.geometry.iter().flatten().map(|point| point.as_ref().map(|point| [point.lon, point.lat])).collect()
+    }
+
+    fn as_member(&self) -> Member {
+        let geometry = self.degrees().map_or_else(|| self.line(), |degrees| vec![Some(degrees)]);
+        Member::new(self.element(), self.role.as_deref().unwrap_or_default(), geometry)
+    }
 }
 
 pub fn read(text: &[u8]) -> Result<Extract, ImportError> {
@@ -59,7 +70,7 @@ pub fn read(text: &[u8]) -> Result<Extract, ImportError> {
         |error: serde_json::Error| if error.is_data() { ImportError::NotOsm } else { ImportError::damaged(error) };
     let document: Document = serde_json::from_slice(text).map_err(refusal)?;
     if let Some(remark) = document.remark {
-        return Err(unfinished(&remark));
+        return Err(ImportError::unfinished(&remark));
     }
     let mut elements = serde_json::Deserializer::from_str(document.elements.get());
     serde::Deserializer::deserialize_seq(&mut elements, Elements).map_err(refusal)?
@@ -76,37 +87,29 @@ impl<'de> serde::de::Visitor<'de> for Elements {
     }
 
     fn visit_seq<A: serde::de::SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-        let mut extract = Ok(Extract::default());
+        let mut extract = Ok(ExtractBuilder::default());
         while let Some(element) = list.next_element::<&RawValue>()? {
             extract = extract.and_then(|mut extract| add(element.get(), &mut extract).map(|()| extract));
         }
-        Ok(extract)
+        Ok(extract.map(ExtractBuilder::finish))
     }
 }
 
-fn add(element: &str, extract: &mut Extract) -> Result<(), ImportError> {
+fn add(element: &str, extract: &mut ExtractBuilder) -> Result<(), ImportError> {
     if element.len() > MAX_ELEMENT_BYTES {
         return Err(ImportError::damaged(format!("an element is longer than {} MiB", MAX_ELEMENT_BYTES >> 20)));
     }
     let unreadable = |error| ImportError::damaged(format!("in the element {}: {error}", one_line(element, 50)));
     let item: Item = serde_json::from_str(element).map_err(unreadable)?;
-    let text = |value: Value| if let Value::String(text) = value { text } else { value.to_string() };
-    let (id, tags) = (item.id, item.tags.into_iter().map(|(key, value)| (key, text(value))).collect());
-    match (item.kind.trim().to_ascii_lowercase().as_str(), item.lon, item.lat) {
-        _ if item.visible == Some(false) => Ok(()),
-        ("node", Some(lon), Some(lat)) => extract.add_node(id, [lon, lat], tags),
-        ("way", ..) => {
-            for (&node, place) in item.nodes.iter().zip(&item.geometry) {
-                if let Some(place) = place {
-                    extract.add_node(node, [place.lon, place.lat], Tags::default())?;
-                }
-            }
-            extract.add_way(Way { id, nodes: item.nodes, tags })
-        }
-        ("relation", ..) => {
-            let members = item.members.iter().filter_map(|one| member(&one.kind, one.id, &one.role)).collect();
-            extract.add_relation(Relation { id, members, tags })
-        }
-        _ => Ok(()),
-    }
+    let Some(element) = item.element() else { return Ok(()) };
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    extract.add(RawElement {
+        element,
+        version: item.version.unwrap_or_default(),
+        deleted: item.visible == Some(false),
+        tags: item.tags.iter().flatten().map(|(key, value)| (key, text(value))).collect(),
+        degrees: item.degrees(),
+        points: WayPoint::pairs(item.nodes.as_deref().unwrap_or_default(), &item.line()),
+        members: item.members.iter().flatten().map(Item::as_member).collect(),
+    })
 }

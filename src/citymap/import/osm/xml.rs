@@ -6,29 +6,20 @@ use std::str::FromStr;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::{Element, Extract, ImportError, Relation, Tags, Way, member, unfinished};
+use super::extract::{Extract, ExtractBuilder, Member, RawElement, WayPoint};
+use crate::citymap::import::error::ImportError;
+use crate::citymap::import::report::Element;
 
 /// Real files nest four deep.
 const MAX_DEPTH: usize = 16;
-/// OpenStreetMap allows 2,000 nodes in a way and 32,000 members in a relation.
-const MAX_CHILDREN: usize = 200_000;
-
-/// The node, way or relation being read.
-#[derive(Default)]
-struct Open {
-    id: i64,
-    degrees: Option<[f64; 2]>,
-    deleted: bool,
-    children: usize,
-    tags: Tags,
-    nodes: Vec<i64>,
-    members: Vec<(Element, Box<str>)>,
-}
+/// OpenStreetMap allows 2,000 nodes in a way and 32,000 members in a relation, whose geometry may come with them.
+const MAX_CHILDREN: usize = 2_000_000;
 
 pub fn read(text: &str) -> Result<Extract, ImportError> {
     let mut reader = Reader::from_str(text);
-    let mut extract = Extract::default();
-    let mut open = Open::default();
+    let mut extract = ExtractBuilder::default();
+    // The node, way or relation that is being read, and how many parts it has had so far.
+    let (mut open, mut children) = (None, 0);
     let (mut depth, mut in_remark, mut complete) = (0, false, false);
     loop {
         let event = reader.read_event();
@@ -42,26 +33,30 @@ pub fn read(text: &str) -> Result<Extract, ImportError> {
             match (depth, tag.name().0) {
                 (0, "osm") => complete = false,
                 (0, _) => return Err(ImportError::NotOsm),
-                (1, "node" | "way" | "relation") => open = begin(tag).map_err(here)?,
-                (1, name) => (open, in_remark) = (Open::default(), name == "remark"),
-                (2, _) => add_child(tag, &mut open, &mut extract).map_err(here)?,
+                (1, name) => (open, children, in_remark) = (begin(tag).map_err(here)?, 0, name == "remark"),
+                (2 | 3, _) if children == MAX_CHILDREN => return Err(ImportError::TooLarge),
+                (2 | 3, _) if let Some(open) = &mut open => {
+                    add_child(tag, depth, open).map_err(here)?;
+                    children += 1;
+                }
                 (MAX_DEPTH.., _) => return Err(ImportError::NotOsm),
                 _ => {}
             }
             depth += 1;
         }
-        let closed = match &event {
-            Event::Empty(tag) => tag.name(),
-            Event::End(tag) => tag.name(),
-            Event::Text(remark) if in_remark && !remark.trim().is_empty() => return Err(unfinished(remark)),
-            Event::Eof if complete => return Ok(extract),
+        match &event {
+            Event::Empty(_) | Event::End(_) => {}
+            Event::Text(remark) if in_remark && !remark.trim().is_empty() => {
+                return Err(ImportError::unfinished(remark));
+            }
+            Event::Eof if complete => return Ok(extract.finish()),
             Event::Eof => return Err(ImportError::damaged("it ends before </osm>")),
             _ => continue,
-        };
+        }
         (depth, in_remark) = (depth - 1, false);
         match depth {
             0 => complete = true,
-            1 => finish(closed.0, std::mem::take(&mut open), &mut extract).map_err(here)?,
+            1 if let Some(element) = open.take() => extract.add(element).map_err(here)?,
             _ => {}
         }
     }
@@ -87,53 +82,46 @@ fn number<T: FromStr>(name: &str, value: Option<Cow<str>>) -> Result<T, ImportEr
 }
 
 fn degrees(longitude: Option<Cow<str>>, latitude: Option<Cow<str>>) -> Result<Option<[f64; 2]>, ImportError> {
-    if longitude.is_none() && latitude.is_none() {
+    if [&longitude, &latitude].iter().all(|value| value.as_deref().is_none_or(str::is_empty)) {
         return Ok(None);
     }
     Ok(Some([number("lon", longitude)?, number("lat", latitude)?]))
 }
 
-fn begin(tag: &BytesStart) -> Result<Open, ImportError> {
-    let [id, lon, lat, action, visible] = attributes(tag, ["id", "lon", "lat", "action", "visible"])?;
-    let deleted = action.as_deref() == Some("delete") || visible.as_deref() == Some("false");
-    Ok(Open { id: number("id", id)?, degrees: degrees(lon, lat)?, deleted, ..Open::default() })
+/// `None` for anything but a node, a way or a relation.
+fn begin(tag: &BytesStart) -> Result<Option<RawElement>, ImportError> {
+    let Some(kind) = Element::kind(tag.name().0) else { return Ok(None) };
+    let names = ["id", "version", "lon", "lat", "action", "visible"];
+    let [id, version, lon, lat, action, visible] = attributes(tag, names)?;
+    Ok(Some(RawElement {
+        version: number("version", version).unwrap_or_default(),
+        deleted: action.as_deref() == Some("delete") || visible.as_deref() == Some("false"),
+        degrees: degrees(lon, lat)?,
+        ..RawElement::new(kind(number("id", id)?))
+    }))
 }
 
-fn add_child(tag: &BytesStart, open: &mut Open, extract: &mut Extract) -> Result<(), ImportError> {
-    open.children += 1;
-    if open.children > MAX_CHILDREN {
-        return Err(ImportError::damaged(format!("an element has more than {MAX_CHILDREN} parts")));
-    }
-    match tag.name().0 {
-        "tag" => {
+fn add_child(tag: &BytesStart, depth: usize, open: &mut RawElement) -> Result<(), ImportError> {
+    match (depth, tag.name().0) {
+        (2, "tag") => {
             let [key, value] = attributes(tag, ["k", "v"])?.map(Option::unwrap_or_default);
             open.tags.insert(&key, &value);
         }
-        "nd" => {
-            let [id, lon, lat] = attributes(tag, ["ref", "lon", "lat"])?;
+        (2, "nd") => open.points.push(way_point(tag)?),
+        (2, "member") => {
+            let [kind, id, role, lon, lat] = attributes(tag, ["type", "ref", "role", "lon", "lat"])?;
             let id = number("ref", id)?;
-            open.nodes.push(id);
-            // Overpass's `out geom` puts the coordinates here.
-            if let Some(degrees) = degrees(lon, lat)? {
-                extract.add_node(id, degrees, Tags::default())?;
-            }
+            let element = Element::kind(&kind.unwrap_or_default()).map(|kind| kind(id));
+            let geometry = degrees(lon, lat)?.map(Some).into_iter().collect();
+            open.members.push(Member::new(element, &role.unwrap_or_default(), geometry));
         }
-        "member" => {
-            let [kind, id, role] = attributes(tag, ["type", "ref", "role"])?;
-            open.members.extend(member(&kind.unwrap_or_default(), number("ref", id)?, &role.unwrap_or_default()));
-        }
+        (3, "nd") if let Some(member) = open.members.last_mut() => member.geometry.push(way_point(tag)?.degrees),
         _ => {}
     }
     Ok(())
 }
 
-fn finish(name: &str, open: Open, extract: &mut Extract) -> Result<(), ImportError> {
-    let Open { id, tags, nodes, members, .. } = open;
-    match (name, open.degrees) {
-        _ if open.deleted => Ok(()),
-        ("node", Some(degrees)) => extract.add_node(id, degrees, tags),
-        ("way", _) => extract.add_way(Way { id, nodes, tags }),
-        ("relation", _) => extract.add_relation(Relation { id, members, tags }),
-        _ => Ok(()),
-    }
+fn way_point(tag: &BytesStart) -> Result<WayPoint, ImportError> {
+    let [id, lon, lat] = attributes(tag, ["ref", "lon", "lat"])?;
+    Ok(WayPoint { id: id.map(|id| number("ref", Some(id))).transpose()?, degrees: degrees(lon, lat)? })
 }

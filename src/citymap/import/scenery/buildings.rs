@@ -6,7 +6,7 @@ use rstar::{AABB, RTree};
 
 use super::outlines::{self, Outline};
 use super::surfaces::ribbon;
-use crate::citymap::import::network::profile::TagReader;
+use crate::citymap::import::network::TagReader;
 use crate::citymap::import::osm::Tags;
 use crate::citymap::import::{Notes, Site, units};
 use crate::citymap::{Building, LEVEL_M, MapData, Path};
@@ -28,7 +28,7 @@ pub fn all(site: &Site, frame: Rect, map: &MapData, notes: &mut Notes) -> Vec<Bu
     }
     let roads = RTree::bulk_load(segments);
 
-    let above_ground = |tags: &Tags| tags.has("building") && !tags.is("location", "underground");
+    let above_ground = |tags: &Tags| (tags.has("building") && !tags.is("location", "underground")).then_some(());
     let mut buildings = Vec::new();
     for outline in outlines::all(site, frame, above_ground, notes) {
         let Some(bounds) = outline.shape.bounding_rect().filter(|b| b.width().max(b.height()) < WIDEST_M) else {

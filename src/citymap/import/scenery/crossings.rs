@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::citymap::import::Site;
 use crate::citymap::import::layout::Layout;
-use crate::citymap::import::network::{BACKWARD, FORWARD, Flow};
+use crate::citymap::import::network::{BACKWARD, FORWARD, Flow, is_signalled_crossing};
 use crate::citymap::import::osm::Tags;
 use crate::citymap::{Crossing, CrossingKind, MapData, Path, RoadId};
 
@@ -14,11 +14,12 @@ const PAST_STOP_LINE_M: f64 = 1.8;
 
 fn kind(tags: &Tags) -> Option<CrossingKind> {
     let crossing = tags.get("crossing");
-    if !(tags.is("highway", "crossing") || crossing.is_some()) || matches!(crossing, Some("no" | "informal")) {
+    let is_crossing = tags.is("highway", "crossing") || crossing.is_some() || is_signalled_crossing(tags);
+    if !is_crossing || matches!(crossing, Some("no" | "informal")) {
         return None;
     }
     Some(match crossing {
-        Some("traffic_signals") => CrossingKind::Signalled,
+        _ if is_signalled_crossing(tags) => CrossingKind::Signalled,
         _ if crossing == Some("unmarked") || tags.is("crossing:markings", "no") => CrossingKind::Unmarked,
         _ => CrossingKind::Marked,
     })

@@ -22,7 +22,7 @@ pub fn add_buildings_and_areas(site: &Site, map: &mut MapData, notes: &mut Notes
     let [low, high] = site.crop.unwrap_or([low.add_scalar(-MARGIN_M), high.add_scalar(MARGIN_M)]);
     let frame = geo::Rect::new(coord(low), coord(high));
     map.buildings = buildings::all(site, frame, map, notes);
-    for outline in outlines::all(site, frame, |tags| area_kind(tags).is_some(), notes) {
+    for outline in outlines::all(site, frame, area_kind, notes) {
         let Some(kind) = area_kind(outline.tags) else { continue };
         let visible = outline.shape.intersection(&frame.to_polygon());
         map.areas.extend(visible.iter().filter_map(outlines::footprint).map(|footprint| Area { kind, footprint }));
