@@ -4,7 +4,6 @@ mod child;
 mod decisions;
 mod eval;
 mod map;
-mod peers;
 mod records;
 mod sessions;
 mod traffic;
@@ -38,8 +37,6 @@ pub enum Command {
     Decisions(decisions::Args),
     /// Time an evaluation of Rules on every core, reports included, and watch its memory
     Eval(eval::Args),
-    /// Run Colyseus, SUMO and jevsim one after another, and print the ratios
-    Peers(peers::Args),
 }
 
 pub async fn run(command: Command, context: &Context) -> Result<()> {
@@ -50,7 +47,6 @@ pub async fn run(command: Command, context: &Context) -> Result<()> {
         Command::Traffic(args) => traffic::run(&args, context),
         Command::Decisions(args) => decisions::run(&args, context),
         Command::Eval(args) => eval::run(&args, context).await,
-        Command::Peers(args) => peers::run(&args, context),
         Command::Trips(args) => trips::run(&args, context).await,
     }
 }
