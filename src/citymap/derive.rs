@@ -2,7 +2,7 @@
 
 use super::{Conflict, ConflictKind, ConnectorId, LaneId, MapData, RoadId, Side};
 
-/// Expects the derived fields to be empty.
+/// Gives roads, lanes, connectors and junctions their lists of one another. Those lists must be empty at first.
 pub fn link(map: &mut MapData) {
     for (index, road) in map.roads.iter().enumerate() {
         map.junctions[road.from.index()].outgoing.push(RoadId::new(index));

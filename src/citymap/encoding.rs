@@ -23,7 +23,7 @@ pub mod hundredths {
     }
 }
 
-/// Each point as its difference from the one before.
+/// Stores each point as its difference from the one before.
 fn to_steps<const N: usize>(points: impl Iterator<Item = [f64; N]>, units_per_m: f64) -> Vec<[i32; N]> {
     let mut previous = [0; N];
     let step = |point: [f64; N]| {

@@ -7,7 +7,12 @@ use std::collections::{HashMap, HashSet};
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::{ConnectorId, LaneId, MapData, RoadId};
+use super::{Connector, ConnectorId, LaneId, MapData, RoadId, Turn};
+
+/// A route counts each turn as this much slower than its length alone makes it.
+const KERB_TURN_S: f64 = 2.0;
+const ACROSS_TURN_S: f64 = 4.0;
+const U_TURN_S: f64 = 20.0;
 
 /// Node `i` is lane `i` with no history.
 pub type LaneGraph = DiGraph<LaneId, ConnectorId>;
@@ -63,4 +68,18 @@ pub fn largest_loop(map: &MapData, graph: &LaneGraph) -> Vec<LaneId> {
         (lanes.iter().map(|lane| map.lanes[lane.index()].path.length_m()).sum::<f64>(), lanes)
     });
     measured.max_by(|a, b| a.0.total_cmp(&b.0).then_with(|| b.1.cmp(&a.1))).map(|(_, lanes)| lanes).unwrap_or_default()
+}
+
+/// The time to drive each connector, with its penalty.
+pub(super) fn turn_times_s(map: &MapData) -> Vec<f64> {
+    let time_s = |connector: &Connector| {
+        let penalty_s = match connector.turn {
+            Turn::Straight => 0.0,
+            Turn::UTurn => U_TURN_S,
+            turn if turn.is_across(map.side) => ACROSS_TURN_S,
+            _ => KERB_TURN_S,
+        };
+        connector.path.length_m() / connector.speed_mps + penalty_s
+    };
+    map.connectors.iter().map(time_s).collect()
 }

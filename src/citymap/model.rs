@@ -34,7 +34,7 @@ pub struct MapData {
     pub lanes: Vec<Lane>,
     pub connectors: Vec<Connector>,
     pub junctions: Vec<Junction>,
-    /// Each conflict once. [`Connector::conflicts`] has them by connector.
+    /// This has each conflict once. [`Connector::conflicts`] has them by connector.
     pub conflict_pairs: Vec<ConflictPair>,
     /// Runs of three or more roads that may not be driven in a row. A banned single turn just has no connector.
     pub banned_runs: Vec<Vec<RoadId>>,
@@ -59,7 +59,7 @@ impl Side {
     }
 }
 
-/// From the least to the most important.
+/// The kinds of road, from the least to the most important.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RoadClass {
@@ -96,7 +96,7 @@ pub struct Road {
     pub kerbside: Roadside,
     /// What lies beside the last lane of a one-way street; nothing if there is an `opposite`.
     pub offside: Roadside,
-    /// From the kerb to the middle of the street.
+    /// Its lanes, in order from the kerb to the middle of the street.
     #[serde(skip)]
     pub lanes: Vec<LaneId>,
 }
@@ -178,7 +178,7 @@ pub struct Connector {
     pub speed_mps: f64,
     #[serde(skip)]
     pub junction: JunctionId,
-    /// At most one for each other connector, in the order in which they begin.
+    /// Its conflicts in the order in which they begin, with at most one for each other connector.
     #[serde(skip)]
     pub conflicts: Vec<Conflict>,
     /// Whether both its lanes are drivable.
@@ -232,7 +232,7 @@ pub enum JunctionKind {
     Joint,
     /// The end of a two-way street, with a loop to turn round on.
     TurningLoop,
-    /// Signs or the roads' rank decide.
+    /// Signs or the roads' rank decide who goes first.
     Priority,
     /// Every approach stops, and the first to have stopped goes first.
     AllWayStop,
@@ -244,10 +244,10 @@ pub enum JunctionKind {
 /// One real junction, which may be many OpenStreetMap nodes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Junction {
-    /// Its busiest node, or 0 if it is only where a road was cut.
+    /// The OpenStreetMap node in it where most streets meet, or 0 if it is only where a road was cut.
     pub osm_node: i64,
     pub kind: JunctionKind,
-    /// Present exactly if the kind is [`JunctionKind::Signals`].
+    /// There is a plan if and only if the kind is [`JunctionKind::Signals`].
     pub signals: Option<SignalPlan>,
     /// The paved area. It covers the connectors and meets the ends of the lanes. Empty where a road just ends.
     pub surfaces: Vec<Surface>,

@@ -27,12 +27,12 @@ pub fn turn_angle(from: Vec2, to: Vec2) -> f64 {
 pub struct Pose {
     pub position: Vec2,
     pub z: f64,
-    /// A unit vector.
+    /// The direction of travel, as a unit vector.
     pub direction: Vec2,
 }
 
 impl Pose {
-    /// Radians anticlockwise from east.
+    /// The heading in radians, anticlockwise from east.
     pub fn heading(&self) -> f64 {
         libm::atan2(self.direction.y, self.direction.x)
     }
@@ -63,7 +63,7 @@ pub struct Path {
 }
 
 impl Path {
-    /// `None` unless there are two distinct points.
+    /// Gives `None` unless there are at least two distinct points.
     pub fn new(mut points: Vec<Vec3>) -> Option<Self> {
         points.dedup_by(|next, kept| (next.xy() - kept.xy()).norm_squared() < SHORTEST_SEGMENT_M * SHORTEST_SEGMENT_M);
         if points.len() < 2 {
@@ -190,3 +190,13 @@ mod tests {
         assert!(Path::new(vec![Vec3::zeros(), Vec3::z()]).is_none());
     }
 }
+
+/// The south-west and north-east corners of the box around the points.
+pub(super) fn bounds_of(points: impl Iterator<Item = Vec2>) -> [Vec2; 2] {
+    let nothing = [Vec2::repeat(f64::INFINITY), Vec2::repeat(f64::NEG_INFINITY)];
+    points.fold(nothing, |[low, high], point| [low.inf(&point), high.sup(&point)])
+}
+
+/// A closed line of at least three corners. The first is not repeated at the end.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ring(pub Vec<Vec2>);

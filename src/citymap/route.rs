@@ -3,11 +3,8 @@
 use petgraph::graph::{EdgeReference, NodeIndex};
 use petgraph::visit::{EdgeFiltered, EdgeRef};
 
-use super::{CityMap, ConnectorId, LaneId, LanePosition, Turn};
+use super::{CityMap, ConnectorId, LaneId, LanePosition};
 
-const KERB_TURN_S: f64 = 2.0;
-const ACROSS_TURN_S: f64 = 4.0;
-const U_TURN_S: f64 = 20.0;
 pub const MAX_ROUTES: usize = 3;
 /// Each search for an alternative makes the roads already used this much dearer.
 const REUSE_FACTOR: f64 = 1.5;
@@ -18,14 +15,15 @@ const MAX_SLOWDOWN: f64 = 1.6;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Route {
     pub start: LanePosition,
-    /// Level with the destination that was asked for, on whichever lane of its road is quickest to reach.
+    /// The route ends level with the destination that was asked for, on whichever lane of that road is quickest to
+    /// reach.
     pub end: LanePosition,
     /// One more than there are connectors.
     pub lanes: Vec<LaneId>,
     pub connectors: Vec<ConnectorId>,
-    /// From `start` to `end`.
+    /// The distance to drive from `start` to `end`.
     pub length_m: f64,
-    /// At the speed limits, with the turn penalties.
+    /// The time that it takes at the speed limits, with a penalty for each turn.
     pub time_s: f64,
 }
 
@@ -126,18 +124,4 @@ impl CityMap {
     fn lane_time_s(&self, lane: LaneId) -> f64 {
         self[lane].path.length_m() / self[lane].speed_limit_mps
     }
-}
-
-/// The time to drive each connector, with its penalty.
-pub(super) fn turn_times_s(map: &super::MapData) -> Vec<f64> {
-    let time_s = |connector: &super::Connector| {
-        let penalty_s = match connector.turn {
-            Turn::Straight => 0.0,
-            Turn::UTurn => U_TURN_S,
-            turn if turn.is_across(map.side) => ACROSS_TURN_S,
-            _ => KERB_TURN_S,
-        };
-        connector.path.length_m() / connector.speed_mps + penalty_s
-    };
-    map.connectors.iter().map(time_s).collect()
 }

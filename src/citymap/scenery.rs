@@ -3,11 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::encoding::hundredths;
-use super::{JunctionId, Path, RoadId, Vec2};
-
-/// At least three corners; the first is not repeated at the end.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Ring(pub Vec<Vec2>);
+use super::{JunctionId, Path, Ring, RoadId};
 
 /// The outline runs anticlockwise, and the holes clockwise.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,12 +14,12 @@ pub struct Footprint {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Building {
-    /// Its holes are courtyards. Roads at ground level are cut out of it.
+    /// The ground plan, whose holes are courtyards. Roads at ground level are cut out of it.
     pub footprint: Footprint,
-    /// The underside, above 0 for a canopy or an overhang.
+    /// The height of the underside, which is above 0 for a canopy or an overhang.
     #[serde(with = "hundredths")]
     pub base_m: f64,
-    /// The roof, above the ground.
+    /// The height of the roof above the ground.
     #[serde(with = "hundredths")]
     pub height_m: f64,
 }
@@ -55,7 +51,7 @@ pub enum CrossingKind {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Crossing {
     pub kind: CrossingKind,
-    /// From kerb to kerb.
+    /// The line that people walk along, from kerb to kerb.
     pub path: Path,
     /// A road of the street that it crosses; it crosses the road's `opposite` too.
     pub road: RoadId,

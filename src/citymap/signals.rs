@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::encoding::hundredths;
-use super::{CityMap, LaneId, TrafficControl};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -41,7 +40,7 @@ impl Phase {
 /// traffic shares that traffic's green, and yields. A group with no road is the pedestrians' turn.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SignalPlan {
-    /// By group.
+    /// One phase for each group, in the order in which they take turns.
     pub phases: Vec<Phase>,
     /// How far into its cycle the controller is at time 0.
     #[serde(with = "hundredths")]
@@ -61,7 +60,7 @@ impl SignalPlan {
     }
 }
 
-/// One group's part of a plan.
+/// The part of a controller's cycle that belongs to one group.
 #[derive(Clone, Copy, Debug)]
 pub struct SignalTiming {
     offset_s: f64,
@@ -72,7 +71,7 @@ pub struct SignalTiming {
 }
 
 impl SignalTiming {
-    /// It depends on nothing but the time, so signals need no state.
+    /// What the signal shows. That depends on nothing but the time, so signals need no state.
     pub fn state(&self, time_s: f64) -> SignalState {
         let into_s = (time_s + self.offset_s - self.begins_s).rem_euclid(self.cycle_s);
         let (light, until_s) = if into_s < self.green_s {
@@ -83,19 +82,6 @@ impl SignalTiming {
             (Light::Red, self.cycle_s)
         };
         SignalState { light, remaining_s: until_s - into_s }
-    }
-}
-
-impl CityMap {
-    /// The signal at the end of `lane`, if it has one.
-    pub fn signal(&self, lane: LaneId, time_s: f64) -> Option<SignalState> {
-        Some(self.signal_timing(lane)?.state(time_s))
-    }
-
-    pub fn signal_timing(&self, lane: LaneId) -> Option<SignalTiming> {
-        let road = &self[self[lane].road];
-        let TrafficControl::Signal { group } = road.control else { return None };
-        Some(self[road.to].signals.as_ref()?.timing(group))
     }
 }
 

@@ -1,49 +1,16 @@
 //! Finding lanes, connectors and buildings by place. Ties go to the lower id, so results do not depend on tree order.
 
-use std::sync::OnceLock;
-
-use rstar::primitives::{GeomWithData, Line, Rectangle};
+use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 
-use super::{Building, CityMap, ConnectorId, LEVEL_M, LaneId, MapData, Path, Pose, Projection, Vec2};
+use super::spatial_index::{Track, index_segments};
+use super::{Building, CityMap, LEVEL_M, LaneId, Path, Pose, Projection, Vec2};
 
 /// A place on a lane's centre line.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct LanePosition {
     pub lane: LaneId,
     pub along_m: f64,
-}
-
-/// Anything that a car drives along.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Track {
-    Lane(LaneId),
-    Connector(ConnectorId),
-}
-
-type Segments<Id> = RTree<GeomWithData<Line<[f64; 2]>, (Id, u32)>>;
-type Boxes = RTree<GeomWithData<Rectangle<[f64; 2]>, usize>>;
-
-pub(super) struct SpatialIndex {
-    drivable_lanes: Segments<LaneId>,
-    /// Built on first use: routing and traffic need neither.
-    tracks: OnceLock<Segments<Track>>,
-    buildings: OnceLock<Boxes>,
-}
-
-fn index_segments<'a, Id: Copy>(paths: impl Iterator<Item = (Id, &'a Path)>) -> Segments<Id> {
-    let segments = paths.flat_map(|(id, path)| {
-        let lines = path.points().windows(2).map(|pair| Line::new(pair[0].xy().into(), pair[1].xy().into()));
-        lines.zip(0..).map(move |(line, segment)| GeomWithData::new(line, (id, segment)))
-    });
-    RTree::bulk_load(segments.collect())
-}
-
-impl SpatialIndex {
-    pub(super) fn new(map: &MapData, drivable: &[LaneId]) -> Self {
-        let drivable_lanes = index_segments(drivable.iter().map(|&id| (id, &map.lanes[id.index()].path)));
-        Self { drivable_lanes, tracks: OnceLock::new(), buildings: OnceLock::new() }
-    }
 }
 
 impl CityMap {
@@ -112,7 +79,7 @@ impl CityMap {
         self.buildings_within(point.add_scalar(-reach_m), point.add_scalar(reach_m))
     }
 
-    /// The same for the box that two points span.
+    /// The buildings whose bounding boxes touch the box that two points span.
     pub fn buildings_within(&self, a: Vec2, b: Vec2) -> impl Iterator<Item = &Building> {
         let tree = self.index.buildings.get_or_init(|| {
             let boxes = self.buildings.iter().enumerate().map(|(index, building)| {

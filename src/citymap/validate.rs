@@ -10,7 +10,7 @@ pub const MAX_BANNED_RUNS: usize = 10_000;
 pub const MAX_BANNED_RUN_ROADS: usize = 12;
 const MAX_LANES: usize = 200_000;
 const MAX_EXITS_PER_LANE: usize = 128;
-/// Bounds the work of anything that walks along every path.
+/// This limit on the paths' total length bounds the work of anything that walks along all of them.
 const MAX_TOTAL_LENGTH_M: f64 = 30_000_000.0;
 const MAX_GAP_M: f64 = 0.1;
 

@@ -24,15 +24,15 @@ struct Bundled;
 
 #[derive(Debug, Serialize)]
 pub struct MapListing {
-    /// `WORLD/NAME`.
+    /// The id has the form `WORLD/NAME`.
     pub id: String,
     pub name: String,
-    /// Null if the file does not say.
+    /// The world is null if the file does not name one.
     pub world: Option<&'static str>,
     pub title: String,
-    /// `bundled`, `folder` or `imported`.
+    /// Where the map comes from: `bundled`, `folder` or `imported`.
     pub origin: &'static str,
-    /// Why it cannot be loaded.
+    /// Why the map cannot be loaded, or null if it can.
     pub error: Option<String>,
 }
 
@@ -51,11 +51,12 @@ struct Opened {
 
 type Stamp = Option<(SystemTime, u64)>;
 
-/// Shared, so that all who want a map wait for one load of it.
+/// One load of a file. It is shared, so that all who want the map wait for the same load.
 type Opening = Arc<OnceLock<Opened>>;
 
 pub struct Catalogue {
-    /// By origin. A later folder wins over an earlier one, and any folder over the bundled maps.
+    /// The folders to look in, each with its origin. A later folder wins over an earlier one, and any folder over the
+    /// bundled maps.
     folders: Mutex<Vec<(&'static str, PathBuf)>>,
     opened: Mutex<HashMap<MapFile, (Stamp, Opening)>>,
     by_hash: Mutex<HashMap<String, Weak<dyn Map>>>,
@@ -107,7 +108,7 @@ impl Catalogue {
         Err(Problem::new(format!("there is no {kind}map \"{}\"; use one of {names}", one_line(name, 80))))
     }
 
-    /// For what an operator types, which may also be a file's path.
+    /// Like `find`, but it also takes a file's path, so it is only for what an operator types.
     pub fn find_or_read(&self, world: Option<&WorldInfo>, name_or_path: &str) -> Result<Arc<dyn Map>, Problem> {
         let path = Path::new(name_or_path);
         if !is_map_file(path) && path.components().count() <= 1 {

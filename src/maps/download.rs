@@ -30,7 +30,7 @@ pub struct DownloadError(String);
 
 pub struct Download {
     pub extract: Extract,
-    /// The answer and its place in the cache, unless it came from there.
+    /// The server's answer and the path to cache it at, or `None` if it came from the cache.
     fresh: Option<(Bytes, PathBuf)>,
 }
 
@@ -78,7 +78,7 @@ pub async fn download(area: Neighbourhood, settings: &OsmSettings, cache: &Path)
     let mirrors = settings.overpass_urls.iter().filter_map(|url| url.parse().ok()).map(Server::Overpass);
     let servers: Vec<Server> = mirrors.chain(settings.api_url.parse().map(Server::Api)).collect();
     let mut causes = vec![String::new(); servers.len()];
-    // Every server once, then once more for those that were busy.
+    // Every server is asked once, and then those that were busy are asked once more.
     let mut turns: std::collections::VecDeque<(usize, Option<Instant>)> =
         (0..servers.len()).map(|n| (n, None)).collect();
     while let Some((index, not_before)) = turns.pop_front() {
@@ -111,7 +111,7 @@ fn cached(path: &Path, max_age_days: f64) -> Option<Extract> {
 }
 
 impl Server {
-    /// Without the rest of the address, where private mirrors put their keys.
+    /// The host and port for messages. The rest of the address is left out, because private mirrors put keys there.
     fn host(&self) -> &str {
         let (Server::Overpass(url) | Server::Api(url)) = self;
         &url[url::Position::BeforeHost..url::Position::AfterPort]
@@ -164,7 +164,7 @@ impl Server {
     }
 }
 
-/// Everything that the importer reads. Members come with their tags, which hold the signs and signals.
+/// Asks for everything that the importer reads. Members come with their tags, which hold the signs and signals.
 fn overpass_query(bbox: Bbox, timeout_s: f64) -> String {
     let [[west, south], [east, north]] = bbox.corners();
     format!(

@@ -66,7 +66,7 @@ pub async fn download_if_missing(settings: &Settings, world: &WorldInfo, name: &
     Ok(())
 }
 
-/// For the server, which starts anyway: a default map that cannot be had gives way to the grid, with a notice.
+/// The server starts even if its default map cannot be downloaded. It then uses the grid, and says so in a notice.
 pub async fn download_or_fall_back(settings: &mut Settings, world: &WorldInfo) {
     let config = settings.world(world);
     if let Err(error) = download_if_missing(settings, world, &config.map).await {

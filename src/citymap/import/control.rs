@@ -7,7 +7,7 @@ use super::network::{Flow, Sign};
 use crate::citymap::{JunctionKind, Phase, SignalPlan, Span, TrafficControl, Turn, Vec2, turn_angle};
 
 const GREEN_S: f64 = 20.0;
-/// With three or more groups, so that the cycle stays bearable.
+/// The green is shorter where there are three or more groups, so that the cycle stays bearable.
 const SHORT_GREEN_S: f64 = 14.0;
 const WALK_S: f64 = 6.0;
 const PEDESTRIAN_LIGHT_GREEN_S: f64 = 36.0;
@@ -16,14 +16,14 @@ pub struct RightOfWay {
     pub kind: JunctionKind,
     pub signals: Option<SignalPlan>,
     pub controls: BTreeMap<Flow, TrafficControl>,
-    /// Indices of the junction's connectors; the first yields to the second.
+    /// Each conflict has two indices into the junction's connectors, of which the first yields to the second.
     pub conflicts: Vec<([usize; 2], [Span; 2])>,
 }
 
 struct Crossroads<'a> {
     layout: &'a Layout<'a>,
     shape: &'a JunctionShape,
-    /// The most important first.
+    /// The roads that lead in, with the most important first.
     entries: Vec<Flow>,
 }
 
@@ -80,7 +80,7 @@ impl Crossroads<'_> {
             JunctionKind::Joint
         };
 
-        // One order over all connectors, so that yielding cannot run in a circle.
+        // All connectors are put in one order, so that yielding cannot run in a circle.
         let precedence = |index: usize| {
             let movement = &self.shape.movements[connectors[index].movement];
             let entry = movement.entry();
@@ -228,7 +228,7 @@ impl Crossroads<'_> {
             phases.push(Phase { green_s: WALK_S, yellow_s: 1.0, all_red_s: 1.0 });
         }
         let mut plan = SignalPlan { phases, offset_s: 0.0 };
-        // Scattered, so that a town's lights do not all change at once.
+        // The offsets are scattered, so that a town's lights do not all change at once.
         plan.offset_s = (xxhash_rust::xxh3::xxh3_64(&self.shape.nodes[0].to_le_bytes()) % plan.cycle_s() as u64) as f64;
         plan
     }

@@ -30,7 +30,7 @@ pub fn driving_side(regions: &[String]) -> Side {
     if among(KEEP_LEFT) && !among(KEEP_RIGHT) { Side::Left } else { Side::Right }
 }
 
-/// West, south, east and north, in degrees.
+/// A box on Earth, as its west, south, east and north edges in degrees.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bbox([f64; 4]);
 
@@ -45,7 +45,7 @@ impl Bbox {
         [(west + east) / 2.0, (south + north) / 2.0]
     }
 
-    /// East to west and north to south.
+    /// The box's width from east to west, and its height from north to south.
     pub fn size_m(self) -> Vec2 {
         let [west, south, east, north] = self.0;
         Plane::around(self.centre()).metres_per_degree.component_mul(&Vec2::new(east - west, north - south))

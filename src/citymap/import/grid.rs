@@ -19,7 +19,7 @@ const FRONTAGE_M: f64 = 13.0;
 const STREET_NAMES: [&str; 12] =
     ["Alder", "Birch", "Cedar", "Dogwood", "Elm", "Fir", "Ginkgo", "Hazel", "Ivy", "Juniper", "Larch", "Maple"];
 
-/// Blocks from west to east and from south to north.
+/// The number of blocks from west to east and from south to north.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GridSize([u32; 2]);
 

@@ -14,6 +14,7 @@ mod osm;
 mod preview;
 mod report;
 mod scenery;
+mod site;
 mod units;
 
 pub use earth::{Bbox, Neighbourhood, Plane};
@@ -25,50 +26,27 @@ use report::Notes;
 #[cfg(test)]
 pub use report::Reasons;
 pub use report::{Element, Report};
+use site::Site;
 
 use super::{CityMap, MapData, Side, Vec2, bounds_of, derive, lane_graph};
 
 const CREDIT: &str = "Map data © OpenStreetMap contributors, under the ODbL: openstreetmap.org/copyright";
-/// The flat map is true to about one part in 200 at this size.
+/// No map may be wider than this, at which the flat plane is true to about one part in 200.
 const MAX_SPAN_M: f64 = 50_000.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub crop: Option<Bbox>,
-    /// Taken from the location if not given.
+    /// The side that traffic keeps to. If it is not given, the location decides.
     pub side: Option<Side>,
 }
 
 pub struct Imported {
     /// The bytes of the `.citymap` file.
     pub pack: Vec<u8>,
-    /// What loading `pack` gives.
+    /// The map as it is when `pack` is loaded.
     pub map: CityMap,
     pub report: Report,
-}
-
-/// An extract, laid flat.
-struct Site<'a> {
-    extract: &'a Extract,
-    plane: Plane,
-    /// The south-west and north-east corners.
-    crop: Option<[Vec2; 2]>,
-    side: Side,
-    /// The ISO 3166 codes of the country and the part of it that the map lies in.
-    regions: Vec<String>,
-}
-
-impl Site<'_> {
-    /// Where the part of a line that is inside the crop begins and ends, as shares of its length.
-    fn part_inside(&self, from: Vec2, to: Vec2) -> Option<[f64; 2]> {
-        let Some([low, high]) = self.crop else { return Some([0.0, 1.0]) };
-        let (mut enters, mut leaves) = (0.0_f64, 1.0_f64);
-        for axis in 0..2 {
-            let [a, b] = [low, high].map(|edge| (edge[axis] - from[axis]) / (to[axis] - from[axis]));
-            (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
-        }
-        (enters < leaves).then_some([enters, leaves])
-    }
 }
 
 pub fn import(extract: &Extract, options: Options) -> Result<Imported, ImportError> {

@@ -16,7 +16,7 @@ const GROUP_COLOURS: [&str; 4] = ["#2ecc71", "#b36bff", "#00d5d5", "#ff7ac8"];
 
 pub struct Preview<'a>(pub &'a CityMap);
 
-/// The `d` of a path through these points.
+/// Displays as the `d` attribute of an SVG path through these points.
 struct Trace<I>(I);
 
 impl<I: Iterator<Item = Vec2> + Clone> Display for Trace<I> {

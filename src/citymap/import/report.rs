@@ -10,7 +10,7 @@ use crate::input::one_line;
 
 const MAX_WARNINGS: usize = 200;
 
-/// Shown as `way/123`, which is also its path on openstreetmap.org.
+/// A node, way or relation. It is shown as `way/123`, which is also its path on openstreetmap.org.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Element {
     Node(i64),
@@ -42,7 +42,7 @@ impl Serialize for Element {
     }
 }
 
-/// Elements by reason.
+/// For each reason in the report, the elements that it applies to.
 pub type Reasons = BTreeMap<&'static str, BTreeSet<Element>>;
 
 #[derive(Debug, Default, Serialize)]

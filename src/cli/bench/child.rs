@@ -17,7 +17,7 @@ pub struct ChildServer {
 }
 
 impl ChildServer {
-    /// It has this command's settings, but its own port and storage.
+    /// Starts a server with this command's settings, but with its own port and storage.
     pub fn start(context: &Context, storage: &Path, max_sessions: u32) -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.args(context.overrides.config.iter().flat_map(|file| [Path::new("--config"), file]));
@@ -36,7 +36,7 @@ impl ChildServer {
         Ok(server)
     }
 
-    /// Each series of `/metrics`, without its `jevsim_`.
+    /// Reads `/metrics`, and gives each series under its name without the prefix `jevsim_`.
     pub async fn metrics(&self) -> Result<BTreeMap<String, f64>> {
         let (_, text) = Remote::at(&self.url)?.send(Method::GET, &["metrics"], &[], Vec::new()).await?;
         let series = |line: &str| {

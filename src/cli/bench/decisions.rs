@@ -16,7 +16,7 @@ use crate::worlds::{WORLDS, world_named};
 pub struct Args {
     #[arg(default_value = WORLDS[0].info().name)]
     world: String,
-    /// Seeds 0 to N - 1
+    /// How many to run, with the seeds 0 to N - 1
     #[arg(long, value_name = "N", default_value_t = 20)]
     runs: u64,
     /// A map's name or file [default: the world's `map` setting]

@@ -20,7 +20,7 @@ const LOOK_EVERY: usize = 50;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Its default map is used
+    /// The world to evaluate, on its default map
     #[arg(long, default_value = WORLDS[0].info().name)]
     world: String,
     #[arg(long, default_value_t = 10_000)]

@@ -25,7 +25,7 @@ const PAGES_PER_FILTER: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Each takes about 15 KB in the temporary folder
+    /// How many runs to store. Each takes about 15 KB in the temporary folder
     #[arg(long, default_value_t = 100_000)]
     runs: usize,
 }
@@ -37,7 +37,7 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
     let server = ChildServer::start(context, storage.path(), 1)?;
     let (start_ms, remote) = (began.elapsed().as_secs_f64() * 1000.0, Remote::at(&server.url)?);
     let mut page_ms = Vec::new();
-    // No filter, one, two that often match together, and two that never do.
+    // The lists have no filter, one filter, two that often match together, and two that never do.
     for [brain, outcome] in [["", ""], ["random", ""], ["rules", "completed"], ["rules", "collision"]] {
         let mut after = None;
         for _ in 0..PAGES_PER_FILTER {

@@ -21,7 +21,7 @@ pub struct Args {
     cyclists: u32,
     #[arg(long, value_name = "N", default_value_t = 0)]
     pedestrians: u32,
-    /// Simulated seconds
+    /// How many seconds to simulate
     #[arg(long, value_name = "S", default_value_t = 600)]
     seconds: u32,
     /// A city's name or file [default: a grid of 10 by 10 signals, larger for more than 1,000 cars]

@@ -12,12 +12,12 @@ use crate::input::within;
 use crate::maps::{Catalogue, city_world};
 use crate::sim::{Brain, rounded};
 
-/// Jev's published median.
+/// Each decision is delayed by Jev's published median latency.
 const LATENCY: Latency = Latency::FixedMs(130.0);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Seeds 0 to N - 1
+    /// How many to run, with the seeds 0 to N - 1
     #[arg(long, value_name = "N", default_value_t = 50)]
     trips: u64,
     /// A city's name or file [default: the world's `map` setting]
@@ -57,7 +57,7 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
         "sim_seconds": rounded(sim_seconds),
         "map_load_ms": rounded(loading_s * 1000.0),
         "sim_seconds_per_cpu_second": (sim_seconds / driving_s).round(),
-        // As though every trip had loaded the map for itself.
+        // This figure counts the map's loading once for every trip.
         "with_loading": (sim_seconds / (driving_s + loading_s * args.trips as f64)).round(),
     });
     print_figures(&figures, context);

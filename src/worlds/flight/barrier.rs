@@ -1,6 +1,6 @@
 //! The barrier that a user stands in the drone's way.
 
-use super::course::{Course, Plan};
+use super::course::{Course, CourseVariant};
 use super::drone::Drone;
 use super::free_space::FreeSpace;
 use super::geometry::{Block, Bounds, DRONE_RADIUS_M, Obstacles, SAFE_CLEARANCE_M};
@@ -11,22 +11,22 @@ const SIZE_M: [f64; 3] = [2.8, 2.8, 6.0];
 const AHEAD_M: f64 = 4.5;
 const MAX_BARRIERS: usize = 12;
 
-/// The next barrier and the plan that includes it, or why there can be none here.
+/// The next barrier and the variant of the course that includes it, or why there can be none here.
 pub fn place(
     course: &Course,
-    plan: &Plan,
+    variant: &CourseVariant,
     barriers: &[Block],
     drone: Drone,
     reached: usize,
-) -> Result<(Block, Plan), String> {
+) -> Result<(Block, CourseVariant), String> {
     if barriers.len() >= MAX_BARRIERS {
         return Err(format!("A flight takes {MAX_BARRIERS} barriers. Reset to remove them."));
     }
-    let ahead = drone.position + level_direction(drone.position, plan.checkpoints[reached]) * AHEAD_M;
+    let ahead = drone.position + level_direction(drone.position, variant.checkpoints[reached]) * AHEAD_M;
     let block = Block { center: [ahead.x, ahead.y, SIZE_M[2] / 2.0], size: SIZE_M };
     let covers = |point| Bounds::from(&block).distance(point) < DRONE_RADIUS_M + SAFE_CLEARANCE_M;
     let refuse = |cause: String| Err(format!("A barrier here would {cause}. Try again further on."));
-    let mut to_come = (reached..plan.checkpoints.len()).map(|index| (index + 1, plan.checkpoints[index]));
+    let mut to_come = (reached..variant.checkpoints.len()).map(|index| (index + 1, variant.checkpoints[index]));
     if covers(drone.position) || covers(drone.rest_point()) {
         return refuse("cover the drone".into());
     }
@@ -44,6 +44,6 @@ pub fn place(
     let cut_off = to_come.find(|&(_, checkpoint)| !space.connects(drone.rest_point(), checkpoint, ARRIVAL_RADIUS_M));
     match cut_off {
         Some((number, _)) => refuse(format!("close the only way to checkpoint {number}")),
-        None => Ok((block, Plan::new(space.into(), plan.start, plan.checkpoints.clone()))),
+        None => Ok((block, CourseVariant::new(space.into(), variant.start, variant.checkpoints.clone()))),
     }
 }

@@ -44,23 +44,24 @@ pub struct Course {
     pub title: String,
     pub size_m: [f64; 3],
     pub boxes: Vec<Block>,
-    /// Shared by every flight on seed 0, with the ways that they work out.
-    as_written: Arc<Plan>,
-    /// By seed, while a flight has them. So a reset, or another brain on that seed, finds the ways worked out.
-    in_use: Mutex<HashMap<u64, Weak<Plan>>>,
-    /// Why it cannot be flown.
+    /// The course as its file has it. Every flight on seed 0 shares it, and the routes worked out on it.
+    as_written: Arc<CourseVariant>,
+    /// The other seeds' variants, for as long as a flight uses them. A reset, or another brain on that seed, then finds
+    /// its routes worked out.
+    in_use: Mutex<HashMap<u64, Weak<CourseVariant>>>,
+    /// Why the course cannot be flown. The list is empty if it can.
     pub problems: Vec<String>,
 }
 
-/// Where one flight goes, and among what.
-pub struct Plan {
+/// The course as one flight has it: its start, checkpoints and obstacles, after the seed and any barriers.
+pub struct CourseVariant {
     pub space: Arc<FreeSpace>,
     pub start: Vec3,
     pub checkpoints: Vec<Vec3>,
     fields: Vec<Field>,
 }
 
-impl Plan {
+impl CourseVariant {
     pub fn new(space: Arc<FreeSpace>, start: Vec3, checkpoints: Vec<Vec3>) -> Self {
         Self {
             start,
@@ -99,31 +100,32 @@ impl Course {
         let file: CourseFile = read_toml(bytes)?;
         file.validate()?;
         let space = Arc::new(FreeSpace::new(Obstacles::new(file.size_m, &file.boxes))?);
-        let plan = Plan::new(space, file.start.into(), file.checkpoints.into_iter().map(Vec3::from).collect());
+        let variant =
+            CourseVariant::new(space, file.start.into(), file.checkpoints.into_iter().map(Vec3::from).collect());
         let title = file.title.trim().to_owned();
-        let (problems, in_use) = (plan.problems(), Mutex::default());
-        Ok(Self { title, size_m: file.size_m, boxes: file.boxes, problems, as_written: plan.into(), in_use })
+        let (problems, in_use) = (variant.problems(), Mutex::default());
+        Ok(Self { title, size_m: file.size_m, boxes: file.boxes, problems, as_written: variant.into(), in_use })
     }
 
-    pub fn plan(&self, seed: u64) -> Arc<Plan> {
+    pub fn variant(&self, seed: u64) -> Arc<CourseVariant> {
         if seed == 0 {
             return self.as_written.clone();
         }
-        if let Some(plan) = self.in_use.lock().get(&seed).and_then(Weak::upgrade) {
-            return plan;
+        if let Some(variant) = self.in_use.lock().get(&seed).and_then(Weak::upgrade) {
+            return variant;
         }
-        let (plan, mut in_use) = (Arc::new(self.varied(seed)), self.in_use.lock());
-        // Swept only when it would otherwise grow, which keeps the cost of each plan flat.
+        let (variant, mut in_use) = (Arc::new(self.varied(seed)), self.in_use.lock());
+        // Unused entries are removed only when the table would otherwise grow, so the cost for each stays constant.
         if in_use.len() == in_use.capacity() {
-            in_use.retain(|_, plan| plan.strong_count() > 0);
+            in_use.retain(|_, variant| variant.strong_count() > 0);
         }
-        in_use.insert(seed, Arc::downgrade(&plan));
-        plan
+        in_use.insert(seed, Arc::downgrade(&variant));
+        variant
     }
 
     /// Each point moves only to where its original is in plain sight, so a course stays flyable and keeps its shape.
-    fn varied(&self, seed: u64) -> Plan {
-        let Plan { space, start, checkpoints, .. } = &*self.as_written;
+    fn varied(&self, seed: u64) -> CourseVariant {
+        let CourseVariant { space, start, checkpoints, .. } = &*self.as_written;
         let mut rng = seeded_rng(seed, 0);
         let mut vary = |point: &Vec3| {
             let mut tries = (0..20).map(|_| point + Vec3::from(SEED_SHIFT_M.map(|m| rng.random_range(-m..=m))));
@@ -132,7 +134,7 @@ impl Course {
             };
             tries.find(fits).unwrap_or(*point)
         };
-        Plan::new(space.clone(), vary(start), checkpoints.iter().map(&mut vary).collect())
+        CourseVariant::new(space.clone(), vary(start), checkpoints.iter().map(&mut vary).collect())
     }
 }
 

@@ -5,7 +5,7 @@ use petgraph::unionfind::UnionFind;
 use super::geometry::{Bounds, BoundsTree, DRONE_RADIUS_M, Obstacles, SAFE_CLEARANCE_M, Vec3};
 use crate::input::Problem;
 
-/// Keeps a gap of exactly the needed width open, whatever the rounding.
+/// This much slack keeps a gap of exactly the needed width open, whatever the rounding.
 const SLACK_M: f64 = 1e-6;
 const KEEP_OUT_M: f64 = DRONE_RADIUS_M + SAFE_CLEARANCE_M - SLACK_M;
 /// The drone cuts corners at speed, so a way keeps this much further out where there is room.
@@ -16,9 +16,9 @@ const EDGE_SAMPLES: f64 = 3000.0;
 
 pub struct FreeSpace {
     pub obstacles: Obstacles,
-    /// Each is convex, so any two points in one see each other.
+    /// The boxes that make up the free space. Each is convex, so any two points in one see each other.
     pub cells: BoundsTree,
-    /// By cell: equal for cells that are connected.
+    /// A number for each cell, which is the same for cells that are connected.
     regions: Vec<usize>,
     /// Where a way may turn: along the boxes' edges, where short ways bend, and on each face that two cells share.
     pub waypoints: Vec<Vec3>,

@@ -15,7 +15,7 @@ pub const DRONE_RADIUS_M: f64 = 0.65;
 pub const LOWEST_ALTITUDE_M: f64 = 0.25;
 pub const SAFE_CLEARANCE_M: f64 = 0.15;
 
-/// One instruction, where `f64::min` takes several to allow for a NaN. No coordinate is one.
+/// This takes one instruction, where `f64::min` takes several to allow for NaN. No coordinate is NaN.
 fn lesser(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }
@@ -54,7 +54,7 @@ impl Bounds {
         Self { low: self.low.add_scalar(-by_m), high: self.high.add_scalar(by_m) }
     }
 
-    /// Inside out on any axis where the two are apart.
+    /// The overlap of two boxes. Its low end is above its high end on any axis where the two are apart.
     pub fn shared_with(&self, other: &Self) -> Self {
         Self { low: self.low.sup(&other.low), high: self.high.inf(&other.high) }
     }
@@ -75,7 +75,7 @@ impl Bounds {
         (point - self.nearest(point)).norm_squared()
     }
 
-    /// No point of one is nearer than this to the other.
+    /// The square of the least distance between two boxes.
     fn squared_gap(&self, other: &Self) -> f64 {
         self.shared_with(other).extent().inf(&Vec3::zeros()).norm_squared()
     }
@@ -106,7 +106,7 @@ impl Bounds {
     }
 }
 
-/// Boxes by place.
+/// A list of boxes, with an index for finding those in a region.
 pub struct BoundsTree {
     pub all: Vec<Bounds>,
     tree: RTree<GeomWithData<Rectangle<[f64; 3]>, usize>>,
@@ -126,7 +126,7 @@ impl BoundsTree {
         self.tree.locate_in_envelope_intersecting(envelope).map(|entry| entry.data)
     }
 
-    /// As `touching`, but faster, until the visitor gives something.
+    /// Visits the boxes that touch `region` until the visitor gives a value. It is faster than `touching`.
     fn find<T>(&self, region: Bounds, mut visitor: impl FnMut(usize, &Bounds) -> Option<T>) -> Option<T> {
         let envelope = AABB::from_corners(region.low.into(), region.high.into());
         let visit = |entry: &GeomWithData<_, usize>| {

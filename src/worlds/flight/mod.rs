@@ -22,10 +22,10 @@ use crate::sim::{
     Assist, Candidate, Digest, Effects, Json, MAX_INSTRUCTION_CHARS, MapCheck, OnFailure, Outcome, Prompt, RetryOn,
     Score, Wording, World, WorldInfo, rounded, rounded_point,
 };
-use course::{Course, Plan};
+use course::{Course, CourseVariant};
 use drone::{COMMAND_STEPS, Drone, STEPS_PER_SECOND};
 use geometry::{Block, DRONE_RADIUS_M, Vec3};
-use moves::{FlightMove, Outlook, level_direction};
+use moves::{FlightMove, Predictor, level_direction};
 use route::CHECKPOINT_RADIUS_M;
 use settings::FlightSettings;
 use situation::FlightSituation;
@@ -38,7 +38,7 @@ const GRAZE_M: f64 = 2e-6;
 #[derive(Clone)]
 pub struct Flight {
     course: Arc<Course>,
-    plan: Arc<Plan>,
+    variant: Arc<CourseVariant>,
     settings: FlightSettings,
     assist: Assist,
     barriers: Vec<Block>,
@@ -63,7 +63,7 @@ struct Command {
 impl Flight {
     /// The index of the checkpoint to fly to; the last one once all are reached.
     fn next_checkpoint(&self) -> usize {
-        self.reached.min(self.plan.checkpoints.len() - 1)
+        self.reached.min(self.variant.checkpoints.len() - 1)
     }
 
     fn collided(&self) -> bool {
@@ -71,13 +71,13 @@ impl Flight {
     }
 
     fn is_complete(&self) -> bool {
-        self.reached == self.plan.checkpoints.len()
+        self.reached == self.variant.checkpoints.len()
     }
 
     fn pass_checkpoints(&mut self, effects: &mut Effects) {
-        let total = self.plan.checkpoints.len();
+        let total = self.variant.checkpoints.len();
         while !self.is_complete()
-            && (self.plan.checkpoints[self.reached] - self.drone.position).norm() <= CHECKPOINT_RADIUS_M
+            && (self.variant.checkpoints[self.reached] - self.drone.position).norm() <= CHECKPOINT_RADIUS_M
         {
             self.reached += 1;
             self.command = None;
@@ -169,7 +169,7 @@ impl World for Flight {
         if let Ok(mut flight) = Self::new(course, settings, 0, Assist::Guarded) {
             flight.fly_by_rules();
             if !flight.score().success {
-                let (reached, total) = (flight.reached, flight.plan.checkpoints.len());
+                let (reached, total) = (flight.reached, flight.variant.checkpoints.len());
                 check.problems.push(format!(
                     "Rules reaches only {reached} of {total} checkpoints in the {TIME_LIMIT_S} s allowed; shorten it"
                 ));
@@ -178,7 +178,7 @@ impl World for Flight {
             check.figures.insert("distance_m".into(), rounded(flight.distance_m).into());
         }
         check.figures.insert("flyable".into(), check.problems.is_empty().into());
-        check.figures.insert("checkpoints".into(), course.plan(0).checkpoints.len().into());
+        check.figures.insert("checkpoints".into(), course.variant(0).checkpoints.len().into());
         check.figures.insert("boxes".into(), course.boxes.len().into());
         check
     }
@@ -187,14 +187,14 @@ impl World for Flight {
         if let Some(problem) = course.problems.first() {
             return Err(Problem::new(format!("the course cannot be flown: {problem}")));
         }
-        let plan = course.plan(seed);
-        let clearance_m = plan.space.obstacles.clearance(plan.start);
+        let variant = course.variant(seed);
+        let clearance_m = variant.space.obstacles.clearance(variant.start);
         Ok(Self {
             course: course.clone(),
             settings: *settings,
             assist,
             barriers: Vec::new(),
-            drone: Drone { position: plan.start, velocity: Vec3::zeros() },
+            drone: Drone { position: variant.start, velocity: Vec3::zeros() },
             command: None,
             steps: 0,
             reached: 0,
@@ -202,8 +202,8 @@ impl World for Flight {
             clearance_m,
             least_clearance_m: clearance_m,
             distance_m: 0.0,
-            altitude_range_m: [plan.start.z; 2],
-            plan,
+            altitude_range_m: [variant.start.z; 2],
+            variant,
         })
     }
 
@@ -216,7 +216,7 @@ impl World for Flight {
         self.steps += 1;
         self.distance_m += (position - before).norm();
         self.altitude_range_m = [self.altitude_range_m[0].min(position.z), self.altitude_range_m[1].max(position.z)];
-        self.clearance_m = self.plan.space.obstacles.clearance(position);
+        self.clearance_m = self.variant.space.obstacles.clearance(position);
         self.least_clearance_m = self.least_clearance_m.min(self.clearance_m);
         if self.collided() {
             (self.command, self.drone.velocity) = (None, Vec3::zeros());
@@ -237,9 +237,9 @@ impl World for Flight {
         _: bool,
         effects: &mut Effects,
     ) -> Result<(), String> {
-        let (block, plan) = barrier::place(&self.course, &self.plan, &self.barriers, self.drone, self.reached)?;
+        let (block, variant) = barrier::place(&self.course, &self.variant, &self.barriers, self.drone, self.reached)?;
         self.barriers.push(block);
-        self.plan = Arc::new(plan);
+        self.variant = Arc::new(variant);
         self.command = None;
         effects.event("barrier", format!("Barrier {} stands in the way.", self.barriers.len()));
         effects.void_question("a barrier was added");
@@ -251,7 +251,7 @@ impl World for Flight {
     }
 
     fn situation(&self) -> FlightSituation {
-        FlightSituation::observe(&self.plan, self.drone, self.next_checkpoint(), self.assist)
+        FlightSituation::observe(&self.variant, self.drone, self.next_checkpoint(), self.assist)
     }
 
     fn candidates(situation: &FlightSituation) -> Vec<Candidate> {
@@ -279,11 +279,11 @@ impl World for Flight {
     ) -> Result<(), String> {
         let kind = situation.moves.iter().map(|option| option.id).find(|kind| kind.id() == choice);
         let kind = kind.ok_or("it is not a move")?;
-        let outlook = Outlook::new(&self.plan, self.drone, self.next_checkpoint());
-        let (sweep, floor) = (outlook.sweep(kind), self.settings.min_confidence);
+        let predictor = Predictor::new(&self.variant, self.drone, self.next_checkpoint());
+        let (sweep, floor) = (predictor.sweep(kind), self.settings.min_confidence);
         let reason = match confidence {
             Some(confidence) if confidence < floor => format!("confidence {confidence:.3} is under {floor}"),
-            _ if self.assist == Assist::Guarded && !outlook.is_safe(&sweep) => "the move is no longer safe".into(),
+            _ if self.assist == Assist::Guarded && !predictor.is_safe(&sweep) => "the move is no longer safe".into(),
             _ => {
                 self.fly(kind, sweep.command_mps, effects);
                 return Ok(());
@@ -294,7 +294,7 @@ impl World for Flight {
     }
 
     fn pose(&self) -> ([f64; 3], f64) {
-        let facing = level_direction(self.drone.position, self.plan.checkpoints[self.next_checkpoint()]);
+        let facing = level_direction(self.drone.position, self.variant.checkpoints[self.next_checkpoint()]);
         (self.drone.position.into(), libm::atan2(facing.y, facing.x))
     }
 
@@ -315,8 +315,8 @@ impl World for Flight {
 
     fn layout(&self) -> FlightLayout {
         FlightLayout {
-            start: rounded_point(self.plan.start),
-            checkpoints: self.plan.checkpoints.iter().map(|&checkpoint| rounded_point(checkpoint)).collect(),
+            start: rounded_point(self.variant.start),
+            checkpoints: self.variant.checkpoints.iter().map(|&checkpoint| rounded_point(checkpoint)).collect(),
             barriers: self.barriers.iter().map(|&b| Block { center: rounded_point(b.center), ..b }).collect(),
         }
     }
@@ -334,7 +334,7 @@ impl World for Flight {
     fn score(&self) -> Score {
         Score {
             success: self.is_complete() && !self.collided(),
-            points: rounded(100.0 * self.reached as f64 / self.plan.checkpoints.len() as f64),
+            points: rounded(100.0 * self.reached as f64 / self.variant.checkpoints.len() as f64),
             metrics: Json::of(&FlightMetrics {
                 barriers: self.barriers.len(),
                 checkpoints: self.reached,

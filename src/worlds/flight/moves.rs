@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::course::Plan;
+use super::course::CourseVariant;
 use super::drone::{COMMAND_S, COMMAND_STEPS, Drone, TOP_SPEED_MPS};
 use super::geometry::{Bounds, SAFE_CLEARANCE_M, Vec3};
 use super::route::{CHECKPOINT_RADIUS_M, Way};
@@ -60,7 +60,7 @@ impl FlightMove {
     }
 }
 
-/// A move flown in advance, to where the drone comes to rest.
+/// A move that is simulated in advance, up to where the drone comes to rest.
 #[derive(Clone, Copy, Debug)]
 pub struct Sweep {
     pub command_mps: Vec3,
@@ -69,40 +69,40 @@ pub struct Sweep {
     pub reaches_checkpoint: bool,
 }
 
-pub struct Forecast {
+pub struct Prediction {
     pub kind: FlightMove,
     pub sweep: Sweep,
     pub safe: bool,
     pub remaining_m: Option<f64>,
 }
 
-/// The drone's view at one moment.
-pub struct Outlook<'a> {
-    plan: &'a Plan,
+/// Predicts what each move would lead to, from where the drone is now.
+pub struct Predictor<'a> {
+    variant: &'a CourseVariant,
     drone: Drone,
     checkpoint: usize,
-    /// Level, towards the checkpoint.
+    /// The level direction towards the checkpoint.
     pub forward: Vec3,
     way: OnceCell<Option<Way>>,
     nearby: Vec<Bounds>,
     hover: OnceCell<Sweep>,
 }
 
-impl<'a> Outlook<'a> {
-    pub fn new(plan: &'a Plan, drone: Drone, checkpoint: usize) -> Self {
+impl<'a> Predictor<'a> {
+    pub fn new(variant: &'a CourseVariant, drone: Drone, checkpoint: usize) -> Self {
         Self {
-            plan,
+            variant,
             drone,
             checkpoint,
-            forward: level_direction(drone.rest_point(), plan.checkpoints[checkpoint]),
+            forward: level_direction(drone.rest_point(), variant.checkpoints[checkpoint]),
             way: OnceCell::new(),
-            nearby: plan.space.obstacles.within_reach(drone.position, reach_m(drone)),
+            nearby: variant.space.obstacles.within_reach(drone.position, reach_m(drone)),
             hover: OnceCell::new(),
         }
     }
 
     pub fn way(&self) -> Option<Way> {
-        *self.way.get_or_init(|| self.plan.way(self.drone.rest_point(), self.checkpoint))
+        *self.way.get_or_init(|| self.variant.way(self.drone.rest_point(), self.checkpoint))
     }
 
     pub fn is_safe(&self, sweep: &Sweep) -> bool {
@@ -114,34 +114,35 @@ impl<'a> Outlook<'a> {
     }
 
     /// The nine moves, and the detour when none of them safely gets anywhere.
-    pub fn forecasts(&self) -> Vec<Forecast> {
-        let mut forecasts: Vec<Forecast> = FlightMove::USUAL.into_iter().map(|kind| self.forecast(kind)).collect();
-        let Some(way) = self.way() else { return forecasts };
-        let useful = |forecast: &Forecast| {
-            let needed_m = USEFUL_GAIN * forecast.sweep.command_mps.norm() * COMMAND_S;
-            let gains = forecast.remaining_m.is_some_and(|remaining_m| way.length_m - remaining_m > needed_m);
-            forecast.safe && (gains || forecast.sweep.reaches_checkpoint)
+    pub fn predictions(&self) -> Vec<Prediction> {
+        let mut predictions: Vec<Prediction> =
+            FlightMove::USUAL.into_iter().map(|kind| self.prediction(kind)).collect();
+        let Some(way) = self.way() else { return predictions };
+        let useful = |prediction: &Prediction| {
+            let needed_m = USEFUL_GAIN * prediction.sweep.command_mps.norm() * COMMAND_S;
+            let gains = prediction.remaining_m.is_some_and(|remaining_m| way.length_m - remaining_m > needed_m);
+            prediction.safe && (gains || prediction.sweep.reaches_checkpoint)
         };
-        if !forecasts.iter().any(useful) {
-            forecasts.push(self.forecast(FlightMove::Detour));
+        if !predictions.iter().any(useful) {
+            predictions.push(self.prediction(FlightMove::Detour));
         }
-        forecasts
+        predictions
     }
 
-    fn forecast(&self, kind: FlightMove) -> Forecast {
+    fn prediction(&self, kind: FlightMove) -> Prediction {
         let sweep = self.sweep(kind);
         let remaining_m = match kind {
             _ if sweep.clearance_m < 0.0 => None,
             _ if sweep.reaches_checkpoint => Some(0.0),
             FlightMove::Hold => self.way().map(|way| way.length_m),
-            _ => self.plan.way(sweep.endpoint, self.checkpoint).map(|way| way.length_m),
+            _ => self.variant.way(sweep.endpoint, self.checkpoint).map(|way| way.length_m),
         };
-        Forecast { kind, safe: self.is_safe(&sweep), sweep, remaining_m }
+        Prediction { kind, safe: self.is_safe(&sweep), sweep, remaining_m }
     }
 
     fn command_mps(&self, kind: FlightMove) -> Vec3 {
         let from = self.drone.rest_point();
-        let to_checkpoint = self.plan.checkpoints[self.checkpoint] - from;
+        let to_checkpoint = self.variant.checkpoints[self.checkpoint] - from;
         let (up, left) = (Vec3::z(), Vec3::z().cross(&self.forward));
         let veer = |side: f64| (self.forward + left * side) * to_checkpoint.xy().norm() + up * to_checkpoint.z;
         let direction = match kind {
@@ -163,7 +164,7 @@ impl<'a> Outlook<'a> {
     }
 
     pub fn sweep(&self, kind: FlightMove) -> Sweep {
-        let checkpoint = self.plan.checkpoints[self.checkpoint];
+        let checkpoint = self.variant.checkpoints[self.checkpoint];
         let may_arrive = (self.drone.position - checkpoint).norm() < reach_m(self.drone) + 2.0 * CHECKPOINT_RADIUS_M;
         let arrived = |point: Vec3| may_arrive && (point - checkpoint).norm() <= CHECKPOINT_RADIUS_M;
         let (mut drone, command_mps) = (self.drone, self.command_mps(kind));
@@ -178,7 +179,7 @@ impl<'a> Outlook<'a> {
         for (sample, point) in (1..).zip(coasted) {
             *point = drone.position.lerp(&endpoint, f64::from(sample) / COAST_SAMPLES as f64);
         }
-        let clearance_m = self.plan.space.obstacles.clearance_along(&self.nearby, &path);
+        let clearance_m = self.variant.space.obstacles.clearance_along(&self.nearby, &path);
         Sweep { command_mps, endpoint, clearance_m, reaches_checkpoint }
     }
 }
@@ -188,7 +189,7 @@ fn reach_m(drone: Drone) -> f64 {
     TOP_SPEED_MPS * COMMAND_S + (drone.rest_point() - drone.position).norm()
 }
 
-/// East, if `to` is straight above or below.
+/// The level direction from one point to another. It is east if `to` is straight above or below.
 pub fn level_direction(from: Vec3, to: Vec3) -> Vec3 {
     (to - from).xy().push(0.0).try_normalize(1e-6).unwrap_or(Vec3::x())
 }

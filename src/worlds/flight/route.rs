@@ -10,7 +10,7 @@ use super::geometry::{Bounds, Vec3};
 pub const CHECKPOINT_RADIUS_M: f64 = 1.2;
 /// A way ends this close to its checkpoint or closer, which is well inside the radius.
 pub const ARRIVAL_RADIUS_M: f64 = CHECKPOINT_RADIUS_M - 0.1;
-/// Makes a drone that has come to a waypoint prefer the next one.
+/// Each turn adds this length, so that a drone that has come to a waypoint prefers the next one.
 const TURN_COST_M: f64 = 0.02;
 
 /// The rest of the way, and the first point to fly to.
@@ -23,7 +23,7 @@ pub struct Way {
 /// The length of the way to one checkpoint from each waypoint.
 pub struct Field {
     arrivals: Vec<(usize, Way)>,
-    /// Worked out only once the checkpoint is out of sight.
+    /// The lengths are worked out only once the checkpoint is out of sight.
     lengths_m: OnceLock<Vec<f64>>,
 }
 
@@ -44,8 +44,8 @@ impl Field {
             search.targets.push(way);
             search.spread(cell, search.targets.len() - 1, None);
         }
-        while let Some((length_m, waypoint, target, is_shortcut)) = search.queue.pop() {
-            let point = space.waypoints[waypoint];
+        while let Some(Reverse(Queued { length_bits, waypoint, target, is_shortcut })) = search.queue.pop() {
+            let (length_m, point) = (f64::from_bits(length_bits), space.waypoints[waypoint]);
             if search.lengths_m[waypoint].is_finite() {
                 continue;
             }
@@ -62,7 +62,7 @@ impl Field {
         search.lengths_m
     }
 
-    /// `None` if there is no safe way from there.
+    /// The shortest way from a point to the checkpoint, or `None` if there is no safe one.
     pub fn way(&self, space: &FreeSpace, from: Vec3) -> Option<Way> {
         if let Some(cell) = space.cells.holding(from) {
             return self.way_from_inside(space, from, cell);
@@ -76,7 +76,8 @@ impl Field {
         space.entrances(from).into_iter().filter_map(through).min_by(|a, b| a.length_m.total_cmp(&b.length_m))
     }
 
-    /// The best over all waypoints in sight. So flying towards `via` always shortens the way, and Rules cannot dither.
+    /// Takes the best of all waypoints in sight. So flying towards `via` always shortens the way, and Rules cannot
+    /// dither.
     fn way_from_inside(&self, space: &FreeSpace, from: Vec3, cell: usize) -> Option<Way> {
         let onward = |way: Way| Way { length_m: way.length_m + (way.via - from).norm(), via: way.via };
         let by_length = |a: &Way, b: &Way| a.length_m.total_cmp(&b.length_m);
@@ -90,7 +91,7 @@ impl Field {
         let arrival_here = self.arrivals.iter().filter(|arrival| arrival.0 == cell).map(|&(_, way)| onward(way));
         let in_cell = space.waypoints_by_cell[cell].iter().map(|&index| waypoint(index)).chain(arrival_here);
         let certain = in_cell.min_by(by_length).filter(|way| way.length_m.is_finite())?;
-        // A little wider than the test below, which it spares most waypoints.
+        // This cheap test passes a little more than the exact one below, and rules out most waypoints.
         let promising = (0..lengths_m.len()).filter(|&index| {
             let spare_m = certain.length_m - lengths_m[index] + 1e-6;
             (space.waypoints[index] - from).norm_squared() < spare_m * spare_m.abs()
@@ -112,32 +113,24 @@ struct Search<'a> {
     /// Points whose way is settled.
     targets: Vec<Way>,
     lengths_m: Vec<f64>,
-    /// By cell: its waypoints, less most of those that are settled.
+    /// Each cell's waypoints. Those that are settled are removed when the cell is next visited.
     unsettled: Vec<Vec<usize>>,
+    /// For each waypoint, the shortest queued way that is known to be clear.
     sure_m: Vec<f64>,
+    /// For each waypoint, the shortest queued way whose line of sight is still to be checked.
     hoped_m: Vec<f64>,
-    queue: Queue,
+    queue: BinaryHeap<Reverse<Queued>>,
 }
 
-/// Length, waypoint, target, and whether sight is still to be checked: the least first, packed to compare as one number.
-#[derive(Default)]
-struct Queue(BinaryHeap<Reverse<u128>>);
-
-impl Queue {
-    fn push(&mut self, length_m: f64, waypoint: usize, target: usize, is_shortcut: bool) {
-        let rest = (waypoint as u64) << 32 | (target as u64) << 1 | u64::from(is_shortcut);
-        self.0.push(Reverse(u128::from(length_m.to_bits()) << 64 | u128::from(rest)));
-    }
-
-    fn pop(&mut self) -> Option<(f64, usize, usize, bool)> {
-        let Reverse(key) = self.0.pop()?;
-        Some((
-            f64::from_bits((key >> 64) as u64),
-            (key >> 32) as u32 as usize,
-            (key as u32 >> 1) as usize,
-            key & 1 == 1,
-        ))
-    }
+/// A way to a waypoint that the search has yet to look at. The shortest is taken first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Queued {
+    /// The bits of the length in metres, which sort as the lengths do because none is negative.
+    length_bits: u64,
+    waypoint: usize,
+    target: usize,
+    /// Whether the line of sight to the target is still to be checked.
+    is_shortcut: bool,
 }
 
 impl<'a> Search<'a> {
@@ -158,13 +151,19 @@ impl<'a> Search<'a> {
             let sure_m = length_m(target);
             if sure_m < self.sure_m[waypoint] {
                 self.sure_m[waypoint] = sure_m;
-                self.queue.push(sure_m, waypoint, target, false);
+                self.queue.push(Reverse(Queued {
+                    length_bits: sure_m.to_bits(),
+                    waypoint,
+                    target,
+                    is_shortcut: false,
+                }));
             }
             if let Some((beyond, hoped_m)) = beyond.map(|beyond| (beyond, length_m(beyond)))
                 && hoped_m < self.sure_m[waypoint].min(self.hoped_m[waypoint])
             {
                 self.hoped_m[waypoint] = hoped_m;
-                self.queue.push(hoped_m, waypoint, beyond, true);
+                let length_bits = hoped_m.to_bits();
+                self.queue.push(Reverse(Queued { length_bits, waypoint, target: beyond, is_shortcut: true }));
             }
         }
     }

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::course::Plan;
+use super::course::CourseVariant;
 use super::drone::Drone;
 use super::geometry::{Bounds, DRONE_RADIUS_M, Vec3};
-use super::moves::{FlightMove, Outlook};
+use super::moves::{FlightMove, Predictor};
 use crate::sim::{Assist, Candidate, rounded, rounded_point};
 
 const MAX_OBSTACLES: usize = 4;
@@ -40,28 +40,28 @@ pub struct FlightObstacle {
 pub struct FlightOption {
     pub id: FlightMove,
     pub endpoint: [f64; 3],
-    /// The least along the move, up to 3 m; negative in a collision.
+    /// The least clearance along the move, up to 3 m. It is negative in a collision.
     pub clearance_m: f64,
-    /// From its endpoint; 0 if it reaches the checkpoint.
+    /// The length of the way to the checkpoint from where the move ends, or 0 if the move reaches it.
     pub remaining_m: Option<f64>,
     pub safe: bool,
     pub offered: bool,
 }
 
 impl FlightSituation {
-    pub fn observe(plan: &Plan, drone: Drone, checkpoint: usize, assist: Assist) -> Self {
-        let outlook = Outlook::new(plan, drone, checkpoint);
-        let (obstacles, target) = (&plan.space.obstacles, plan.checkpoints[checkpoint]);
-        let moves = outlook.forecasts().into_iter().map(|forecast| FlightOption {
-            id: forecast.kind,
-            endpoint: rounded_point(forecast.sweep.endpoint),
+    pub fn observe(variant: &CourseVariant, drone: Drone, checkpoint: usize, assist: Assist) -> Self {
+        let predictor = Predictor::new(variant, drone, checkpoint);
+        let (obstacles, target) = (&variant.space.obstacles, variant.checkpoints[checkpoint]);
+        let moves = predictor.predictions().into_iter().map(|prediction| FlightOption {
+            id: prediction.kind,
+            endpoint: rounded_point(prediction.sweep.endpoint),
             // Rounding down keeps a graze negative.
-            clearance_m: rounded((forecast.sweep.clearance_m * 100.0 + 1e-3).floor() / 100.0),
-            remaining_m: forecast.remaining_m.map(rounded),
-            safe: forecast.safe,
-            offered: forecast.safe || assist == Assist::Open,
+            clearance_m: rounded((prediction.sweep.clearance_m * 100.0 + 1e-3).floor() / 100.0),
+            remaining_m: prediction.remaining_m.map(rounded),
+            safe: prediction.safe,
+            offered: prediction.safe || assist == Assist::Open,
         });
-        let blocker = first_in_the_way(plan, drone.position, target);
+        let blocker = first_in_the_way(variant, drone.position, target);
         let mut seen = obstacles.boxes.near(drone.position, SIGHT_M);
         let distance_m = |index: &usize| obstacles.boxes.all[*index].distance(drone.position);
         seen.retain(|&index| Some(index) != blocker);
@@ -69,13 +69,14 @@ impl FlightSituation {
         seen.truncate(MAX_OBSTACLES - usize::from(blocker.is_some()));
         seen.extend(blocker);
         seen.sort_by(|a, b| distance_m(a).total_cmp(&distance_m(b)));
-        let describe = |index: usize| FlightObstacle::new(&obstacles.boxes.all[index], drone.position, outlook.forward);
+        let describe =
+            |index: usize| FlightObstacle::new(&obstacles.boxes.all[index], drone.position, predictor.forward);
         Self {
             position: rounded_point(drone.position),
             checkpoint: checkpoint + 1,
-            checkpoints: plan.checkpoints.len(),
+            checkpoints: variant.checkpoints.len(),
             checkpoint_position: rounded_point(target),
-            remaining_m: outlook.way().map(|way| rounded(way.length_m)),
+            remaining_m: predictor.way().map(|way| rounded(way.length_m)),
             blocked: blocker.is_some(),
             obstacles: seen.into_iter().map(describe).collect(),
             moves: moves.collect(),
@@ -108,8 +109,8 @@ impl FlightSituation {
 }
 
 /// The nearest box that the drone's body would touch on the straight line.
-fn first_in_the_way(plan: &Plan, from: Vec3, to: Vec3) -> Option<usize> {
-    let boxes = &plan.space.obstacles.boxes;
+fn first_in_the_way(variant: &CourseVariant, from: Vec3, to: Vec3) -> Option<usize> {
+    let boxes = &variant.space.obstacles.boxes;
     let touches = |bounds: &Bounds| {
         // The distance to a box is convex along a line, so a ternary search finds its least.
         let (mut low, mut high) = (0.0, 1.0);

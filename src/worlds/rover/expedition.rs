@@ -8,7 +8,7 @@ use super::costs::{CELL_M, EXPEDITION_STEPS, FULL_CHARGE, RECHARGE_PER_STEP, sec
 use super::knowledge::{
     Knowledge, RoverAction, RoverPrevious, RoverSample, RoverSampleStatus, RoverTrigger, Sighting, StormSighting,
 };
-use super::options::{Plan, RoverOption};
+use super::options::{ActionPlan, RoverOption};
 use super::settings::RoverSettings;
 use super::site::Site;
 use super::storm::{Leg, Storm, sensor_cells};
@@ -35,7 +35,7 @@ pub struct Rover {
 pub struct Task {
     pub option: RoverOption,
     pub legs: VecDeque<Leg>,
-    /// Of the first leg, or of the work once no leg is left.
+    /// The steps spent on the first leg, or on the work once no leg is left.
     pub steps_done: u32,
     pub work_steps: u32,
 }
@@ -78,7 +78,7 @@ impl Rover {
         rover
     }
 
-    pub(super) fn begin(&mut self, Plan { option, legs, work_steps }: Plan) {
+    pub(super) fn begin(&mut self, ActionPlan { option, legs, work_steps }: ActionPlan) {
         self.known.triggers.clear();
         self.task = Some(Task { option, legs: legs.into(), steps_done: 0, work_steps });
     }

@@ -36,7 +36,7 @@ pub struct Recipe {
     columns: u32,
     rows: u32,
     samples: u32,
-    /// Shares of the cells.
+    /// This and the next are shares of all cells, from 0 to 1.
     rough: f64,
     obstacles: f64,
 }

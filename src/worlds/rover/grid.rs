@@ -14,12 +14,12 @@ pub const MAX_SIDE_CELLS: i16 = 256;
 /// Columns and rows, with cell centres at whole numbers.
 pub type Point = Vector2<f64>;
 
-/// `[column, row]`, from the top left. North is up.
+/// A cell, written as `[column, row]` and counted from the top left. North is up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "[i16; 2]", into = "[i16; 2]")]
 #[schemars(rename = "RoverCell")]
 pub struct Cell {
-    // First, so that cells sort in reading order.
+    // The row comes first, so that cells sort in reading order.
     pub row: i16,
     pub column: i16,
 }
@@ -47,12 +47,12 @@ impl Cell {
         Point::new(self.column.into(), self.row.into())
     }
 
-    /// East, north, west, south.
+    /// The four cells beside it, in the order east, north, west, south.
     pub fn neighbours(self) -> [Self; 4] {
         [(1, 0), (0, -1), (-1, 0), (0, 1)].map(|(east, south)| [self.column + east, self.row + south].into())
     }
 
-    /// For an error in a map file.
+    /// Names the cell's place in a map file, for an error message.
     pub fn in_file(self) -> String {
         place_in_file(self.column, self.row)
     }
@@ -79,7 +79,7 @@ pub enum Compass {
 }
 
 impl Compass {
-    /// None if the two are the same cell.
+    /// The compass point from one cell towards another, or `None` if they are the same cell.
     pub fn towards(from: Cell, to: Cell) -> Option<Self> {
         use Compass::*;
         let offset = to.point() - from.point();
@@ -148,7 +148,7 @@ impl Size {
 pub struct Grid {
     pub size: Size,
     pub base: Cell,
-    /// In reading order.
+    /// The terrain of each cell, in reading order.
     terrain: Vec<Terrain>,
 }
 

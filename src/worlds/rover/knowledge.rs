@@ -17,12 +17,12 @@ pub struct Knowledge {
     pub size: Size,
     pub base: Cell,
     pub now: u32,
-    /// The last waypoint.
+    /// The last cell whose centre the rover reached.
     pub cell: Cell,
     pub point: Point,
     pub charge: u32,
     pub ground: BTreeMap<Cell, Sighting>,
-    /// In order of discovery, since the map's own order would hint at samples not yet found.
+    /// The samples are in order of discovery, since the map's own order would hint at samples not yet found.
     pub samples: Vec<RoverSample>,
     pub storm: Option<StormSighting>,
     /// Why the next decision is due.
@@ -49,9 +49,9 @@ pub struct RoverSample {
     pub status: RoverSampleStatus,
     pub discovered_s: f64,
     pub inspected_s: Option<f64>,
-    /// Null until it is inspected.
+    /// What the sample is made of, or null until it is inspected.
     pub properties: Option<Vec<String>>,
-    /// Null until it is delivered.
+    /// What the sample scored, or null until it is delivered.
     pub points: Option<u32>,
 }
 
@@ -72,7 +72,7 @@ pub enum RoverTrigger {
     NewSample,
     StormDetected,
     StormEnded,
-    /// New instructions, or another brain.
+    /// The instructions or the brain changed.
     NewOrders,
 }
 

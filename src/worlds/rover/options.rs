@@ -19,12 +19,13 @@ use crate::sim::{Assist, rounded};
 
 /// The most that every System One server takes in one Choice.
 pub const MAX_OPTIONS: usize = 26;
-/// Of the samples not yet inspected, and of those that are.
+/// This many of the nearest samples that are not yet inspected are offered, and as many of those that are.
 const NEAREST_SAMPLES: usize = 3;
 const MAX_ID_NAME_BYTES: usize = 16;
-/// What a storm that nobody has sensed can add before the next waypoint.
+/// The most charges that a storm which nobody has sensed can add before the next waypoint.
 const SURPRISE_CHARGES: u32 = ROUGH_STEPS * (STORM_CHARGES_PER_STEP - 1);
-/// More than any route that an expedition has time for, so a detour enters as few storm cells as it can.
+/// A storm cell costs a detour more than any route that an expedition has time for, so a detour enters as few storm
+/// cells as it can.
 const STORM_SURCHARGE: u32 = EXPEDITION_STEPS;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -43,10 +44,10 @@ pub struct RoverOption {
     /// How much of the route would be driven inside the storm, leaving now.
     pub storm_cells: f64,
     pub travel_s: f64,
-    /// At the target.
+    /// The time that the work at the target takes.
     pub work_s: f64,
     pub energy: f64,
-    /// The quickest known way from the target to the base, in calm weather.
+    /// The time that the quickest known way from the target to the base takes, in calm weather.
     pub home_s: f64,
     pub home_energy: f64,
     /// The unknown cells within sensor range of the target.
@@ -78,7 +79,7 @@ impl RoverRisk {
 
 /// An option, with what it takes to carry it out.
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub struct ActionPlan {
     pub option: RoverOption,
     pub legs: Vec<Leg>,
     pub work_steps: u32,
@@ -98,8 +99,8 @@ struct Planner<'a> {
     home_steps: BTreeMap<Cell, u32>,
 }
 
-/// At most `MAX_OPTIONS`. Waiting is always among them, and always on offer.
-pub fn plans(known: &Knowledge, assist: Assist) -> Vec<Plan> {
+/// Gives at most `MAX_OPTIONS` plans. Waiting is always among them, and always on offer.
+pub fn plans(known: &Knowledge, assist: Assist) -> Vec<ActionPlan> {
     let open = known.ground.iter().filter_map(|(&cell, sighting)| Some((cell, sighting.terrain.entry_steps()?)));
     let network = Network::new(open);
     let quickest = network.routes_from(known.cell, |_| 0);
@@ -123,7 +124,7 @@ pub fn plans(known: &Knowledge, assist: Assist) -> Vec<Plan> {
 }
 
 impl Planner<'_> {
-    /// The earlier a goal comes, the surer it is of a place for its detour.
+    /// The goals, with the most important first, because detours are added in this order until the options are full.
     fn goals(&self) -> Vec<Goal> {
         let known = self.known;
         let at = |action, target| Goal { action, target, sample: None };
@@ -139,7 +140,7 @@ impl Planner<'_> {
         goals
     }
 
-    /// Inspected samples have places of their own, so that those left lying never crowd out a new find.
+    /// Inspected samples are counted apart from the others, so that those left lying never crowd out a new find.
     fn sample_goals(&self) -> Vec<Goal> {
         let lying = self.known.samples.iter().enumerate().filter(|(_, s)| s.status == RoverSampleStatus::OnGround);
         let mut lying: Vec<_> = lying.filter_map(|(index, s)| Some((self.quickest.cost(s.cell)?, index, s))).collect();
@@ -191,7 +192,7 @@ impl Planner<'_> {
         }
     }
 
-    fn plan(&self, goal: Goal, routes: &Routes, detour: bool) -> Plan {
+    fn plan(&self, goal: Goal, routes: &Routes, detour: bool) -> ActionPlan {
         let Goal { action, target, sample } = goal;
         let known = self.known;
         let path = routes.path_to(target);
@@ -238,7 +239,7 @@ impl Planner<'_> {
             risk,
             offered: risk.is_none() || self.assist == Assist::Open,
         };
-        Plan { option, legs, work_steps }
+        ActionPlan { option, legs, work_steps }
     }
 
     /// The id and the label. An id holds a sample's name only if that is short and plain, and else its place.

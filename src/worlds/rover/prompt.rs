@@ -37,7 +37,7 @@ pub fn prompt(situation: &RoverSituation, wording: &Wording, instructions: &str)
     Prompt { state, questions: [(ACTION_QUESTION, Question::choice(ask, options))].into() }
 }
 
-/// At most `max_bytes` once written as JSON, and an ellipsis.
+/// Cuts a text to at most `max_bytes` as written in JSON, and marks the cut with an ellipsis.
 fn clipped(text: &str, max_bytes: usize) -> String {
     let mut bytes = 0;
     let is_past_limit = |c: char| {

@@ -25,7 +25,7 @@ impl Network {
         Self(graph)
     }
 
-    /// `surcharge` is added for entering a cell.
+    /// The cheapest routes from `start`, where entering a cell costs its steps plus its `surcharge`.
     pub fn routes_from(&self, start: Cell, surcharge: impl Fn(Cell) -> u32) -> Routes {
         let costs = dijkstra(&self.0, start, None, |(_, to, &steps)| steps + surcharge(to));
         Routes(costs.into_iter().collect())
@@ -49,7 +49,7 @@ impl Routes {
         self.0.iter().map(|(&cell, &cost)| (cell, cost))
     }
 
-    /// From the start to `goal`, both included. Among equal routes it keeps straight on where it can.
+    /// The cells from the start to `goal`, both included. Among equal routes it keeps straight on where it can.
     pub fn path_to(&self, goal: Cell) -> Vec<Cell> {
         let (mut path, mut side) = (vec![goal], None);
         let mut cell = goal;

@@ -5,7 +5,7 @@ use super::knowledge::{RoverAction, RoverSampleStatus};
 use super::options::{RoverOption, RoverRisk};
 use super::situation::RoverSituation;
 
-/// Above this it does not stop to top up.
+/// With more in its battery than this, Rules does not stop to recharge.
 const TOP_UP_UNITS: f64 = 90.0;
 const RESERVE_UNITS: f64 = 10.0;
 /// A storm with no more than this left is waited out.
@@ -15,7 +15,7 @@ pub fn choose(situation: &RoverSituation) -> String {
     goal(situation).and_then(|goal| route(situation, goal)).map_or("wait", |option| &option.id).into()
 }
 
-/// The quickest route to what it wants to do next; none to wait.
+/// The quickest route to what Rules wants to do next, or `None` to wait.
 fn goal(situation: &RoverSituation) -> Option<&RoverOption> {
     use RoverAction::*;
     let direct = |action| situation.options.iter().find(|option| option.action == action && !option.detour);

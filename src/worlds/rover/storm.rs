@@ -3,7 +3,7 @@
 use super::costs::{SENSOR_CELLS, STORM_CHARGES_PER_STEP, STORM_SENSOR_CELLS};
 use super::grid::{Cell, Point};
 
-/// The storm that a map holds in store.
+/// The storm that a map describes, before it is introduced.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StormPlan {
     pub centre: Cell,
@@ -25,7 +25,7 @@ impl StormPlan {
 pub struct Storm {
     pub centre: Cell,
     pub radius_cells: f64,
-    /// The first step without it.
+    /// The first step at which the storm is over.
     pub ends_at: u32,
 }
 

@@ -10,9 +10,9 @@ use super::site::RoverObjective;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum RoverCommand {
-    /// Once in an expedition.
+    /// Starts the map's storm, which can be done once in an expedition.
     IntroduceStorm,
-    /// Only before the start. It lasts across resets.
+    /// Chooses the objective, which can be done only before the start. The choice lasts across resets.
     SetObjective { objective: RoverObjective },
 }
 
@@ -30,7 +30,7 @@ pub struct RoverScenery {
 pub struct RoverLayout {
     pub base: Cell,
     pub ground: RoverGround,
-    /// In order of discovery.
+    /// The samples that the rover has found, in order of discovery.
     pub samples: Vec<RoverSample>,
 }
 
@@ -40,7 +40,7 @@ pub struct RoverFrame {
     pub heading: f64,
     pub time_s: f64,
     pub objective: RoverObjective,
-    /// Out of 100.
+    /// The battery's charge, out of 100.
     pub battery: f64,
     pub energy_used: f64,
     pub distance_m: f64,
@@ -48,7 +48,7 @@ pub struct RoverFrame {
     pub sensor_cells: f64,
     /// When each of the layout's samples was last in range.
     pub samples_seen_s: Vec<f64>,
-    /// Null between actions.
+    /// What the rover is doing, or null between actions.
     pub task: Option<RoverTask>,
     /// Mission control knows that it sent a storm, though not where.
     pub storm_introduced: bool,
@@ -69,9 +69,9 @@ pub struct RoverTask {
 #[derive(Debug, Serialize)]
 pub struct RoverTruth<'a> {
     pub rows: Vec<String>,
-    /// Those still on the ground.
+    /// The samples that are still on the ground.
     pub samples: Vec<TrueSample<'a>>,
-    /// Null unless it is blowing.
+    /// The storm, or null unless it is blowing.
     pub storm: Option<TrueStorm>,
 }
 

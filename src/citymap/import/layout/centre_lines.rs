@@ -10,13 +10,14 @@ use crate::citymap::import::network::{Link, Network};
 use crate::citymap::{LEVEL_M, Path, Pose, Vec2, left_of};
 
 const PROBE_SPACING_M: f64 = 5.0;
-/// Streets that leave one node are given this many metres to part for each metre that they run.
+/// Streets that leave the same node may overlap at first, and must part by this many metres for each metre that they
+/// run.
 const PARTING_RATE: f64 = 0.3;
 const MAX_PUSH_M: f64 = 4.0;
-/// A push fades by this much per metre.
+/// Where a street is moved sideways, the shift shrinks by this much for each metre along it.
 const PUSH_FADE: f64 = 0.07;
 
-/// `None` for a link with no length.
+/// Draws the centre line of each link, or gives `None` for a link with no length.
 pub fn draw(network: &Network, notes: &mut Notes) -> Vec<Option<Path>> {
     let round = |link: &Link| {
         curves::rounded(&link.nodes.iter().map(|node| node.1).collect::<Vec<_>>(), tightest_radius_m(link))
@@ -62,7 +63,7 @@ fn pushes(links: &[Link], lines: &[Option<Path>]) -> Vec<Vec<(f64, f64)>> {
     };
     let mut pushes = vec![Vec::new(); links.len()];
     for &(a, a_m, on_a) in &probes {
-        // The wider street of a pair finds the other.
+        // Each street searches as far as its own width, so the wider of two always finds the other.
         let half_m = links[a].profile.half_width_m();
         for found in tree.locate_within_distance(on_a.position.into(), 4.0 * half_m * half_m + PROBE_SPACING_M.powi(2))
         {

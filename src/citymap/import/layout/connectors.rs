@@ -1,8 +1,7 @@
 //! The path of each movement: one curve where that stays on the mapped roads, and otherwise several that follow them.
 
-use super::Layout;
 use super::curves::{self, DESIGN_RADIUS_M, SWING, WIGGLE};
-use super::movements::Movement;
+use super::shapes::{Layout, Movement};
 use crate::citymap::import::network::Flow;
 use crate::citymap::{MIN_RADIUS_M, Path, Pose, Vec2, turn_angle};
 

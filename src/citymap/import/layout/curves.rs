@@ -33,7 +33,7 @@ impl Pen {
         self
     }
 
-    /// A positive angle turns left.
+    /// Draws an arc, which turns left for a positive angle.
     fn arc(&mut self, angle: f64, radius_m: f64) -> &mut Self {
         let steps = (angle.abs() * radius_m / (0.15 * radius_m).min(2.0)).ceil();
         let (sin, cos) = libm::sincos(angle / steps / 2.0);
@@ -134,7 +134,7 @@ pub fn flat(points: impl IntoIterator<Item = Vec2>) -> Option<Path> {
     Path::new(points.into_iter().map(|point| point.push(0.0)).collect())
 }
 
-/// Points about a metre apart along a line.
+/// Gives points about a metre apart along a line.
 fn by_the_metre(points: &[Vec2]) -> Vec<Vec2> {
     let Some(path) = flat(points.iter().copied()) else { return points.to_vec() };
     path.poses(0.0, path.length_m(), 1.0).map(|pose| pose.position).collect()

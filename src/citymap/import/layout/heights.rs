@@ -22,7 +22,7 @@ struct Ceiling {
 
 type PerPoint<T> = Vec<Vec<T>>;
 
-/// A height for each of `counts[link]` points, which are a metre apart along each link.
+/// Gives each link a height at each of its `counts[link]` points, which are a metre apart.
 pub fn of(network: &Network, counts: &[usize], notes: &mut Notes) -> PerPoint<f64> {
     let wished: PerPoint<f64> = network.links.iter().zip(counts).map(|(link, &count)| wishes(link, count)).collect();
     let pinned = pins(&network.links, counts, notes);

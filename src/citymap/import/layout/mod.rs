@@ -11,82 +11,20 @@ mod heights;
 mod movements;
 mod repairs;
 mod setbacks;
+mod shapes;
 mod sweep;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use movements::Movement;
 use petgraph::unionfind::UnionFind;
 use repairs::Repair;
+pub use shapes::{ConnectorShape, JunctionShape, Layout, Movement, Role};
+use shapes::{LaneShape, MAX_BRANCHES, Street};
 pub use sweep::{Body, Sweep};
 
+use super::Notes;
 use super::network::{BACKWARD, FORWARD, Flow, Network};
-use super::{Element, Notes};
 use crate::citymap::{MIN_LANE_M, Path, Side};
-
-/// In a maze of lanes with no room between junctions, merging stops at this size and streets are dropped instead.
-const MAX_BRANCHES: usize = 22;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// It has lanes of its own.
-    Road,
-    /// It lies inside a junction.
-    Inner,
-    Dropped,
-}
-
-/// The shape of a link.
-pub struct Street {
-    pub role: Role,
-    pub centre: Option<Path>,
-    /// How far short of its first and last node the lanes stop.
-    pub setback_m: [f64; 2],
-    /// How often each setback has been raised.
-    retreats: [u8; 2],
-    /// By direction, from the kerb.
-    lanes: [Vec<LaneShape>; 2],
-    /// Whether `lanes` is out of date.
-    stale: bool,
-}
-
-pub struct LaneShape {
-    pub path: Path,
-    sweep: Sweep,
-}
-
-pub struct ConnectorShape {
-    /// Indexes the junction's movements.
-    pub movement: usize,
-    pub lanes: [usize; 2],
-    pub path: Path,
-    pub sweep: Sweep,
-}
-
-pub struct JunctionShape {
-    pub nodes: Vec<i64>,
-    pub movements: Vec<Movement>,
-    pub connectors: Vec<ConnectorShape>,
-}
-
-pub struct Layout<'a> {
-    pub network: &'a Network,
-    pub side: Side,
-    /// By link.
-    pub streets: Vec<Street>,
-    /// By the number that [`Layout::junction_of`] gives.
-    pub junctions: BTreeMap<usize, JunctionShape>,
-    node_numbers: BTreeMap<i64, usize>,
-    clusters: UnionFind<usize>,
-    /// By junction: the streets at its nodes beyond the two at each that only go on.
-    branches: Vec<usize>,
-    /// Where a dual carriageway is cut off: the half that leaves the map, and the half that comes back.
-    return_flows: BTreeMap<Flow, Flow>,
-    /// Connectors that cannot be built, as a lane in and a lane out.
-    given_up: BTreeSet<[(Flow, usize); 2]>,
-    /// Nodes whose junction must be built again.
-    stale_nodes: BTreeSet<i64>,
-}
 
 impl<'a> Layout<'a> {
     pub fn new(network: &'a Network, side: Side, notes: &mut Notes) -> Self {
@@ -126,64 +64,6 @@ impl<'a> Layout<'a> {
         }
     }
 
-    pub fn junction_of(&self, node: i64) -> usize {
-        self.clusters.find(self.node_numbers[&node])
-    }
-
-    pub fn lanes(&self, flow: Flow) -> &[LaneShape] {
-        &self.streets[flow.link].lanes[flow.direction]
-    }
-
-    pub fn is_road(&self, flow: Flow) -> bool {
-        self.streets[flow.link].role == Role::Road && self.network.lanes(flow) > 0
-    }
-
-    /// The flows away from `node` on links that have not been dropped.
-    pub fn arms(&self, node: i64) -> impl Iterator<Item = Flow> + '_ {
-        self.network.arms[&node].iter().copied().filter(|arm| self.streets[arm.link].role != Role::Dropped)
-    }
-
-    pub fn degree(&self, node: i64) -> usize {
-        self.arms(node).count()
-    }
-
-    /// The roads that lead to these nodes.
-    pub fn entries(&self, nodes: &[i64]) -> Vec<Flow> {
-        nodes.iter().flat_map(|&node| self.arms(node)).map(Flow::reversed).filter(|&flow| self.is_road(flow)).collect()
-    }
-
-    fn ends(&self, link: usize) -> [i64; 2] {
-        [0, 1].map(|end| self.network.links[link].end(end).0)
-    }
-
-    /// The length left for lanes.
-    fn room_m(&self, link: usize) -> f64 {
-        let street = &self.streets[link];
-        street.centre.as_ref().map_or(0.0, Path::length_m) - street.setback_m[0] - street.setback_m[1]
-    }
-
-    fn retire(&mut self, link: usize, role: Role) {
-        let ends = self.ends(link);
-        (self.streets[link].role, self.streets[link].lanes) = (role, Default::default());
-        self.stale_nodes.extend(ends);
-        if role == Role::Inner {
-            let branches = self.branches_if_merged(link);
-            self.clusters.union(self.node_numbers[&ends[0]], self.node_numbers[&ends[1]]);
-            let merged = self.junction_of(ends[0]);
-            self.branches[merged] = branches;
-        }
-    }
-
-    fn branches_if_merged(&self, link: usize) -> usize {
-        let [a, b] = self.ends(link).map(|node| self.junction_of(node));
-        self.branches[a] + if a == b { 0 } else { self.branches[b] }
-    }
-
-    fn drop_street(&mut self, link: usize, reason: &'static str, notes: &mut Notes) {
-        self.retire(link, Role::Dropped);
-        self.network.links[link].steps.iter().for_each(|step| notes.dropped(Element::Way(step.way), reason));
-    }
-
     fn absorb_short_streets(&mut self, notes: &mut Notes) {
         for link in 0..self.streets.len() {
             if self.streets[link].role == Role::Road && self.room_m(link) < MIN_LANE_M + 0.1 {
@@ -192,17 +72,7 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn absorb(&mut self, link: usize, notes: &mut Notes) {
-        if self.ends(link).iter().any(|&node| self.degree(node) == 1) {
-            self.drop_street(link, "dead ends too short for a car", notes);
-        } else if self.branches_if_merged(link) > MAX_BRANCHES {
-            self.drop_street(link, "roads with no room between their junctions", notes);
-        } else {
-            self.retire(link, Role::Inner);
-        }
-    }
-
-    /// Returns, by link, whether its lanes are new.
+    /// Draws the lanes that are out of date, and says for each link whether it did.
     fn build_lanes(&mut self) -> Vec<bool> {
         let mut rebuilt = vec![false; self.streets.len()];
         for (link, rebuilt) in rebuilt.iter_mut().enumerate() {

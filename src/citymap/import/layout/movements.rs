@@ -4,47 +4,15 @@ use std::collections::VecDeque;
 use std::f64::consts::PI;
 use std::ops::Range;
 
-use super::{Layout, Role};
+use super::shapes::{Layout, Movement, REVERSAL, Role};
 use crate::citymap::import::network::{Arrows, Flow};
 use crate::citymap::{Side, Turn, turn_angle};
 
 const STRAIGHT: f64 = 35.0 * PI / 180.0;
 /// A street that keeps its name may bend this much and still go straight on.
 const SAME_STREET: f64 = 55.0 * PI / 180.0;
-const REVERSAL: f64 = 150.0 * PI / 180.0;
-/// Bounds the search inside one junction.
+/// The search for ways through one junction stops after this many walks.
 const MAX_WALKS: usize = 2000;
-
-pub struct Movement {
-    /// The road in, the links inside the junction, and the road out.
-    pub flows: Vec<Flow>,
-    /// Radians; left is positive.
-    pub angle: f64,
-    pub turn: Turn,
-    /// Whether it is the only way on from a road that would otherwise end.
-    pub turns_round: bool,
-    /// Pairs of a lane in and a lane out, each counted from the kerb.
-    pub lanes: Vec<[usize; 2]>,
-}
-
-impl Movement {
-    pub fn entry(&self) -> Flow {
-        self.flows[0]
-    }
-
-    pub fn exit(&self) -> Flow {
-        self.flows[self.flows.len() - 1]
-    }
-
-    pub fn inner(&self) -> &[Flow] {
-        &self.flows[1..self.flows.len() - 1]
-    }
-
-    /// Whether it goes back the way it came.
-    pub fn reverses(&self) -> bool {
-        self.angle.abs() > REVERSAL
-    }
-}
 
 impl Layout<'_> {
     pub(super) fn movements(&self, entries: &[Flow]) -> Vec<Movement> {
@@ -101,7 +69,7 @@ impl Layout<'_> {
         found
     }
 
-    /// From left to right.
+    /// The movements that start from one road, in order from left to right.
     fn movements_from(&self, entry: Flow) -> Vec<Movement> {
         let mut walks = self.walks(entry);
         let on_roundabout = |walk: &[Flow]| walk.iter().any(|&flow| self.network.profile(flow).roundabout);

@@ -14,7 +14,7 @@ use crate::citymap::{CAR_LENGTH_M, MIN_LANE_M, MIN_RADIUS_M, Path, Span};
 /// A stop line moves back this often for a turn that does not fit, and this often for any reason.
 const RETREATS_FOR_TURNS: u8 = 3;
 const MAX_RETREATS: u8 = 8;
-/// Trouble that begins farther than this from a lane's end is not that junction's.
+/// A fault that begins farther than this from a lane's end cannot be mended by the junction there.
 const NEAR_END_M: f64 = 25.0;
 
 #[derive(Clone, Copy, Debug)]
@@ -157,7 +157,7 @@ impl Layout<'_> {
         }
     }
 
-    /// The repairs that part two tracks, the gentlest that will do.
+    /// The smallest repairs that keep the cars on two paths apart.
     fn separate(&self, tracks: [Track; 2], spans: [Span; 2]) -> Vec<Repair> {
         let mut repairs = Vec::new();
         for (own, other) in [(0, 1), (1, 0)] {

@@ -5,7 +5,7 @@ use rstar::AABB;
 use crate::citymap::{CAR_LENGTH_M, CAR_WIDTH_M, LEVEL_M, Path, Pose, Span, Vec2};
 
 const STEP_M: f64 = 1.0;
-/// Bodies whose centres are farther apart than twice this cannot touch.
+/// Two cars cannot touch if their centres are farther apart than twice this.
 const REACH_M: f64 = 3.0;
 /// Samples are first compared in runs of this many.
 const RUN: usize = 5;
@@ -20,7 +20,7 @@ pub struct Body {
 
 impl Body {
     pub const EXACT: Self = Self { half_length_m: CAR_LENGTH_M / 2.0, half_width_m: CAR_WIDTH_M / 2.0 };
-    /// Grown to cover the gap between samples, and a driver who is slightly off the line.
+    /// A car that is enlarged to cover the gap between samples, and a driver who is slightly off the line.
     pub const WITH_MARGIN: Self =
         Self { half_length_m: (CAR_LENGTH_M + STEP_M) / 2.0, half_width_m: CAR_WIDTH_M / 2.0 + 0.2 };
 
@@ -52,12 +52,12 @@ impl Sweep {
         Self { poses, from_m, to_m, bounds }
     }
 
-    /// Of a car that is wholly on the lane.
+    /// The sweep of a car for as long as it is wholly on the lane.
     pub fn on_lane(lane: &Path) -> Self {
         Self::new(OVERHANG_M, lane.length_m() - OVERHANG_M, |along_m| lane.pose_at(along_m))
     }
 
-    /// Of a car that is at least partly on the connector.
+    /// The sweep of a car for as long as any of it is on the connector.
     pub fn on_connector(before: &Path, connector: &Path, after: &Path) -> Self {
         let length_m = connector.length_m();
         Self::new(-OVERHANG_M, length_m + OVERHANG_M, |along_m| match along_m {

@@ -25,7 +25,7 @@ pub fn drop_stubs(links: &mut Vec<Link>, notes: &mut Notes) {
 
 /// A one-way that ends with nothing beyond it, seen from that end.
 struct Tail {
-    /// Inward from the loose end.
+    /// Its flows, in order from the loose end inward.
     flows: Vec<Flow>,
     /// Whether its traffic leaves the map there.
     leaves: bool,

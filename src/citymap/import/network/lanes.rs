@@ -26,7 +26,7 @@ pub struct Arrows {
 /// The lanes that cars may use, by direction.
 pub struct CarLanes {
     pub counts: [usize; 2],
-    /// From the driver's left to right; empty if not tagged.
+    /// The arrows on each lane, from the driver's left to right. A list is empty if they are not tagged.
     pub arrows: [Vec<Arrows>; 2],
 }
 

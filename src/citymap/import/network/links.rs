@@ -3,87 +3,17 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::access::blocks_cars;
-use super::profile::{self, Level, Profile};
-use super::tag_reader::{BACKWARD, FORWARD, TagReader};
-use super::{Flow, arms_of};
+use super::graph::{Flow, Link, Step, arms_of};
+use super::profile;
+use super::tag_reader::TagReader;
+use crate::citymap::Vec2;
 use crate::citymap::import::osm::{MADE_UP_NODES, Way};
 use crate::citymap::import::{Element, Notes, Site};
-use crate::citymap::{RoadClass, Vec2};
 
 /// A shorter stretch takes the lanes, limit and name of the street that it continues.
 const SHORTEST_STRETCH_M: f64 = 35.0;
 /// A service road that joins a street nearer than this to another junction would only clog that junction.
 const SERVICE_CLEARANCE_M: f64 = 28.0;
-
-/// From one node of a link to the next.
-#[derive(Clone, Copy, Debug)]
-pub struct Step {
-    pub way: i64,
-    /// Whether the way's own nodes run in the link's direction.
-    pub with_way: bool,
-    pub level: Level,
-}
-
-#[derive(Clone, Debug)]
-pub struct Link {
-    pub nodes: Vec<(i64, Vec2)>,
-    /// One fewer than there are nodes.
-    pub steps: Vec<Step>,
-    pub profile: Profile,
-    /// The way that the profile comes from.
-    pub way: i64,
-}
-
-impl Link {
-    /// The first node for 0 and the last for 1.
-    pub fn end(&self, end: usize) -> (i64, Vec2) {
-        self.nodes[end * (self.nodes.len() - 1)]
-    }
-
-    /// The distance along the link of each node.
-    pub fn distances_m(&self) -> impl Iterator<Item = f64> + '_ {
-        self.nodes.iter().scan((0.0, self.nodes[0].1), |(total_m, previous), &(_, place)| {
-            *total_m += (place - std::mem::replace(previous, place)).norm();
-            Some(*total_m)
-        })
-    }
-
-    pub fn length_m(&self) -> f64 {
-        self.distances_m().last().unwrap_or(0.0)
-    }
-
-    /// Keeps the part up to the node at `index`, and returns the rest.
-    pub fn split_off(&mut self, index: usize) -> Link {
-        let nodes = self.nodes[index..].to_vec();
-        let mut rest = Link { nodes, steps: self.steps.split_off(index), profile: self.profile.clone(), way: self.way };
-        self.nodes.truncate(index + 1);
-        self.profile.arrows[FORWARD].clear();
-        rest.profile.arrows[BACKWARD].clear();
-        rest
-    }
-
-    fn reverse(&mut self) {
-        self.nodes.reverse();
-        self.steps.reverse();
-        self.steps.iter_mut().for_each(|step| step.with_way ^= true);
-        self.profile.reverse();
-    }
-
-    fn is_service(&self) -> bool {
-        self.profile.class == RoadClass::Service
-    }
-
-    /// Goes on into `next`. The longer of the two gives the profile; the arrows are those nearest each end.
-    fn append(&mut self, mut next: Link) {
-        let arrows = [next.profile.arrows[FORWARD].clone(), self.profile.arrows[BACKWARD].clone()];
-        if next.length_m() > self.length_m() {
-            (self.profile, self.way) = (next.profile, next.way);
-        }
-        self.profile.arrows = arrows;
-        self.nodes.extend(&next.nodes[1..]);
-        self.steps.append(&mut next.steps);
-    }
-}
 
 /// Every way that cars may use, in pieces that end wherever another one touches them.
 pub fn cut_ways(site: &Site, notes: &mut Notes) -> Vec<Link> {

@@ -2,6 +2,7 @@
 
 mod access;
 mod edges;
+mod graph;
 mod lanes;
 mod links;
 pub mod profile;
@@ -12,8 +13,9 @@ mod tag_reader;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use graph::arms_of;
+pub use graph::{Flow, Link};
 pub use lanes::Arrows;
-pub use links::Link;
 pub use profile::Profile;
 pub use signs::{Sign, Signs, is_signalled_crossing};
 pub use tag_reader::{BACKWARD, FORWARD, TagReader};
@@ -24,23 +26,10 @@ use crate::citymap::Vec2;
 const MAX_LANE_KM: f64 = 3000.0;
 const MAX_LINKS: usize = 30_000;
 const MAX_STREETS_AT_A_NODE: usize = 12;
-/// Streets in a heap cost time by the square. The limit would pave a cell about four deep.
+/// The layout's work grows with the square of the number of streets in one place, so each square cell of the map has a
+/// limit on its lanes. The limit would pave the cell about four deep.
 const CELL_M: f64 = 50.0;
 const MAX_LANE_M_IN_A_CELL: f64 = 3000.0;
-
-/// One direction of a link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Flow {
-    pub link: usize,
-    /// [`FORWARD`] or [`BACKWARD`]. It is also the end of the link that the flow starts from.
-    pub direction: usize,
-}
-
-impl Flow {
-    pub fn reversed(self) -> Self {
-        Self { link: self.link, direction: 1 - self.direction }
-    }
-}
 
 pub struct Network {
     pub links: Vec<Link>,
@@ -49,7 +38,7 @@ pub struct Network {
     pub signs: Signs,
     /// Where a dual carriageway is cut off: the node where traffic would leave, and the node where it comes back.
     pub turning_places: Vec<[i64; 2]>,
-    /// Flows that may not be driven in a row.
+    /// Each ban is a list of flows that may not be driven in a row.
     pub bans: BTreeSet<Vec<Flow>>,
     /// How many relations the bans come from.
     pub restrictions: usize,
@@ -119,14 +108,4 @@ fn check_size(pieces: &[Link]) -> Result<(), ImportError> {
         }
     }
     Ok(())
-}
-
-fn arms_of(links: &[Link]) -> BTreeMap<i64, Vec<Flow>> {
-    let mut arms = BTreeMap::<_, Vec<_>>::new();
-    for (index, link) in links.iter().enumerate() {
-        for direction in [FORWARD, BACKWARD] {
-            arms.entry(link.end(direction).0).or_default().push(Flow { link: index, direction });
-        }
-    }
-    arms
 }

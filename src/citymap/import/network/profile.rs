@@ -21,9 +21,9 @@ pub struct Profile {
     pub circular: bool,
     pub lanes: [usize; 2],
     pub speed_mps: [f64; 2],
-    /// From the driver's left to right; empty if not tagged.
+    /// The arrows on each lane, from the driver's left to right. A list is empty if they are not tagged.
     pub arrows: [Vec<Arrows>; 2],
-    /// Left and right, looking forward.
+    /// What lies along the left and the right edge, looking forward.
     pub sides: [Roadside; 2],
 }
 
@@ -43,7 +43,7 @@ impl Profile {
         (self.lanes[FORWARD] + self.lanes[BACKWARD]) as f64 * self.lane_width_m() / 2.0
     }
 
-    /// Greater for the street that should go first, or stay if only one of two can.
+    /// The street with the greater rank goes first, and is the one kept if only one of two can be.
     pub fn rank(&self) -> (bool, bool, RoadClass, bool) {
         (self.roundabout, self.priority_road, self.class, !self.ramp)
     }

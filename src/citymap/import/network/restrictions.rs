@@ -10,7 +10,7 @@ const MAX_VIA_WAYS: usize = 8;
 /// `no_entry` and `no_exit` may name several ways.
 const MAX_END_WAYS: usize = 8;
 
-/// By relation, the sequences of nodes that a car may not pass in a row.
+/// For each relation, the sequences of nodes that a car may not pass in a row.
 pub type BannedWalks = BTreeMap<i64, Vec<Vec<i64>>>;
 
 /// For each node, the nodes that a car can go to next, each with the way that leads there.
@@ -101,7 +101,7 @@ fn chains(members: &[Element], extract: &Extract) -> Option<Vec<Vec<i64>>> {
     Some(vec![chain.iter().rev().copied().collect(), chain])
 }
 
-/// Every way of leaving the mandatory walks.
+/// An `only_*` restriction bans every way of leaving its walks, and this lists them.
 fn departures(walks: &[Vec<i64>], onward: &Onward) -> Vec<Vec<i64>> {
     let mut banned = Vec::new();
     for walk in walks {
@@ -122,7 +122,7 @@ pub fn banned_turns(banned: &BannedWalks) -> BTreeSet<[i64; 3]> {
     banned.values().flatten().filter_map(|walk| <[i64; 3]>::try_from(&walk[..]).ok()).collect()
 }
 
-/// The bans, and the number of relations that they come from.
+/// Turns banned walks over nodes into banned runs of flows. It also counts the relations that they come from.
 pub fn on_links(banned: &BannedWalks, links: &[Link], notes: &mut Notes) -> (BTreeSet<Vec<Flow>>, usize) {
     let flows: HashMap<[i64; 2], Flow> = moves(links).map(|(flow, nodes, _)| (nodes, flow)).collect();
     let run = |walk: &Vec<i64>| {

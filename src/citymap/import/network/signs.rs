@@ -28,7 +28,7 @@ pub struct Signs {
     pub mini_roundabouts: BTreeSet<i64>,
     /// Junction nodes whose sign binds only the lesser roads.
     pub for_minor_roads: BTreeMap<i64, Sign>,
-    /// The sign at the end of a flow.
+    /// The sign at the end of each flow that has one.
     pub approaches: BTreeMap<Flow, Sign>,
 }
 
@@ -82,7 +82,7 @@ struct MarkedNode<'a> {
     index: usize,
     tags: &'a Tags,
     mark: Mark,
-    /// By direction of travel: the flow that enters the next junction, and how far away that is.
+    /// For each direction of travel, the flow that enters the next junction, and how far away that is.
     ahead: [Option<(Flow, f64)>; 2],
 }
 

@@ -27,7 +27,7 @@ pub struct Node {
 }
 
 impl Node {
-    /// Longitude and latitude.
+    /// Its longitude and latitude.
     pub fn degrees(&self) -> [f64; 2] {
         self.units.map(|units| f64::from(units) / UNITS_PER_DEGREE)
     }
@@ -43,7 +43,7 @@ pub struct Way {
 pub struct Relation {
     pub id: i64,
     version: u32,
-    /// Each with its role.
+    /// Each member comes with its role.
     pub members: Vec<(Element, Box<str>)>,
     pub tags: Tags,
 }
@@ -71,7 +71,7 @@ impl Extract {
 /// One version of a node, way or relation, as a file gives it.
 pub struct RawElement {
     pub element: Element,
-    /// 0 if the file does not say.
+    /// The version is 0 if the file does not give one.
     pub version: u32,
     pub deleted: bool,
     pub tags: Tags,
@@ -95,7 +95,7 @@ pub struct WayPoint {
 }
 
 impl WayPoint {
-    /// Either list may be empty.
+    /// Pairs a way's node ids with its coordinates. Either list may be empty.
     pub fn pairs(ids: &[i64], line: &[Option<[f64; 2]>]) -> Vec<Self> {
         let point = |index: usize| Self { id: ids.get(index).copied(), degrees: line.get(index).copied().flatten() };
         (0..ids.len().max(line.len())).map(point).collect()

@@ -27,7 +27,7 @@ impl Extract {
     }
 }
 
-/// Stops one byte past the limit.
+/// Decompresses up to one byte past the limit, which is enough to tell that a file is too large.
 fn expand(decoder: impl Read) -> Result<Vec<u8>, ImportError> {
     let mut plain = Vec::new();
     decoder.take(MAX_EXPANDED_BYTES as u64 + 1).read_to_end(&mut plain).map_err(ImportError::damaged)?;

@@ -10,7 +10,7 @@ use super::extract::{Extract, ExtractBuilder, Member, RawElement, WayPoint};
 use crate::citymap::import::error::ImportError;
 use crate::citymap::import::report::Element;
 
-/// Real files nest four deep.
+/// Real files nest four deep, so anything much deeper is not OpenStreetMap data.
 const MAX_DEPTH: usize = 16;
 /// OpenStreetMap allows 2,000 nodes in a way and 32,000 members in a relation, whose geometry may come with them.
 const MAX_CHILDREN: usize = 2_000_000;

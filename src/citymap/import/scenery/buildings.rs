@@ -13,7 +13,7 @@ use crate::citymap::{Building, LEVEL_M, MapData, Path};
 
 const STOREY_M: f64 = 3.0;
 const TALLEST_M: f64 = 900.0;
-/// Kept free on each side of a lane's or connector's centre line.
+/// Buildings are cut back this far from the centre line of every lane and connector.
 const CLEARANCE_M: f64 = 1.9;
 /// Outlines are stored as they are, so one that runs this far out cannot be a building.
 const WIDEST_M: f64 = 3000.0;
@@ -73,7 +73,7 @@ fn strip(path: &Path, first: usize, last: usize) -> Polygon {
     ribbon(&line, CLEARANCE_M)
 }
 
-/// The underside and the roof.
+/// The heights of a building's underside and of its roof.
 fn heights_m(outline: &Outline, notes: &mut Notes) -> (f64, f64) {
     let mut reader = TagReader { tags: outline.tags, element: outline.element, notes };
     let mut read = |length_key: &str, storeys_key: &str| {

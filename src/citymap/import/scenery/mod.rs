@@ -7,11 +7,12 @@ mod surfaces;
 
 pub use crossings::crossings;
 use geo::BooleanOps;
+use outlines::coord;
 pub use surfaces::junction_surfaces;
 
 use super::osm::Tags;
 use super::{Notes, Site};
-use crate::citymap::{Area, AreaKind, MapData, Vec2, bounds_of};
+use crate::citymap::{Area, AreaKind, MapData, bounds_of};
 
 /// Scenery reaches this far beyond the outermost lanes.
 const MARGIN_M: f64 = 150.0;
@@ -37,8 +38,4 @@ fn area_kind(tags: &Tags) -> Option<AreaKind> {
         | "village_green" | "recreation_ground" | "cemetery" => Some(AreaKind::Park),
         _ => None,
     })
-}
-
-fn coord(point: Vec2) -> geo::Coord {
-    geo::Coord { x: point.x, y: point.y }
 }

@@ -7,14 +7,13 @@ use geo::{
     Area, BoundingRect, Contains, InteriorPoint, Intersects, LineString, MultiPolygon, Orient, Polygon, Rect, Simplify,
 };
 
-use super::coord;
 use crate::citymap::import::osm::{Relation, Tags, Way, stitch};
 use crate::citymap::import::{Element, Notes, Site};
 use crate::citymap::{Footprint, Ring, Vec2};
 
 const SMALLEST_M2: f64 = 3.0;
 const TOLERANCE_M: f64 = 0.15;
-/// Bounds the work of matching holes to outlines.
+/// Only this many of a relation's largest rings are used, which bounds the work of matching holes to outlines.
 const MAX_RINGS: usize = 2000;
 /// How many of a ring's corners are tested to tell whether it lies within another.
 const SAMPLED_CORNERS: usize = 16;
@@ -155,7 +154,7 @@ fn multipolygon(site: &Site, relation: &Relation, members: &[(&Way, bool)]) -> O
     (!polygons.is_empty()).then_some(MultiPolygon(polygons))
 }
 
-/// `None` for a sliver.
+/// Simplifies a polygon for storage, or gives `None` for a sliver.
 pub fn footprint(polygon: &Polygon) -> Option<Footprint> {
     let polygon = polygon.simplify(TOLERANCE_M).orient(Direction::Default);
     let ring = |line: &LineString| {
@@ -164,4 +163,8 @@ pub fn footprint(polygon: &Polygon) -> Option<Footprint> {
     };
     let holes = polygon.interiors().iter().filter_map(ring).collect();
     Some(Footprint { outline: ring(polygon.exterior()).filter(|_| polygon.unsigned_area() >= SMALLEST_M2)?, holes })
+}
+
+pub fn coord(point: Vec2) -> geo::Coord {
+    geo::Coord { x: point.x, y: point.y }
 }

@@ -2,7 +2,7 @@
 
 use geo::{Area, LineString, Polygon, Simplify};
 
-use super::coord;
+use super::outlines::coord;
 use crate::citymap::import::layout::{JunctionShape, Layout, Role};
 use crate::citymap::{Path, Pose, Surface, Vec2, left_of};
 
