@@ -41,7 +41,7 @@ enum LaneUse {
 /// The lanes of one direction that are reserved by count or by side.
 #[derive(Clone, Copy, Default)]
 struct Reserved {
-    /// From `lanes:bus` and the like. These are surely among `lanes`, so they can close a direction to cars.
+    /// From `lanes:bus` and the like. These can close one direction of a two-way street to cars.
     counted: usize,
     /// From `busway`, at the driver's left and right. Mappers do not always count these in `lanes`.
     at_edge: [bool; 2],
@@ -73,9 +73,17 @@ pub fn read(reader: &mut TagReader, directions: &Directions, default: usize, sid
     let has_contraflow = ["oneway:bus", "oneway:psv"].iter().any(|key| tags.is(key, "no"));
     let street = Street { tags, side, one_way, has_contraflow };
     let (reserved, unplaced) = street.reserved(reader);
-    let painted = street.painted_lanes(reader, reserved, unplaced);
+    let mut painted = street.painted_lanes(reader, reserved, unplaced);
+    // A road for buses alone has an access tag. Where counts alone leave cars no lane, `lanes` has left the bus lanes out.
+    let is_all_reserved =
+        |direction: usize| painted[direction].is_some_and(|lanes| lanes <= reserved[direction].counted);
+    let open = || [FORWARD, BACKWARD].into_iter().filter(|&direction| directions.for_cars[direction]);
+    if open().all(|direction| reserved[direction].counted > 0 && is_all_reserved(direction)) {
+        reader.guessed("lane counts, taken not to include the bus lanes");
+        open().for_each(|direction| painted[direction] = painted[direction].map(|n| n + reserved[direction].counted));
+    }
     let mut lanes = CarLanes { counts: [0; 2], arrows: Default::default() };
-    for direction in [FORWARD, BACKWARD].into_iter().filter(|&direction| directions.for_cars[direction]) {
+    for direction in open() {
         let listed = street.listed_uses(direction, painted);
         let uses = listed.or_else(|| Some(street.uses_by_count(painted[direction]?, reserved[direction])));
         let uses = uses.unwrap_or_else(|| {
