@@ -11,7 +11,7 @@ use super::{Context, Failed};
 use crate::brain::{Brains, Spending};
 use crate::config::Settings;
 use crate::eval::report::words;
-use crate::eval::{Checked, Snapshot, Verdict};
+use crate::eval::{CheckResult, Checked, Snapshot};
 use crate::input::one_line;
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         let spending = Spending::new(vec![budget.clone()], settings.world(snapshot.world).request_cap);
         rows.push(snapshot.check(&brain, &brains, &spending).await);
     }
-    let verdicts = [Verdict::Pass, Verdict::Fail, Verdict::Skipped, Verdict::Error];
+    let verdicts = [CheckResult::Pass, CheckResult::Fail, CheckResult::Skipped, CheckResult::Error];
     let [passed, failed, skipped, errors] = verdicts.map(|v| rows.iter().filter(|row| row.verdict == v).count());
     let model = rows.iter().find_map(|row| row.model.as_ref());
     let document = json!({
@@ -56,7 +56,7 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
             words::usd(Some(budget.spent_usd())),
         )
     });
-    match rows.iter().find(|row| row.verdict == Verdict::Error) {
+    match rows.iter().find(|row| row.verdict == CheckResult::Error) {
         Some(unanswered) => Err(Failed::after_report(&unanswered.found)),
         None if failed > 0 => Err(Failed::after_report(format!("{failed} of {} snapshots failed", rows.len()))),
         None => Ok(()),
@@ -65,10 +65,10 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
 
 fn cells(row: &Checked) -> [String; 4] {
     let result = match row.verdict {
-        Verdict::Pass => "pass",
-        Verdict::Fail => "FAIL",
-        Verdict::Skipped => "skip",
-        Verdict::Error => "ERROR",
+        CheckResult::Pass => "pass",
+        CheckResult::Fail => "FAIL",
+        CheckResult::Skipped => "skip",
+        CheckResult::Error => "ERROR",
     };
     [result, &row.snapshot, &row.expect, &row.found].map(String::from)
 }

@@ -3,6 +3,7 @@
 mod backup;
 mod bench;
 mod check;
+mod compare;
 mod eval;
 mod init;
 mod log_queue;
@@ -18,8 +19,10 @@ mod run;
 mod serve;
 mod sessions;
 mod show_config;
+mod signals;
 mod snapshot;
 mod store;
+mod summary_text;
 mod user;
 
 use std::io::{IsTerminal, Write};
@@ -63,10 +66,12 @@ enum Command {
     Serve,
     /// Run one episode with no page, as fast as the CPU goes
     Run(run::Args),
-    /// Run a record again with no model, and verify it
+    /// Run a record or a whole evaluation again with no model, and verify it
     Replay(replay::Args),
     /// Run a suite, and say which brain is better, how surely, and at what cost
     Eval(eval::Args),
+    /// Rank the brains of finished evaluations, and list the scenarios that changed
+    Compare(compare::Args),
     /// Ask saved decisions again with today's wording, and test their expectations
     Check(check::Args),
     /// Save one of a record's decisions, with an expectation, for `check`
@@ -152,6 +157,7 @@ fn run(cli: Cli, printer: Printer) -> Result<()> {
             }
             Command::Run(args) => run::run(args, &context).await,
             Command::Eval(args) => eval::run(args, &context).await,
+            Command::Compare(args) => compare::run(&args, &context),
             Command::Check(args) => check::run(args, &context).await,
             Command::Snapshot(args) => snapshot::run(args, &context),
             Command::Replay(args) => replay::run(&args, &context),

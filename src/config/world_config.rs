@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::citymap::PACK_EXTENSION;
 use crate::citymap::import::Neighbourhood;
 use crate::input::{Problem, read_limited, typed, word};
-use crate::sim::{Assist, Brain, RequestCap, Setup, Wording, WorldKind, check_instructions};
+use crate::sim::{Assist, Latency, Map, RequestCap, Scenario, Wording, WorldKind, check_instructions};
 
 const SHARED_KEYS: [&str; 4] = ["map", "assist", "instructions", "wording"];
 const MAX_WORDING_BYTES: u64 = 256 << 10;
@@ -18,7 +18,7 @@ const MAX_WORDING_BYTES: u64 = 256 << 10;
 pub struct WorldConfig {
     /// A name from the catalogue, or a file.
     pub map: String,
-    /// From `bbox`: the place to download. `map` is then its name.
+    /// The area to download, for any world whose maps are cities and whose table has a `bbox`. `map` is then its name.
     pub area: Option<Neighbourhood>,
     /// Why `map` is not the one that the settings asked for.
     pub map_notice: Option<String>,
@@ -76,16 +76,20 @@ impl WorldConfig {
         })
     }
 
-    pub fn setup(&self, brain: Brain, seed: u64) -> Setup {
-        Setup {
-            seed,
+    /// The scenario that these settings make of a map: seed 0, with no latency, events or bounds.
+    pub fn scenario(&self, map: Arc<dyn Map>) -> Scenario {
+        Scenario {
+            map,
+            seed: 0,
             assist: self.assist,
-            brain,
             instructions: self.instructions.clone(),
             settings: self.settings.clone(),
             wording: self.wording.clone(),
-            epoch: 0,
             shuffle_seed: None,
+            latency: Latency::NONE,
+            events: Vec::new(),
+            expect: Vec::new(),
+            must_succeed: true,
         }
     }
 }

@@ -1,28 +1,17 @@
-//! Running worlds with no page and no clock: single runs, suites with their statistics and reports, and snapshots.
+//! Running worlds with no page and no clock. Each folder uses only those that come before it in this order:
+//! `scenario` (one run), `suite` (which runs), `journal` (the runs on disk), `stats`, `report`, and `run` (the `Job`).
 
-mod bound;
-mod estimate;
-mod evidence;
-mod expectation;
-mod headless;
 mod journal;
-mod plan;
 pub mod report;
-mod require;
-mod runner;
+mod run;
+mod scenario;
 mod snapshot;
 mod stats;
 mod suite;
-mod summary;
-#[cfg(test)]
-mod tests;
-mod trial;
 
-pub use estimate::Estimate;
-pub use headless::{Headless, Latency};
-pub use journal::Journal;
-pub use plan::{Plan, Shard};
-pub use runner::Runner;
-pub use snapshot::{Checked, Draft, MAX_SNAPSHOT_BYTES, SaveError, Snapshot, Verdict};
-pub use suite::{Seeds, Suite};
-pub use summary::{Comparison, Figures, Summary};
+pub use journal::Folder;
+pub use run::{Estimate, Job, Progress, verify};
+pub use scenario::{Player, ScenarioFile, failure_of, run, run_offline};
+pub use snapshot::{CheckResult, Checked, Draft, MAX_SNAPSHOT_BYTES, SaveError, Snapshot};
+pub use stats::{Comparison, Figures, Gate, Leaderboard, Rank, Summary};
+pub use suite::{Seeds, Shard, Suite};

@@ -100,6 +100,15 @@ pub fn plain_name(key: &str, name: &str) -> Result<(), Problem> {
     Err(Problem::at(key, format!("\"{}\" is not a plain name; {fix}", one_line(name, 80))))
 }
 
+/// Refuses a name that is none of `known`, and points to the nearest.
+pub fn unknown_name(what: &str, name: &str, known: &[&str]) -> Problem {
+    let (name, all) = (one_line(name, MAX_NAME_CHARS), one_line(&known.join(", "), 1000));
+    let likeness = |known: &str| strsim::normalized_damerau_levenshtein(&name, known);
+    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let hint = nearest.map_or(String::new(), |nearest| format!(" (the nearest is \"{nearest}\")"));
+    Problem::new(format!("there is no {what} \"{name}\"{hint}; use one of {all}"))
+}
+
 /// Someone's text, cut short and with control characters escaped, so that it cannot forge a line or steer a terminal.
 pub fn one_line(text: &str, max_chars: usize) -> String {
     let mut line = String::with_capacity(text.len().min(max_chars));

@@ -16,8 +16,6 @@ use crate::input::{Problem, one_line, read_limited, toml_table};
 use crate::sim::{Map, MapSource, WorldInfo, WorldKind};
 use crate::worlds::{WORLDS, world_named};
 
-const MAX_MAP_BYTES: u64 = 24 << 20;
-
 #[derive(Embed)]
 #[folder = "maps"]
 struct Bundled;
@@ -169,7 +167,7 @@ impl Catalogue {
             "bundled" => {
                 Ok(Bundled::get(&file.path.to_string_lossy()).map(|file| file.data.into()).unwrap_or_default())
             }
-            _ => read_limited(&file.path, MAX_MAP_BYTES).map_err(Problem::new),
+            _ => read_limited(&file.path, MapSource::MAX_BYTES).map_err(Problem::new),
         };
         let source = bytes.map(|bytes| MapSource::new(file.name(), bytes));
         let kind = source.as_ref().map_err(Problem::clone).and_then(|source| world_of(&file.path, &source.bytes));

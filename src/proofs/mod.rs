@@ -36,7 +36,8 @@ static STAGES: LazyLock<Vec<(Arc<dyn Map>, Setup)>> = LazyLock::new(|| {
     let settings = settings(&[]);
     let stage = |world| {
         let config = settings.world(world);
-        (Catalogue::new(&settings).find(Some(world), &config.map).unwrap(), config.setup(model(), 0))
+        let map = Catalogue::new(&settings).find(Some(world), &config.map).unwrap();
+        (map.clone(), config.scenario(map).setup(model()))
     };
     WORLDS.iter().map(|kind| stage(kind.info())).collect()
 });

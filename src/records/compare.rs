@@ -80,16 +80,19 @@ fn text(value: &Value) -> String {
     }
 }
 
+/// The items on one line, or "none".
 fn listed(items: impl IntoIterator<Item = String>) -> String {
     let items: Vec<String> = items.into_iter().collect();
     if items.is_empty() { "none".into() } else { items.join("; ") }
 }
 
+/// The inputs that `pick` takes, each with its time.
 fn timeline(record: &Record, pick: impl Fn(&Input) -> Option<&str>) -> String {
     let picked = record.inputs.iter().filter_map(|timed| Some((timed.tick, pick(&timed.input)?)));
     listed(picked.map(|(tick, what)| format!("{:.1} s: {what}", record.header.seconds(tick))))
 }
 
+/// A row for each key that either table has.
 fn key_rows(tables: [&Value; 2]) -> Vec<Row> {
     let keys: BTreeSet<&String> = tables.iter().filter_map(|table| table.as_object()).flat_map(|t| t.keys()).collect();
     keys.into_iter().map(|key| Row::new(key, tables.map(|table| text(&table[key])))).collect()

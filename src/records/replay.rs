@@ -107,6 +107,7 @@ impl<'a> Replay<'a> {
         same.then_some(()).ok_or(part)
     }
 
+    /// The first part of the record that the run has not yet put out in full.
     fn left_over(&self) -> Option<&'static str> {
         let counts = [
             (self.inputs.len(), "an input"),

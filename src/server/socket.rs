@@ -11,7 +11,7 @@ use super::heavy::Heavy;
 use super::records::{REPLAY_LIMIT, map_of, unusable_record};
 use crate::actors::{Connection, Opening, Services, Session, Sharable, Visitor, check_handshake, upgrade};
 use crate::records::{Parent, Record, run_until};
-use crate::sim::{Brain, Input, MAX_SEED, WorldInfo};
+use crate::sim::{Brain, Input, MAX_SEED, Scenario, WorldInfo};
 use crate::worlds::world_named;
 
 /// A blank value counts as none.
@@ -108,10 +108,8 @@ fn begin(
     let seed = given(&wanted.seed).map_or(Some(0), |text| text.parse().ok().filter(|&seed| seed <= MAX_SEED));
     let seed =
         seed.ok_or_else(|| ApiError::bad_query(format!("`seed` must be a whole number from 0 to {MAX_SEED}.")))?;
-    let mut setup = config.setup(brain, seed);
-    if let Some(assist) = given(&wanted.assist) {
-        setup.assist = assist.parse().map_err(|_| ApiError::bad_query("`assist` must be guarded or open."))?;
-    }
+    let assist = given(&wanted.assist).map_or(Ok(config.assist), str::parse);
+    let assist = assist.map_err(|_| ApiError::bad_query("`assist` must be guarded or open."))?;
     // Only the operator's own settings may name a file.
     let default_stem = std::path::Path::new(&config.map).file_stem().unwrap_or_default();
     let map = match given(&wanted.map).filter(|&name| name != default_stem) {
@@ -120,7 +118,8 @@ fn begin(
     };
     let bad_map = |problem| ApiError::bad_request("bad_map", format!("Cannot begin: {problem}."));
     let map = map.map_err(bad_map)?;
-    let run = map.episode(setup.clone(), true).map_err(bad_map)?;
+    let scenario = Scenario { seed, assist, ..config.scenario(map.clone()) };
+    let (setup, run) = (scenario.setup(brain.clone()), scenario.episode(brain, true).map_err(bad_map)?);
     let notices = config.map_notice.iter().filter(|_| map.source().name == config.map).cloned().collect();
     Ok(Opening { map, setup, run, history: Vec::new(), parent: None, visitor, notices })
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FailureKind, Json, Readings};
+use super::{FailureKind, Json, Readings, WorldInfo};
 
-/// Who is asked.
+/// Whoever answers a run's questions: a model, or one of the controls.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Brain {
@@ -96,7 +96,7 @@ pub struct Decision {
     /// Counts from 1 in each run.
     pub seq: u32,
     pub asked_tick: u32,
-    /// When it was settled.
+    /// The tick at which it was applied, held or given up.
     pub tick: u32,
     pub brain: String,
     pub source: Source,
@@ -154,6 +154,21 @@ pub struct Decision {
 }
 
 impl Decision {
+    pub fn offered(&self) -> impl Iterator<Item = &Candidate> {
+        self.candidates.iter().filter(|candidate| candidate.offered)
+    }
+
+    /// The harm that code predicted of the move that was picked.
+    pub fn risk(&self) -> Option<&str> {
+        self.offered().find(|candidate| Some(&candidate.id) == self.choice.as_ref())?.risk.as_deref()
+    }
+
+    /// The probability that a model gave its pick. There is none if its answer to another question overruled it.
+    pub fn probability(&self, world: &WorldInfo) -> Option<f64> {
+        let pick = self.answers.as_ref()?.get(world.choice_question)?.choice()?;
+        self.probabilities.as_ref()?.get(pick).copied().filter(|_| Some(pick) == self.choice.as_deref())
+    }
+
     /// The line for a session's log.
     pub fn summary(&self) -> String {
         let choice = self.choice.as_deref().unwrap_or("none");

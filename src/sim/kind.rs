@@ -23,6 +23,8 @@ pub struct MapSource {
 }
 
 impl MapSource {
+    pub const MAX_BYTES: u64 = 24 << 20;
+
     pub fn new(name: impl Into<String>, bytes: impl Into<Arc<[u8]>>) -> Self {
         let bytes = bytes.into();
         Self { name: name.into(), sha256: hex::encode(Sha256::digest(&bytes)), bytes }
@@ -86,7 +88,7 @@ impl<W: World> WorldKind for Kind<W> {
 
     fn load_map(&self, source: MapSource) -> Result<Arc<dyn Map>, Problem> {
         let map = Arc::new(W::load_map(&source.bytes)?);
-        Ok(Arc::new(Loaded::<W> { map, source, scenery: OnceLock::new() }))
+        Ok(Arc::new(Loaded::<W> { map, source, scenery: OnceLock::new(), default_wording: self.default_wording() }))
     }
 
     fn read_settings(&self, table: &Value) -> Result<(Value, RequestCap), Problem> {
@@ -123,6 +125,7 @@ struct Loaded<W: World> {
     map: Arc<W::Map>,
     source: MapSource,
     scenery: OnceLock<Json>,
+    default_wording: Wording,
 }
 
 impl<W: World> Map for Loaded<W> {
@@ -146,8 +149,12 @@ impl<W: World> Map for Loaded<W> {
         Ok(W::check_map(&self.map, &valid_settings::<W>(settings)?))
     }
 
-    fn episode(&self, setup: Setup, observed: bool) -> Result<Box<dyn Run>, Problem> {
+    fn episode(&self, mut setup: Setup, observed: bool) -> Result<Box<dyn Run>, Problem> {
         setup.validate()?;
+        // The wording of an imported record may lack a text that the world will ask for.
+        if let Some(completed) = setup.wording.completed_from(&self.default_wording) {
+            setup.wording = completed.into();
+        }
         check_instructions(&setup.instructions, W::INFO.max_instruction_chars)?;
         let world = W::new(&self.map, &valid_settings::<W>(&setup.settings)?, setup.seed, setup.assist)?;
         Ok(Box::new(Episode::new(world, self.source.name.clone(), setup, observed)))

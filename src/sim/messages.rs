@@ -23,7 +23,7 @@ pub struct Ticket {
 pub enum Input {
     /// Starts, resumes or retries.
     Start,
-    /// Keeps the outstanding question.
+    /// Pauses, and keeps the outstanding question open.
     Pause,
     /// Pauses and voids the outstanding question, because nobody is watching.
     Disconnect,
@@ -49,6 +49,11 @@ pub enum Input {
         reply: Reply,
     },
     Failure {
+        ticket: Ticket,
+        failure: Failure,
+    },
+    /// A failure after which Rules does not take the decision, whatever the world's policy.
+    GiveUp {
         ticket: Ticket,
         failure: Failure,
     },
@@ -137,8 +142,11 @@ impl Failure {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum FailureKind {
     BadKey,
     NoCredit,
@@ -245,6 +253,7 @@ pub enum PauseReason {
 #[derive(Clone, Debug)]
 pub enum Output {
     Ask(Ask),
+    /// The open question has been voided, so its request can be dropped.
     Cancel,
     Decided(Box<Decision>),
     Event(Event),

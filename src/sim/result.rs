@@ -16,7 +16,7 @@ pub struct Score {
 /// What the brains have done and cost so far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Tally {
-    /// Applied or held.
+    /// Decisions that came to a move, whether it was applied or held.
     pub decisions: u32,
     pub held: u32,
     pub stale: u32,
@@ -61,6 +61,16 @@ pub struct RunResult {
 
 pub(super) fn is_zero(count: &u64) -> bool {
     *count == 0
+}
+
+impl RunResult {
+    /// The numbers that a bound may name. A metric is null while there is nothing to measure.
+    pub fn figures(&self) -> impl Iterator<Item = (&str, Option<f64>)> {
+        let metrics = self.metrics.as_object().into_iter().flatten();
+        let metrics = metrics.filter(|(_, value)| value.is_number() || value.is_null());
+        let shared = [("score", Some(self.score)), ("sim_seconds", Some(self.sim_seconds))];
+        metrics.map(|(name, value)| (name.as_str(), value.as_f64())).chain(shared)
+    }
 }
 
 /// Money is counted in whole nano-dollars, so that sums are exact.

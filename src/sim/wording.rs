@@ -5,7 +5,7 @@ use std::fmt::{Display, Write};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::input::{Problem, known_version, toml_table, typed};
 
@@ -23,6 +23,11 @@ impl Wording {
         let version =
             typed(&table.remove("version").unwrap_or_default()).map_err(|problem| problem.under("version"))?;
         known_version(version, FORMAT_VERSION)?;
+        Self::from_table(table)
+    }
+
+    /// Its keys may be dotted, or nested in tables.
+    pub fn from_table(table: Map<String, Value>) -> Result<Self, Problem> {
         let mut texts = BTreeMap::new();
         let mut pending: Vec<(String, Value)> = table.into_iter().collect();
         while let Some((key, value)) = pending.pop() {
@@ -57,9 +62,21 @@ impl Wording {
         Ok(self)
     }
 
-    /// An imported record may lack a key, so a missing text is empty rather than a panic.
+    /// The texts that differ from those of `default`.
+    pub fn changes_from(&self, default: &Self) -> Map<String, Value> {
+        let changed = self.0.iter().filter(|&(key, text)| default.0.get(key) != Some(text));
+        changed.map(|(key, text)| (key.clone(), text.as_str().into())).collect()
+    }
+
+    /// This wording with the texts that it lacks taken from `default`; none if it lacks nothing.
+    pub(super) fn completed_from(&self, default: &Self) -> Option<Self> {
+        let lacks_some = default.0.keys().any(|key| !self.0.contains_key(key));
+        lacks_some.then(|| Self(default.0.clone().into_iter().chain(self.0.clone()).collect()))
+    }
+
+    /// Panics on a key that the default wording does not have: that is a typing mistake in a world's code.
     pub fn text(&self, key: &str) -> &str {
-        self.0.get(key).map_or("", String::as_str)
+        self.0.get(key).unwrap_or_else(|| panic!("the wording has no text `{key}`"))
     }
 
     /// Fills the slots in one pass, so braces in a value stay text.
@@ -80,4 +97,15 @@ impl Wording {
 
 fn slots(text: &str) -> impl Iterator<Item = &str> {
     text.split('{').skip(1).filter_map(|piece| Some(piece.split_once('}')?.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "no text `moves.hodl`")]
+    fn a_mistyped_key_fails() {
+        Wording::parse(b"moves.hold = 'Hover.'").unwrap().text("moves.hodl");
+    }
 }

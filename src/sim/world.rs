@@ -158,9 +158,9 @@ impl WorldInfo {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RetryOn {
-    /// A rate limit or overload.
+    /// Only a rate limit or an overload is retried.
     Busy,
-    /// Those, a failed connection, a 408 and any 5xx.
+    /// A failed connection, a 408 and any 5xx are retried as well.
     Transient,
 }
 
@@ -182,8 +182,9 @@ pub struct RequestCap {
     pub cleared_by_reset: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Assist {
     /// Unsafe candidates are removed or refused.
     #[default]

@@ -14,8 +14,8 @@ use crate::config::{Overrides, Settings};
 use crate::maps::Catalogue;
 use crate::records::{Header, Record, Tape, new_id, run_until, verify};
 use crate::sim::{
-    Ask, Assist, Brain, Decision, DecisionStatus, Input, Map, ModelReply, Output, QuestionKind, Reading, RefusalCode,
-    Reply, Setup, Status, StopReason, Ticket, WorldKind,
+    Ask, Assist, Brain, Decision, DecisionStatus, Input, Latency, Map, ModelReply, Output, QuestionKind, Reading,
+    RefusalCode, Reply, Setup, Status, Stepper, StopReason, Ticket, Turn, WorldKind, fits,
 };
 
 /// Long enough for several decisions in every world, and short enough for a city.
@@ -43,7 +43,7 @@ fn for_each_world(check: impl Fn(&Subject)) {
         println!("checking {}", kind.info().name);
         let config = settings.world(kind.info());
         let map = catalogue.find(Some(kind.info()), &config.map).unwrap();
-        check(&Subject { kind, map, setup: config.setup(Brain::rules(), 0) });
+        check(&Subject { kind, setup: config.scenario(map.clone()).setup(Brain::rules()), map });
     }
 }
 
@@ -147,6 +147,27 @@ fn a_record_replays_and_a_fork_that_chooses_alike_ends_alike() {
 }
 
 #[test]
+fn a_stepper_and_its_clone_go_their_own_ways() {
+    for_each_world(|world| {
+        let plain = defaults().world(world.kind.info()).scenario(world.map.clone());
+        let scenario = crate::sim::Scenario { latency: Latency::FixedMs(130.0), ..plain };
+        let play = |mut stepper: Stepper, last_tick: u32, pick: &mut dyn FnMut(&Ask) -> String| {
+            while let Some(Turn::Question(ask)) = stepper.advance_until(last_tick, |_| {}) {
+                stepper.answer(&pick(&ask)).unwrap();
+            }
+            stepper
+        };
+        let (fresh, last_tick) = (Stepper::new(&scenario, Brain::rules(), false).unwrap(), world.last_tick());
+        let mut halfway = play(fresh.clone(), last_tick / 2, &mut by_rules);
+        assert_eq!(halfway.answer("no such move").unwrap_err().code, RefusalCode::Refused);
+        let astray = play(fresh.clone(), last_tick, &mut at_random(1)).run().result();
+        play(halfway.clone(), last_tick, &mut at_random(1));
+        let [whole, resumed] = [fresh, halfway].map(|stepper| play(stepper, last_tick, &mut by_rules).run().result());
+        assert!(whole == resumed && whole.digest != astray.digest);
+    });
+}
+
+#[test]
 fn stale_answers_change_nothing() {
     for_each_world(|world| {
         let mut table = world.start(world.with_model());
@@ -204,6 +225,8 @@ fn every_question_is_one_that_any_server_takes_and_its_answers_are_moves() {
             while let Some(ask) = table.next_question().filter(|_| table.run.tick() < world.last_tick()) {
                 let ids: BTreeSet<_> = ask.candidates.iter().map(|candidate| &candidate.id).collect();
                 assert_eq!(ids.len(), ask.candidates.len(), "ids must differ");
+                let is_listed = |id: &&String| world.kind.info().moves.iter().any(|listed| fits(listed, id));
+                assert!(ids.iter().all(is_listed), "`INFO.moves` lacks one of {ids:?}");
                 assert!(ask.candidates.iter().any(|c| c.offered && c.id == ask.rules_choice));
                 assert!(ask.candidates.iter().all(|c| c.offered || c.risk.is_some()), "a rejection needs its reason");
                 if let Some(prompt) = &ask.prompt {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::sim::{
-    Ask, Assist, Brain, BrainKind, Decision, Input, Json, Map, ModelReply, Output, Reading, Refusal, Reply, Run, Setup,
-    Source, Status, WorldKind,
+    Ask, Assist, Brain, BrainKind, Decision, Input, Json, Latency, Map, ModelReply, Output, Reading, Refusal, Reply,
+    Run, Setup, Source, Status, Stepper, Turn, WorldKind,
 };
 
 /// A brain whose questions are put into requests. The test answers them.
@@ -84,12 +84,15 @@ impl Table {
 
     /// Answers every question at once, until `last_tick` or the end.
     pub fn play_until(&mut self, last_tick: u32, mut pick: impl FnMut(&Ask) -> String) {
-        while self.run.tick() < last_tick && matches!(self.run.status(), Status::Running | Status::Deciding) {
-            if let Some(ask) = self.open_question() {
-                self.feed(answer(&ask, &pick(&ask))).unwrap();
-            }
-            self.step();
+        let mut stepper = Stepper::resume(self.run.clone(), self.open_question(), Latency::NONE);
+        let is_under_way = |run: &dyn Run| matches!(run.status(), Status::Running | Status::Deciding);
+        while let Some(Turn::Question(ask)) = stepper.advance_until(last_tick, |output| self.out.push(output.clone()))
+            && stepper.run().tick() < last_tick
+            && is_under_way(stepper.run())
+        {
+            stepper.deliver(vec![answer(&ask, &pick(&ask))]);
         }
+        self.run = stepper.run().cloned();
     }
 
     pub fn play(&mut self, pick: impl FnMut(&Ask) -> String) {

@@ -41,6 +41,7 @@ fn the_toml_examples_load() {
             let table: toml::Table = example.parse().unwrap_or_else(|error| panic!("{path:?}: {error}"));
             let line = match () {
                 _ if table.contains_key("brains") => "eval example.toml --dry-run",
+                _ if table.contains_key("seed") => "run flight --scenario example.toml",
                 _ if table.contains_key("world") => "map check example.toml",
                 _ if table.contains_key("moves") => "config --set flight.wording=example.toml",
                 _ => "config --config example.toml",

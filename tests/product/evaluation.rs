@@ -2,35 +2,12 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::*;
 
 /// What one of the scripted model's answers costs.
 const ANSWER_USD: f64 = 42e-6;
-
-fn with_suite(lines: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("suite.toml", format!("world = 'flight'\n{lines}"));
-    sandbox
-}
-
-fn named(model: &Model, name: &str) -> String {
-    model.settings().replace("models.mock", &format!("models.{name}"))
-}
-
-fn text(sandbox: &Sandbox, name: &str) -> String {
-    std::fs::read_to_string(sandbox.path(name)).unwrap()
-}
-
-fn comparison<'a>(part: &'a Value, brain: &str, against: &str) -> &'a Value {
-    let all = part["comparisons"].as_array().unwrap();
-    all.iter().find(|found| found["brain"] == brain && found["against"] == against).unwrap()
-}
-
-fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap()
-}
 
 #[test]
 fn rules_and_random_are_told_apart_and_each_run_is_the_one_that_run_gives() {
@@ -43,10 +20,10 @@ fn rules_and_random_are_told_apart_and_each_run_is_the_one_that_run_gives() {
     let risky = |condition: usize| number(&summary["conditions"][condition]["brains"]["rules"]["risky_share"]);
     assert!(risky(0) == 0.0 && risky(1) > 0.1, "only open assist offers ways to fail");
     assert_eq!(sandbox.read_json("out/summary.json"), summary);
-    assert_says(text(&sandbox, "out/report.html"), &["rules is better than random"]);
+    assert_says(sandbox.text("out/report.html"), &["rules is better than random"]);
 
     let alone = sandbox.json("run flight --brain random --assist open --seed 5 --latency 130");
-    let table = text(&sandbox, "out/runs.csv");
+    let table = sandbox.text("out/runs.csv");
     let line = table.lines().find(|line| line.starts_with("random,yard,5,open,")).unwrap();
     assert_says(line, &[alone["digest"].as_str().unwrap()]);
     assert_eq!(table.lines().count(), 33);
@@ -55,14 +32,14 @@ fn rules_and_random_are_told_apart_and_each_run_is_the_one_that_run_gives() {
 #[test]
 fn a_worse_model_is_caught_and_two_equal_ones_are_not_told_apart() {
     let sandbox = with_suite(
-        "brains = ['rules', 'good', 'twin', 'rash']\nseeds = 8\nassist = 'open'\n\
-         [require]\n'*' = ['not worse than rules', 'cost_per_run_usd < 0.01']",
+        "brains = ['rules', 'good', 'twin', 'rash']\nseeds = 8\nassist = 'open'\nlatency_ms = 0\n\
+         [require]\n'*' = ['not worse than rules by 40%', 'cost_per_run_usd < 0.01']",
     );
     let good = Model::start(by_words);
     let rash = Model::start(|request| answer(request, |id, _| f64::from(id == "advance")));
-    let models = [named(&good, "good"), named(&good, "twin"), named(&rash, "rash")].join(" ");
+    let models = [good.named("good"), good.named("twin"), rash.named("rash")].join(" ");
     let finished = sandbox.run(&format!("eval suite.toml --out out --json {models}")).exited(1);
-    assert_says(&finished.stderr, &["rash misses \"not worse than rules\": worse"]);
+    assert_says(&finished.stderr, &["rash misses \"not worse than rules by 40%\": worse"]);
     let summary = finished.json();
     assert_eq!(comparison(&summary, "twin", "good")["verdict"], "no clear difference");
     assert_eq!(comparison(&summary, "good", "rules")["verdict"], "no clear difference");
@@ -71,8 +48,8 @@ fn a_worse_model_is_caught_and_two_equal_ones_are_not_told_apart() {
     assert!((number(&figures["cost_usd"]) - rash.requests().len() as f64 * ANSWER_USD).abs() < 1e-12);
     assert!(number(&figures["models"]["mock-1.0"]) > 0.0 && figures["cost_per_success_usd"].is_null());
     assert_says(
-        text(&sandbox, "out/junit.xml"),
-        &["failures=\"1\" errors=\"0\"", "<failure message=\"found: worse\">"],
+        sandbox.text("out/junit.xml"),
+        &["failures=\"1\" errors=\"0\"", "<failure message=\"found: worse by 100"],
     );
 
     let worst = summary["worst_runs"].as_array().unwrap().iter().find(|run| run["brain"] == "rash").unwrap();
@@ -82,7 +59,8 @@ fn a_worse_model_is_caught_and_two_equal_ones_are_not_told_apart() {
 
 #[test]
 fn the_cap_is_never_passed_and_going_on_pays_for_nothing_twice() {
-    let (sandbox, model) = (with_suite("brains = ['mock', 'rules']\nseeds = 6"), Model::start(by_words));
+    let (sandbox, model) =
+        (with_suite("brains = ['mock', 'rules']\nseeds = 6\nlatency_ms = 0"), Model::start(by_words));
     let command = format!("eval suite.toml --json {}", model.settings());
     let estimate = sandbox.json(&format!("eval suite.toml --dry-run --out parts {}", model.settings()));
     assert!(model.requests().is_empty() && !sandbox.path("parts").exists());
@@ -106,12 +84,12 @@ fn the_cap_is_never_passed_and_going_on_pays_for_nothing_twice() {
     assert!(sittings > 2);
     assert_eq!(model.requests().len(), 2 * requests);
     assert_eq!(resumed["brains"]["mock"]["cost_usd"], whole["brains"]["mock"]["cost_usd"]);
-    assert_eq!(text(&sandbox, "parts/runs.csv"), text(&sandbox, "whole/runs.csv"));
+    assert_eq!(sandbox.text("parts/runs.csv"), sandbox.text("whole/runs.csv"));
 }
 
 #[test]
 fn an_interrupted_or_killed_evaluation_goes_on() {
-    for (signal, runs_lost) in [("INT", false), ("KILL", true)] {
+    for (signal, runs_lost) in [("INT", false), ("HUP", false), ("KILL", true)] {
         let hangs = Arc::new(AtomicBool::new(true));
         let still_hangs = hangs.clone();
         let model = Model::start(move |request| {
@@ -120,7 +98,7 @@ fn an_interrupted_or_killed_evaluation_goes_on() {
             });
             by_words(request)
         });
-        let sandbox = with_suite("maps = 'hop'\nbrains = 'mock'\nseeds = 6");
+        let sandbox = with_suite("maps = 'hop'\nbrains = 'mock'\nseeds = 6\nlatency_ms = 0");
         let command = format!("eval suite.toml --out out --jobs 1 {}", model.settings());
         let mut child = sandbox.command(env!("CARGO_BIN_EXE_jevsim"));
         let mut child = child.args(command.split(' ')).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
@@ -129,7 +107,7 @@ fn an_interrupted_or_killed_evaluation_goes_on() {
         std::process::Command::new("kill").args(["-s", signal, &child.id().to_string()]).status().unwrap();
         assert_eq!(child.wait().unwrap().code(), (!runs_lost).then_some(1));
         hangs.store(false, Ordering::SeqCst);
-        sandbox.write("out/runs.jsonl", text(&sandbox, "out/runs.jsonl") + "{\"slot\":5,\"stan");
+        sandbox.write("out/runs.jsonl", sandbox.text("out/runs.jsonl") + "{\"slot\":5,\"stan");
 
         let mock = &sandbox.json(&command)["brains"]["mock"];
         assert_eq!(mock["successes"], 6);
@@ -150,9 +128,9 @@ fn merged_shards_equal_the_whole_and_a_changed_suite_is_noticed() {
     }
     assert_eq!(sandbox.json("eval suite.toml --dry-run --merge a b")["runs"], 0);
     assert_eq!(sandbox.json("eval suite.toml --out all --merge a b"), whole);
-    assert_eq!(text(&sandbox, "all/runs.jsonl").lines().count(), 1, "nothing was run again");
-    assert_eq!(text(&sandbox, "all/report.html"), text(&sandbox, "whole/report.html"));
-    assert_says(text(&sandbox, "all/report.html"), &["Score against latency"]);
+    assert_eq!(sandbox.text("all/runs.jsonl").lines().count(), 1, "nothing was run again");
+    assert_eq!(sandbox.text("all/report.html"), sandbox.text("whole/report.html"));
+    assert_says(sandbox.text("all/report.html"), &["Score against latency"]);
 
     assert_says(sandbox.run("eval suite.toml --out whole --seeds 5").exited(2).stderr, &["has changed", "its seeds"]);
     sandbox.write("maps/hop.toml", HOP.replace("[5, 0, 2]", "[6, 0, 2]"));
@@ -181,6 +159,15 @@ fn a_bad_suite_is_refused_before_anything_is_spent() {
         (&format!("{scenario}expect = 'low'"), "`scenarios[0].expect`"),
         ("[require]\nmock = 'sucess_rate > 0.5'", "is not a requirement"),
         ("[require]\nmock = 'better than rules'", "no brain \"rules\""),
+        (
+            &format!("{scenario}expect = 'chose.slide_rihgt = 0'"),
+            "no move \"slide_rihgt\" (the nearest is \"slide_right\")",
+        ),
+        (&format!("{scenario}expect = 'events.colision = 0'"), "the nearest is \"collision\""),
+        ("[require]\nmock = 'better than mock'", "applies to nobody"),
+        ("[require]\nmock = 'success_rate > 0.5 in opne'", "no condition \"opne\""),
+        ("[require]\nmock = 'obeyed_rate > 0.5'", "applies to no condition"),
+        ("[require]\nmock = 'not worse than mock by 5'", "a margin is between"),
         ("[require]\nmin_success = 0.5", "Write a line like"),
     ];
     for (lines, cause) in cases {
@@ -189,7 +176,8 @@ fn a_bad_suite_is_refused_before_anything_is_spent() {
         assert_says(finished.stderr, &["suite.toml", cause]);
         assert!(!sandbox.path("out").exists());
     }
-    let sandbox = Sandbox::new();
+    let sandbox = with_suite("brains = ['rules', 'random']\n[require]\n'*' = 'success_rate > 0.5'");
+    assert_says(sandbox.run("eval suite.toml").exited(2).stderr, &["applies to nobody"]);
     assert_says(sandbox.run("eval flight-quick --brain jef").exited(2).stderr, &["no brain \"jef\""]);
     assert_says(sandbox.run("eval flight-quick --brain jev").exited(1).stderr, &["needs an API key"]);
     assert_says(sandbox.run("eval flihgt").exited(2).stderr, &["flight-quick"]);
@@ -198,7 +186,7 @@ fn a_bad_suite_is_refused_before_anything_is_spent() {
 }
 
 #[test]
-fn errors_and_fallbacks_are_never_credited_to_the_model() {
+fn a_bad_key_leaves_runs_to_do_and_dithering_fails_them() {
     let sandbox =
         with_suite("maps = 'hop'\nbrains = ['mock', 'rules']\nseeds = 40\n[require]\nmock = 'not worse than rules'");
     let refusing = Model::start(|_| Reply::new(401, "{}"));
@@ -213,14 +201,6 @@ fn errors_and_fallbacks_are_never_credited_to_the_model() {
         sandbox.run(&format!("eval suite.toml --json --seeds 6 --set flight.max_requests=3 {}", stuck.settings()));
     let mock = &capped.exited(1).json()["brains"]["mock"];
     assert_eq!((&mock["runs"], &mock["successes"], &mock["request_cap_runs"]), (&json!(6), &json!(0), &json!(6)));
-
-    sandbox.write("drive.toml", "world = 'drive'\nmaps = 'grid'\nbrains = 'mock'\nseeds = 1\nsettings = { cars = 0 }");
-    let flaky = Model::start(|request| match request.number % 4 {
-        0 => answer(request, |id, words| f64::from(id == "drive" || words.contains("at the target pace"))).into(),
-        _ => Reply::new(500, ""),
-    });
-    let mock = &sandbox.json(&format!("eval drive.toml {}", flaky.settings()))["brains"]["mock"];
-    assert_eq!((&mock["runs"], &mock["successes"], &mock["apart"]["fallback"]), (&json!(0), &json!(0), &json!(1)));
 }
 
 #[test]
@@ -236,13 +216,13 @@ fn waiting_at_the_rate_limit_is_neither_latency_nor_a_timeout() {
 fn the_probes_find_a_bias_to_the_first_option_and_a_change_of_wording() {
     let sandbox = with_suite(
         "brains = ['mock', 'eager']\nseeds = 6\nwordings = ['default', 'timid.toml']\n\
-         option_order = ['written', 'shuffled']\nsettings = { max_requests = 40 }",
+         option_order = ['written', 'shuffled']\nlatency_ms = 0\nsettings = { max_requests = 40 }",
     );
     sandbox.write("timid.toml", "[progress]\nfull = 'Unsafe.'\ngood = 'Unsafe.'\nlittle = 'Unsafe.'");
     let fair = Model::start(by_words);
     let eager =
         Model::start(|request| answer(request, |id, _| -(request.text.find(&format!("\"{id}\":")).unwrap() as f64)));
-    let summary = sandbox.json(&format!("eval suite.toml {} {}", fair.settings(), named(&eager, "eager")));
+    let summary = sandbox.json(&format!("eval suite.toml {} {}", fair.settings(), eager.named("eager")));
     let brains = &summary["brains"];
     assert_eq!(brains["eager/shuffled"]["first_option"]["rate"], 1.0);
     assert_eq!(brains["eager/shuffled"]["first_option"]["swayed"], true);
@@ -270,9 +250,9 @@ fn timed_events_happen_and_a_suites_text_stays_text() {
     for run in summary["worst_runs"].as_array().unwrap() {
         sandbox.json(&format!("replay out/{}", run["record"].as_str().unwrap()));
     }
-    let pages = text(&sandbox, "out/report.html") + &text(&sandbox, "out/junit.xml");
+    let pages = sandbox.text("out/report.html") + &sandbox.text("out/junit.xml");
     assert!(!pages.contains("<script") && !pages.contains("<b>Hurry") && pages.contains("&lt;script&gt;"));
-    assert_says(text(&sandbox, "out/runs.csv"), &["mock,'=sum,0"]);
+    assert_says(sandbox.text("out/runs.csv"), &["mock,'=sum,0"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The binary, used as people and programs use it: its commands, sockets, routes and database.
 
 mod access;
+mod causes;
 mod connect;
 mod damage;
 mod dialects;
@@ -16,6 +17,7 @@ mod models;
 #[cfg(target_os = "linux")]
 mod outages;
 mod outgoing;
+mod pins;
 mod policies;
 mod proxy;
 mod records;
@@ -27,3 +29,4 @@ mod soak;
 mod storage;
 mod support;
 mod upgrade;
+mod verdicts;

@@ -103,7 +103,7 @@ fn a_broken_reply_stops_the_flight_and_nothing_takes_its_place() {
 }
 
 #[test]
-fn each_error_has_its_own_message_and_only_a_busy_server_is_asked_again() {
+fn each_error_has_its_own_message_and_only_one_that_may_pass_is_asked_again() {
     let typed = |kind: &str| json!({ "detail": { "error_type": kind, "message": "PROVIDER TEXT" } }).to_string();
     let cases = [
         (400, typed("max_tokens_exceeded"), "Shorten the instructions", 1),
@@ -115,10 +115,10 @@ fn each_error_has_its_own_message_and_only_a_busy_server_is_asked_again() {
         (404, typed(""), "base_url", 1),
         (307, String::new(), "never follows", 1),
         (422, typed(""), "shape", 1),
-        (500, String::new(), "server error", 1),
-        (200, "PROVIDER TEXT".into(), "not JSON", 1),
-        (429, String::new(), "rate limit", 3),
-        (529, typed("system_overloaded"), "overloaded", 3),
+        (500, String::new(), "server error", 8),
+        (200, "PROVIDER TEXT".into(), "not JSON", 8),
+        (429, String::new(), "rate limit", 8),
+        (529, typed("system_overloaded"), "overloaded", 8),
     ];
     let sandbox = Sandbox::new();
     for (status, body, cause, requests) in cases {
@@ -143,9 +143,10 @@ fn the_deadline_covers_a_body_that_never_ends() {
     let (sandbox, listener) = (Sandbox::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
     let line = format!("run flight --brain slow --set models.slow.base_url=http://{}", listener.local_addr().unwrap());
     let server = std::thread::spawn(move || {
-        let mut stream = listener.accept().unwrap().0;
-        stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 500\r\n\r\n{").unwrap();
-        let _ = stream.read_to_end(&mut Vec::new());
+        for mut stream in listener.incoming().flatten().take(3) {
+            stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 500\r\n\r\n{").unwrap();
+            let _ = stream.read_to_end(&mut Vec::new());
+        }
     });
     assert_says(
         sandbox.run(&format!("{line} --set models.slow.timeout_s=0.5")).exited(1).stderr,

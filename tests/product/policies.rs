@@ -16,7 +16,7 @@ impl Policy {
         let script = format!("{}/docs/examples/{name}.py", env!("CARGO_MANIFEST_DIR"));
         let mut process = Command::new("python3").args(["-B", &script, "0"]).stdout(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let keys = [&format!("base_url={url}"), "requests_per_minute=6000000", "timeout_s=100"];
+        let keys = [&format!("base_url={url}"), "requests_per_minute=6000000", "simulated_latency_ms=130"];
         Self {
             process,
             args: keys.iter().fold("--brain mine".into(), |args, key| format!("{args} --set models.mine.{key}")),

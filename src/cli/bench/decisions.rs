@@ -9,7 +9,7 @@ use crate::brain::request_bytes;
 use crate::cli::Context;
 use crate::input::within;
 use crate::maps::Catalogue;
-use crate::sim::{Brain, BrainKind, Input, Output, Status, rounded};
+use crate::sim::{Brain, BrainKind, Scenario, Stepper, Turn, rounded};
 use crate::worlds::{WORLDS, world_named};
 
 #[derive(clap::Args)]
@@ -34,20 +34,21 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
     let unasked = Brain { name: "bench".into(), kind: BrainKind::Model, model: Some("jev-latest".into()) };
     let (mut times, mut most_bytes, mut most_candidates, mut most_in_a_run) = (Vec::new(), 0, 0, 0);
     for seed in 0..args.runs {
-        let mut episode = map.episode(config.setup(unasked.clone(), seed), false)?;
-        let (mut outputs, earlier) = (Vec::new(), times.len());
-        let mut started = ThreadTime::now();
-        episode.feed(Input::Start, &mut outputs)?;
-        while matches!(episode.status(), Status::Running | Status::Deciding) {
-            if let Some(Output::Ask(ask)) = outputs.pop() {
-                times.push(started.elapsed());
-                most_bytes = most_bytes.max(ask.prompt.as_ref().map_or(0, request_bytes));
-                most_candidates = most_candidates.max(ask.candidates.len());
-                episode.feed(Input::Choose(ask.rules_choice), &mut outputs)?;
+        let mut stepper = Stepper::new(&Scenario { seed, ..config.scenario(map.clone()) }, unasked.clone(), false)?;
+        let earlier = times.len();
+        loop {
+            let started = ThreadTime::now();
+            match stepper.advance_until(stepper.run().tick() + 1, |_| {}) {
+                Some(Turn::Question(ask)) => {
+                    let bytes = ask.prompt.as_ref().map_or(0, request_bytes);
+                    times.push(started.elapsed());
+                    most_bytes = most_bytes.max(bytes);
+                    most_candidates = most_candidates.max(ask.candidates.len());
+                    stepper.answer(&ask.rules_choice)?;
+                }
+                None if stepper.run().pause().is_none() => {}
+                _ => break,
             }
-            outputs.clear();
-            started = ThreadTime::now();
-            episode.step(&mut outputs);
         }
         most_in_a_run = most_in_a_run.max(times.len() - earlier);
     }

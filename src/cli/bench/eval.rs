@@ -9,14 +9,17 @@ use cpu_time::ProcessTime;
 use serde_json::json;
 
 use super::print_figures;
-use crate::brain::{Brains, Budget};
+use crate::brain::Brains;
 use crate::cli::Context;
-use crate::eval::{Journal, Plan, Runner, Shard, Suite, Summary, report};
+use crate::cli::run::cores;
+use crate::eval::report::Keep;
+use crate::eval::{Job, Progress, Shard, Suite};
+use crate::maps::Catalogue;
 use crate::sim::rounded;
 use crate::worlds::{WORLDS, world_named};
 
 /// Memory is looked at this often, in runs.
-const LOOK_EVERY: usize = 50;
+const LOOK_EVERY: u64 = 50;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,24 +30,33 @@ pub struct Args {
     runs: u64,
 }
 
-pub async fn run(args: &Args, context: &Context) -> Result<()> {
+pub fn run(args: &Args, context: &Context) -> Result<()> {
     let (began, cpu, folder) = (Instant::now(), ProcessTime::now(), tempfile::tempdir()?);
-    let (world, brains) = (world_named(&args.world)?.info().name, Brains::new(&context.settings));
+    let (settings, world) = (&context.settings, world_named(&args.world)?.info().name);
     let suite = format!("world = '{world}'\nbrains = 'rules'\nseeds = {}", args.runs);
-    let plan = Plan::new(&Suite::parse(suite.as_bytes(), Path::new("bench"))?, &context.settings, &brains)?;
-    let mut journal = Journal::open(folder.path(), &[], &plan, Shard::WHOLE)?;
-    let (done, peak_bytes) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let peak_bytes = AtomicUsize::new(0);
     let look = || peak_bytes.fetch_max(memory_stats::memory_stats().map_or(0, |m| m.physical_mem), Ordering::Relaxed);
-    let on_run = || {
-        if done.fetch_add(1, Ordering::Relaxed).is_multiple_of(LOOK_EVERY) {
+    let on_progress = |progress: Progress| {
+        if progress.runs_done.is_multiple_of(LOOK_EVERY) {
             look();
         }
     };
-    let (budget, stop) = (Budget::once(0.0, "").into(), &tokio::sync::watch::Sender::new(false));
-    Runner { plan: &plan, shard: Shard::WHOLE, brains: &brains, budget, model_jobs: 0, stop, on_run: &on_run }
-        .run(&mut journal)?;
-    let mut summary = Summary::new(&plan, Shard::WHOLE, &mut journal)?;
-    report::write_all(folder.path(), (&plan, Shard::WHOLE), &mut journal, &brains, &mut summary).await?;
+    let job = Job {
+        suite: &Suite::parse(suite.as_bytes(), Path::new("bench"))?,
+        settings,
+        catalogue: &Catalogue::new(settings),
+        brains: &Brains::new(settings),
+        budgets: Vec::new(),
+        folder: folder.path(),
+        merged: &[],
+        shard: Shard::WHOLE,
+        control_threads: cores(),
+        model_threads: 0,
+        keep: Keep::default(),
+        stop: &tokio::sync::watch::Sender::new(false),
+        on_progress: &on_progress,
+    };
+    let summary = job.run()?;
     look();
     let figures = json!({
         "runs": summary.brains["rules"].runs,

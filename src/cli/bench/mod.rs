@@ -46,8 +46,8 @@ pub async fn run(command: Command, context: &Context) -> Result<()> {
         Command::Map(args) => map::run(&args, context),
         Command::Traffic(args) => traffic::run(&args, context),
         Command::Decisions(args) => decisions::run(&args, context),
-        Command::Eval(args) => eval::run(&args, context).await,
-        Command::Trips(args) => trips::run(&args, context).await,
+        Command::Eval(args) => eval::run(&args, context),
+        Command::Trips(args) => trips::run(&args, context),
     }
 }
 

@@ -11,13 +11,12 @@ use serde_json::json;
 
 use super::child::ChildServer;
 use super::print_figures;
-use crate::brain::{Brains, Spending};
 use crate::cli::Context;
 use crate::cli::remote::{Page, Remote};
-use crate::eval::{Headless, Latency};
+use crate::eval::{Player, run_offline};
 use crate::maps::Catalogue;
 use crate::records::{Header, Recorder, Store, Summary};
-use crate::sim::{Assist, Brain, rounded};
+use crate::sim::{Assist, Brain, Scenario, rounded};
 use crate::worlds::WORLDS;
 
 const RUNS_PER_FLUSH: usize = 100;
@@ -73,21 +72,16 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
 /// Stores whole runs of the first world through the server's own recorder: mostly Rules, and some Random that crash.
 async fn fill(storage: &Path, runs: usize, context: &Context) -> Result<()> {
     let (settings, world) = (&context.settings, WORLDS[0].info());
-    let (config, brains) = (settings.world(world), Brains::new(settings));
-    let (map, spending) = (
-        Catalogue::new(settings).find_or_read(Some(world), &config.map)?,
-        Spending::new(Vec::new(), config.request_cap),
-    );
+    let config = settings.world(world);
+    let map = Catalogue::new(settings).find_or_read(Some(world), &config.map)?;
     let mut samples = Vec::new();
     for seed in 0..20 {
-        let mut setup = config.setup(Brain::rules(), seed);
-        if seed % 5 == 0 {
-            (setup.brain, setup.assist) = (Brain::random(), Assist::Open);
-        }
-        let (mut run, mut outputs) = (map.episode(setup.clone(), true)?, Vec::new());
-        let headless = Headless { brains: &brains, spending: &spending, latency: Latency::FixedMs(0.0), tape: None };
-        let result = headless.drive(&mut *run, |output| outputs.push(output.clone())).await;
-        samples.push((setup, outputs, result));
+        let (brain, assist) =
+            if seed % 5 == 0 { (Brain::random(), Assist::Open) } else { (Brain::rules(), config.assist) };
+        let (scenario, mut outputs) = (Scenario { seed, assist, ..config.scenario(map.clone()) }, Vec::new());
+        let player = Player::offline(brain.clone(), Vec::new());
+        let run = run_offline(&scenario, player, true, |output| outputs.push(output.clone()))?;
+        samples.push((scenario.setup(brain), outputs, run.result));
     }
     let store = Store::open(storage)?;
     for first in (0..runs).step_by(RUNS_PER_FLUSH).progress() {

@@ -5,12 +5,11 @@ use cpu_time::ThreadTime;
 use serde_json::json;
 
 use super::print_figures;
-use crate::brain::{Brains, Spending};
 use crate::cli::Context;
-use crate::eval::{Headless, Latency};
+use crate::eval::{Player, run_offline};
 use crate::input::within;
 use crate::maps::{Catalogue, city_world};
-use crate::sim::{Brain, rounded};
+use crate::sim::{Brain, Latency, Scenario, rounded};
 
 /// Each decision is delayed by Jev's published median latency.
 const LATENCY: Latency = Latency::FixedMs(130.0);
@@ -25,20 +24,18 @@ pub struct Args {
     map: Option<String>,
 }
 
-pub async fn run(args: &Args, context: &Context) -> Result<()> {
+pub fn run(args: &Args, context: &Context) -> Result<()> {
     within("--trips", args.trips, 1..=100_000)?;
     let (settings, world) = (&context.settings, city_world());
-    let (config, brains) = (settings.world(world), Brains::new(settings));
-    let spending = Spending::new(Vec::new(), config.request_cap);
+    let config = settings.world(world);
     let started = ThreadTime::now();
     let map = Catalogue::new(settings).find_or_read(Some(world), args.map.as_ref().unwrap_or(&config.map))?;
     let loading_s = started.elapsed().as_secs_f64();
     let (mut sim_seconds, mut successes, mut decisions) = (0.0, 0, 0);
     let (mut distance_m, mut collisions) = (0.0, 0);
     for seed in 0..args.trips {
-        let mut episode = map.episode(config.setup(Brain::rules(), seed), false)?;
-        let headless = Headless { brains: &brains, spending: &spending, latency: LATENCY, tape: None };
-        let result = headless.drive(&mut *episode, |_| {}).await;
+        let scenario = Scenario { seed, latency: LATENCY, ..config.scenario(map.clone()) };
+        let result = run_offline(&scenario, Player::offline(Brain::rules(), Vec::new()), false, |_| {})?.result;
         sim_seconds += result.sim_seconds;
         successes += u64::from(result.success);
         let metrics = &result.metrics;

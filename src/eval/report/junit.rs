@@ -3,7 +3,7 @@
 use maud::{PreEscaped, html};
 
 use super::words;
-use crate::eval::summary::{Figures, Summary};
+use crate::eval::stats::{Figures, Summary};
 use crate::input::one_line;
 
 pub fn document(summary: &Summary) -> String {
@@ -22,7 +22,7 @@ pub fn document(summary: &Summary) -> String {
             testsuite name=(text(&summary.suite)) tests=(tests) failures=(failures) errors=(errors) {
                 @for finding in &summary.requirements {
                     testcase classname=(class(&finding.brain)) name=(text(&finding.requirement)) {
-                        @if !finding.met { failure message={ "found: " (finding.found) } {} }
+                        @if !finding.met { failure message={ "found: " (text(&finding.found)) } {} }
                     }
                 }
                 @for (condition, brain, figures) in cells {

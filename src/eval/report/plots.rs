@@ -2,8 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::eval::stats::Interval;
-use crate::eval::summary::Calibration;
+use crate::eval::stats::{Interval, Reliability};
 use crate::sim::rounded;
 
 const SIZE: [f64; 2] = [440.0, 280.0];
@@ -75,12 +74,12 @@ pub fn lines(series: &[Series], [x_title, y_title]: [&str; 2]) -> Markup {
     }
 }
 
-/// A well calibrated model lies on the dashed diagonal.
-pub fn reliability(calibration: &Calibration, colour: &'static str) -> Markup {
-    let marks = calibration.bins.iter().map(|bin| ([bin.mean_probability, bin.true_rate], Some(bin.true_ci)));
+/// A well calibrated yes-or-no answer lies on the dashed diagonal.
+pub fn reliability(bins: &[Reliability], colour: &'static str, titles: [&str; 2]) -> Markup {
+    let marks = bins.iter().map(|bin| ([bin.mean_probability, bin.true_rate], Some(bin.true_ci)));
     let ideal = Series { colour: "#55657d", dashed: true, marks: vec![([0.0; 2], None), ([1.0; 2], None)] };
     let measured = Series { colour, dashed: false, marks: marks.collect() };
-    lines(&[ideal, measured], ["probability that the model gave", "share that was true"])
+    lines(&[ideal, measured], titles)
 }
 
 /// A run's way from above, north up, from a ring to a dot.

@@ -6,19 +6,21 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::eval::journal::Journal;
-use crate::eval::plan::{Plan, Shard};
+use crate::eval::stats::ShownRun;
+use crate::eval::suite::{Plan, Shard};
 use crate::records::inert;
 use crate::sim::usd_from_nano;
 
 pub fn write(file: impl Write, plan: &Plan, shard: Shard, journal: &mut Journal) -> Result<()> {
     let (mut table, mut metrics) = (csv::Writer::from_writer(file), None);
-    for slot in plan.slots(shard) {
-        let Some(row) = journal.row(slot)? else { continue };
-        let (condition, result) = (&plan.conditions[slot.condition], &row.result);
+    for id in plan.runs(shard) {
+        let Some(row) = journal.row(id)? else { continue };
+        let (condition, result) = (&plan.conditions[id.condition], &row.result);
+        let cause = row.failure(condition);
         let cells = [
-            ("brain", json!(plan.contenders[slot.contender].name)),
+            ("brain", json!(plan.brains[id.brain].name)),
             ("map", json!(result.map)),
-            ("seed", json!(slot.seed)),
+            ("seed", json!(id.seed)),
             ("condition", json!(condition.name)),
             ("assist", json!(condition.assist)),
             ("latency_ms", json!(condition.latency_ms)),
@@ -36,6 +38,10 @@ pub fn write(file: impl Write, plan: &Plan, shard: Shard, journal: &mut Journal)
             ("cost_usd", json!(usd_from_nano(row.paid_nano_usd))),
             ("model", json!(row.evidence.models.keys().cloned().collect::<Vec<_>>().join("; "))),
             ("digest", json!(result.digest)),
+            ("run", json!(id.number)),
+            ("errors", json!(row.errors.values().sum::<u64>())),
+            ("reason", json!(cause.as_ref().map(|cause| &cause.words))),
+            ("scenario", json!(cause.map(|_| ShownRun::scenario_path(plan, id)))),
         ];
         if metrics.is_none() {
             let names: Vec<String> = result.metrics.as_object().into_iter().flatten().map(|m| m.0.clone()).collect();

@@ -2,7 +2,7 @@
 
 use super::{Episode, Phase, check_instructions};
 use crate::input::{one_line, typed};
-use crate::sim::{Brain, Input, Json, Outcome, Output, PauseReason, Refusal, RefusalCode, World};
+use crate::sim::{Brain, Input, Json, OnFailure, Outcome, Output, PauseReason, Refusal, RefusalCode, World};
 
 /// Half an hour of manual driving stays under this.
 const MAX_COMMANDS: u32 = 60_000;
@@ -13,7 +13,9 @@ impl<W: World> Episode<W> {
     pub(super) fn takes_effect(&self, input: &Input) -> Result<bool, Refusal> {
         let wrong_time = |message| Err(Refusal::new(RefusalCode::WrongStatus, message));
         Ok(match (input, &self.phase) {
-            (Input::Answer { ticket, .. } | Input::Failure { ticket, .. }, _) => self.is_open(*ticket),
+            (Input::Answer { ticket, .. } | Input::Failure { ticket, .. } | Input::GiveUp { ticket, .. }, _) => {
+                self.is_open(*ticket)
+            }
             (Input::Attempt { .. }, phase) => matches!(phase, Phase::Running | Phase::Paused(_)),
             (Input::Pause, phase) => matches!(phase, Phase::Running),
             (Input::Disconnect, phase) => matches!(phase, Phase::Running) || self.outstanding.is_some(),
@@ -29,7 +31,7 @@ impl<W: World> Episode<W> {
     }
 
     pub(super) fn take(&mut self, input: Input, out: &mut Vec<Output>) -> Result<(), Refusal> {
-        let charge = self.command_size(&input)?;
+        let added_bytes = self.command_size(&input)?;
         match input {
             Input::Start => self.start(out),
             Input::Pause => self.pause_for(PauseReason::User, "Paused."),
@@ -57,9 +59,10 @@ impl<W: World> Episode<W> {
                 self.count_attempt(ticket, reserved_nano_usd, request)
             }
             Input::Answer { reply, .. } => self.take_answer(reply, out),
-            Input::Failure { failure, .. } => self.take_failure(failure, out),
+            Input::Failure { failure, .. } => self.take_failure(failure, W::INFO.on_failure, out),
+            Input::GiveUp { failure, .. } => self.take_failure(failure, OnFailure::Pause, out),
         }
-        if let Some(bytes) = charge {
+        if let Some(bytes) = added_bytes {
             self.commands += 1;
             self.command_bytes += bytes;
         }

@@ -49,6 +49,12 @@ pub trait Run: Send {
     fn cloned(&self) -> Box<dyn Run>;
 }
 
+impl Clone for Box<dyn Run> {
+    fn clone(&self) -> Self {
+        self.cloned()
+    }
+}
+
 #[derive(Clone, Debug)]
 enum Phase {
     Idle,
@@ -62,6 +68,7 @@ pub struct Episode<W: World> {
     world: W,
     map_name: String,
     setup: Setup,
+    /// Whether a record or a page is watching, which needs poses, frames and situations too.
     observed: bool,
     phase: Phase,
     tick: u32,
@@ -77,6 +84,7 @@ pub struct Episode<W: World> {
     instructions_version: u32,
     commands: u32,
     command_bytes: usize,
+    /// The revision of the layout that was last put out.
     shown_layout: Option<u64>,
     effects: Effects,
 }

@@ -24,7 +24,7 @@ pub(super) struct Outstanding<W: World> {
     attempts: u32,
     /// Charged so far: the reservations, until the usage is known.
     nano_usd: u64,
-    /// Whether this question was the first of its brain's turn.
+    /// Whether this question added its brain to the tally's list, so that taking it back removes the brain too.
     began_turn: bool,
 }
 
@@ -173,12 +173,20 @@ impl<W: World> Episode<W> {
         };
         match choice {
             Some(choice) if question.offers(&choice) && from_model == (question.source == Source::Model) => {
-                self.fallbacks_in_a_row *= u32::from(!from_model);
+                if from_model {
+                    self.fallbacks_in_a_row = 0;
+                }
                 self.carry_out(&question, choice, decision, out);
             }
             _ => {
                 let message = format!("{} picked a move that was not on offer.", self.setup.brain.name);
-                self.fail(&question, decision, FailureKind::BrokenReply, message, out);
+                self.fail(
+                    &question,
+                    decision,
+                    Failure::new(FailureKind::BrokenReply, message),
+                    W::INFO.on_failure,
+                    out,
+                );
             }
         }
     }
@@ -193,23 +201,23 @@ impl<W: World> Episode<W> {
         (choice, Decision { model: Some(reply.model), answers: Some(reply.answers), reply: reply.body, ..decision })
     }
 
-    pub(super) fn take_failure(&mut self, failure: Failure, out: &mut Vec<Output>) {
+    pub(super) fn take_failure(&mut self, failure: Failure, policy: OnFailure, out: &mut Vec<Output>) {
         let Some(mut question) = self.outstanding.take() else { return };
         let decision = self.settle_usage(&mut question, failure.usage);
-        self.fail(&question, decision, failure.kind, failure.message, out);
+        self.fail(&question, decision, failure, policy, out);
     }
 
     fn fail(
         &mut self,
         question: &Outstanding<W>,
         decision: Decision,
-        kind: FailureKind,
-        message: String,
+        Failure { kind, message, .. }: Failure,
+        policy: OnFailure,
         out: &mut Vec<Output>,
     ) {
         self.tally.failed += 1;
         let decision = Decision { failure: Some(kind), reason: Some(message.clone()), ..decision };
-        if let OnFailure::RulesFallback { max_in_a_row } = W::INFO.on_failure
+        if let OnFailure::RulesFallback { max_in_a_row } = policy
             && !kind.is_lasting()
             && self.fallbacks_in_a_row < max_in_a_row
         {

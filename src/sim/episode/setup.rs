@@ -1,4 +1,4 @@
-//! The conditions that an episode starts from, apart from its map.
+//! What an episode starts from, apart from its map: a scenario's conditions, and the brain. `Scenario::setup` makes it.
 
 use std::sync::Arc;
 

@@ -5,6 +5,7 @@ mod model;
 mod record;
 mod sandbox;
 mod server;
+mod suite;
 mod tab;
 mod users;
 
@@ -15,6 +16,7 @@ pub use model::{Model, Request, answer, by_words};
 pub use record::record_with_map;
 pub use sandbox::Sandbox;
 pub use server::Server;
+pub use suite::{comparison, number, with_suite};
 pub use tab::Tab;
 pub use users::{team, token, user};
 

@@ -48,6 +48,11 @@ impl Model {
         keys.map(|key| format!("--set models.mock.{key}")).join(" ")
     }
 
+    /// The same under another name.
+    pub fn named(&self, name: &str) -> String {
+        self.settings().replace("models.mock", &format!("models.{name}"))
+    }
+
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
     }

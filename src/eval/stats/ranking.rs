@@ -1,0 +1,83 @@
+//! The brains from best to worst, each with a sentence.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::contest::{Measure, Verdict};
+use super::figures::Figures;
+use super::intervals::Interval;
+use super::table::Table;
+use crate::sim::BrainKind;
+
+#[derive(Serialize)]
+pub struct Rank {
+    /// One more than the number of brains that are clearly better, so brains that cannot be told apart share it.
+    /// Null for a brain with no judged run.
+    pub rank: Option<usize>,
+    pub brain: String,
+    pub kind: BrainKind,
+    pub success_rate: Option<f64>,
+    pub success_ci: Interval,
+    pub score_mean: Option<f64>,
+    pub cost_per_run_usd: Option<f64>,
+    pub latency_p50_ms: Option<u32>,
+    pub sentence: String,
+}
+
+pub fn ranking(table: &Table, brains: &IndexMap<String, Figures>) -> Vec<Rank> {
+    let rank = |(name, figures): (&String, &Figures)| {
+        let contests = brains.keys().map(|other| (other.as_str(), table.contest(name, other)));
+        let verdicts: Vec<_> = contests.filter(|(_, c)| c.pairs() > 0).map(|(other, c)| (other, c.verdict())).collect();
+        let beaten_by = verdicts.iter().filter(|(_, (verdict, _))| *verdict == Verdict::Worse).count();
+        Rank {
+            rank: (figures.runs > 0).then_some(beaten_by + 1),
+            brain: name.clone(),
+            kind: figures.kind,
+            success_rate: figures.success_rate,
+            success_ci: figures.success_ci,
+            score_mean: figures.score_mean,
+            cost_per_run_usd: figures.cost_per_run_usd,
+            latency_p50_ms: figures.latency_ms.map(|latency| latency.p50),
+            sentence: sentence(figures, &verdicts),
+        }
+    };
+    let mut ranking: Vec<Rank> = brains.iter().map(rank).collect();
+    let key = |rank: &Rank| {
+        let [success, score] = [rank.success_rate, rank.score_mean].map(|mean| -mean.unwrap_or_default());
+        (rank.rank.unwrap_or(usize::MAX), success, score, brains[&rank.brain].sim_seconds)
+    };
+    ranking.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal));
+    ranking
+}
+
+fn sentence(figures: &Figures, verdicts: &[(&str, (Verdict, Option<Measure>))]) -> String {
+    if figures.runs == 0 {
+        return "No run of it has been judged.".into();
+    }
+    let mut others = IndexMap::<&str, Vec<&str>>::new();
+    for &(other, verdict) in verdicts {
+        let relation = match verdict {
+            (Verdict::Better, Some(Measure::Time)) => "quicker than",
+            (Verdict::Worse, Some(Measure::Time)) => "slower than",
+            (Verdict::Better, _) => "better than",
+            (Verdict::Worse, _) => "worse than",
+            (Verdict::Mixed, _) => "partly better and partly worse than",
+            (Verdict::Unclear, _) => "not clearly different from",
+        };
+        others.entry(relation).or_default().push(other);
+    }
+    let relations: Vec<_> =
+        others.iter().map(|(relation, names)| format!("{relation} {}", names.join(" and "))).collect();
+    let mut sentence = format!("It succeeded in {} of {}", figures.successes, count(figures.runs, "run"));
+    if !relations.is_empty() {
+        sentence += &format!(" and is {}", relations.join(", "));
+    }
+    if let Some((kind, runs)) = figures.failures.iter().max_by_key(|&(_, runs)| runs) {
+        sentence += &format!("; in {} it {kind}", count(*runs, "run"));
+    }
+    sentence + "."
+}
+
+pub fn count(number: u64, thing: &str) -> String {
+    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
+}
