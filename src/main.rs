@@ -15,6 +15,7 @@ mod maps;
 mod proofs;
 mod records;
 mod server;
+mod services;
 mod sim;
 mod worlds;
 

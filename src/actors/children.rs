@@ -1,69 +1,55 @@
-//! Ties a session and its three children together, so that neither side outlives the other, even in a panic.
+//! Starts a session's three children, and stops them when it drops them.
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-use actix::{Actor, Addr, AsyncContext, Context, Message};
+use actix::{Actor, Addr, AsyncContext, Context, Handler};
 
+use super::child::{ChildGone, ExitGuard, Halt};
 use super::clock::Clock;
 use super::decision::Decider;
-use super::load::Lateness;
-use super::metrics::Counted;
-use super::world::WorldActor;
-use super::{Services, Session, Visitor};
+use super::worker_time::WorkerTime;
+use super::world::{Report, WorldActor, WorldLoad};
 use crate::brain::Spending;
+use crate::services::{Services, Visitor};
 use crate::sim::{Map, Run};
-
-/// A child with a timer would keep running after its address is dropped, so it is told.
-#[derive(Message)]
-#[rtype("()")]
-pub struct Halt;
-
-#[derive(Message)]
-#[rtype("()")]
-pub struct ChildGone(pub &'static str);
-
-/// Held by a child; tells the session when the child is dropped, for whatever reason.
-pub struct Lifeline {
-    pub session: Addr<Session>,
-    kind: &'static str,
-    _counted: Counted,
-}
-
-impl Drop for Lifeline {
-    fn drop(&mut self) {
-        self.session.do_send(ChildGone(self.kind));
-    }
-}
 
 pub struct Children {
     pub world: Addr<WorldActor>,
     pub clock: Addr<Clock>,
     pub decider: Addr<Decider>,
-    pub lateness: Rc<Lateness>,
+    pub load: Rc<WorldLoad>,
+    /// How many sets of children the session had before these.
+    pub generation: u32,
 }
 
 impl Children {
     pub const WORLD: &str = "world";
 
     /// All start on this thread, so their messages never cross to another.
-    pub fn start(
-        session: &Addr<Session>,
+    pub fn start<S: Actor<Context = Context<S>> + Handler<Report> + Handler<ChildGone>>(
+        session: &Addr<S>,
+        generation: u32,
         services: &Arc<Services>,
         map: Arc<dyn Map>,
         run: Box<dyn Run>,
-        spending: Rc<Spending>,
-        visitor: Visitor,
+        spending: &Rc<Spending>,
+        visitor: &Visitor,
     ) -> Self {
-        let lifeline = |kind| Lifeline { session: session.clone(), kind, _counted: services.metrics.count_actor(kind) };
+        let guard = |kind| ExitGuard {
+            session: session.clone().recipient(),
+            notice: ChildGone { kind, generation },
+            _counted: services.metrics.count_actor(kind),
+        };
         let (context, info) = (Context::new(), map.world());
-        let clock = Clock::new(context.address(), info, &services.metrics, lifeline("clock")).start();
+        let clock = Clock::new(context.address(), info, &services.metrics, guard("clock")).start();
+        let (to_world, spending) = (context.address().recipient(), spending.clone());
         let decider =
-            Decider::new(context.address(), info, services.clone(), spending, visitor, lifeline("decision")).start();
-        let lateness = Rc::<Lateness>::default();
-        let world =
-            WorldActor::new(map, run, decider.clone(), services.clone(), lateness.clone(), lifeline(Self::WORLD));
-        Self { world: context.run(world), clock, decider, lateness }
+            Decider::new(to_world, info, services.clone(), spending, visitor.clone(), guard("decision")).start();
+        let load = Rc::new(WorldLoad { lateness: Default::default(), worker_time: WorkerTime::of(visitor.account()) });
+        let (to_session, guard) = (session.clone().recipient(), guard(Self::WORLD));
+        let world = WorldActor::new(map, run, to_session, decider.clone(), services.clone(), load.clone(), guard);
+        Self { world: context.run(world), clock, decider, load, generation }
     }
 }
 

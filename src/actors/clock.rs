@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use actix::{Actor, ActorContext, Addr, Context, Handler, Message};
 use prometheus_client::metrics::counter::Counter;
 
-use super::children::{Halt, Lifeline};
-use super::metrics::Metrics;
+use super::child::{ExitGuard, Halt};
 use super::metronome::{Beat, Follower, follow};
 use super::world::{Tick, WorldActor};
+use crate::services::Metrics;
 use crate::sim::WorldInfo;
 
 const FRAMES_PER_SECOND: u32 = 10;
@@ -40,7 +40,7 @@ pub struct Clock {
     /// Dropping it stops the ticks.
     ticker: Option<Rc<Ticker>>,
     skipped_ticks: Counter,
-    _lifeline: Lifeline,
+    _guard: ExitGuard,
 }
 
 /// A clock while it runs.
@@ -55,8 +55,8 @@ struct Ticker {
 }
 
 impl Clock {
-    pub fn new(world: Addr<WorldActor>, info: &'static WorldInfo, metrics: &Metrics, lifeline: Lifeline) -> Self {
-        Self { world, info, ticker: None, skipped_ticks: metrics.skipped_ticks.clone(), _lifeline: lifeline }
+    pub fn new(world: Addr<WorldActor>, info: &'static WorldInfo, metrics: &Metrics, guard: ExitGuard) -> Self {
+        Self { world, info, ticker: None, skipped_ticks: metrics.skipped_ticks.clone(), _guard: guard }
     }
 
     fn ticker(&self, ticks_per_second: u32) -> Rc<Ticker> {

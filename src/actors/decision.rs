@@ -3,12 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture};
+use actix::{Actor, ActorContext, AsyncContext, Context, Handler, Message, Recipient, SpawnHandle, WrapFuture};
 
-use super::children::{Halt, Lifeline};
-use super::world::{Feed, HeldUp, WorldActor};
-use super::{Services, Visitor};
+use super::child::{ExitGuard, Halt};
 use crate::brain::{Progress, Spending, Stopwatch, answer_by_code};
+use crate::services::{Services, Visitor};
 use crate::sim::{Ask, Failure, FailureKind, Input, Source, WorldInfo};
 
 #[derive(Message)]
@@ -21,47 +20,55 @@ pub enum ToDecider {
     NoteReset,
 }
 
+#[derive(Message)]
+#[rtype("()")]
+pub enum FromDecider {
+    Input(Input),
+    /// The call to a model is held up, and its stopwatch says why.
+    HeldUp,
+}
+
 pub struct Decider {
-    world: Addr<WorldActor>,
+    world: Recipient<FromDecider>,
     info: &'static WorldInfo,
     services: Arc<Services>,
     spending: Rc<Spending>,
     visitor: Visitor,
     call: Option<SpawnHandle>,
-    _lifeline: Lifeline,
+    _guard: ExitGuard,
 }
 
 impl Decider {
     pub fn new(
-        world: Addr<WorldActor>,
+        world: Recipient<FromDecider>,
         info: &'static WorldInfo,
         services: Arc<Services>,
         spending: Rc<Spending>,
         visitor: Visitor,
-        lifeline: Lifeline,
+        guard: ExitGuard,
     ) -> Self {
-        Self { world, info, services, spending, visitor, call: None, _lifeline: lifeline }
+        Self { world, info, services, spending, visitor, call: None, _guard: guard }
     }
 
     fn ask(&mut self, ask: Box<Ask>, stopwatch: Stopwatch, ctx: &mut Context<Self>) {
         if ask.source != Source::Model {
-            return self.world.do_send(Feed(answer_by_code(&ask)));
+            return self.world.do_send(FromDecider::Input(answer_by_code(&ask)));
         }
         // A reload may have taken the model away.
         let (name, brains) = (&ask.brain.name, self.services.brains());
         let Some(model) = self.services.brain_named(&self.visitor, name).ok().and(brains.model(name).cloned()) else {
             let message = format!("{name} is no longer on offer. Pick another brain.");
             let failure = Failure::new(FailureKind::NotFound, message);
-            return self.world.do_send(Feed(Input::Failure { ticket: ask.ticket, failure }));
+            return self.world.do_send(FromDecider::Input(Input::Failure { ticket: ask.ticket, failure }));
         };
         let (world, info, spending) = (self.world.clone(), self.info, self.spending.clone());
         let call = async move {
             let report = |progress| match progress {
-                Progress::Attempt(attempt) => world.do_send(Feed(attempt)),
-                Progress::HeldUp => world.do_send(HeldUp),
+                Progress::Attempt(attempt) => world.do_send(FromDecider::Input(attempt)),
+                Progress::HeldUp => world.do_send(FromDecider::HeldUp),
             };
             let answer = model.ask(&ask, info, &spending, &stopwatch, report).await;
-            world.do_send(Feed(answer));
+            world.do_send(FromDecider::Input(answer));
         };
         self.call = Some(ctx.spawn(Box::pin(call).into_actor(self)));
     }

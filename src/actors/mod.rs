@@ -1,24 +1,24 @@
 //! The live driver. Each tab has a session actor, which owns a world, a clock and a decision actor.
 
+mod child;
 mod children;
 mod clock;
+mod connection;
 mod decision;
-mod link;
-mod load;
-mod metrics;
+mod history;
+mod inbox;
 mod metronome;
 mod model_question;
 pub mod protocol;
 mod registry;
-mod services;
 mod session;
 mod socket;
-mod visitor;
 mod wire;
+mod worker_time;
 mod world;
 
-pub use services::Services;
-pub use session::{Close, Closure, Opening, PauseFromOutside, Session, WriteLog};
+pub use inbox::{Closure, Opening, Role, ToSession};
+pub use registry::Registry;
+pub use session::{Session, check_share};
 pub use socket::{check_handshake, upgrade};
-pub use visitor::{Sharable, ShareKey, Visitor, new_secret, sha256_hex};
-pub use wire::Connection;
+pub use wire::TcpHandle;

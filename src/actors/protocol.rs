@@ -4,9 +4,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::brain::Spending;
 use crate::input::{one_line, typed};
 use crate::records::{Level, Parent};
-use crate::sim::{Assist, BrainKind, Candidate, Decision, Event, Frame, Json, Layout, Refusal, RefusalCode, RunResult};
+use crate::services::BrainOffer;
+use crate::sim::{Assist, Candidate, Decision, Event, Frame, Json, Layout, Pose, Refusal, RefusalCode, RunResult};
 
 /// The messages that every world takes. Any other `type` goes to the world as one of its own commands.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -59,7 +61,8 @@ impl ClientMessage {
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum ServerMessage<'a> {
-    /// Always first, after a resume too. A `frame` follows.
+    /// Always first, after a resume too. A `frame` follows, and then what a watcher or a resuming tab has missed.
+    /// A watcher gets it again when the session takes another set-up.
     Hello(&'a Hello),
     #[expect(dead_code, reason = "the episode writes it")]
     Frame(&'a Frame),
@@ -71,19 +74,26 @@ pub enum ServerMessage<'a> {
         brain: &'a str,
         candidates: &'a [Candidate],
     },
-    #[expect(dead_code, reason = "it is sent through `tagged`")]
     Decision(&'a Decision),
     Event(&'a Event),
+    /// Where the run had been before this client came, oldest first. A long trail takes several messages.
+    Trail {
+        poses: &'a [Pose],
+    },
     /// Sent when any of them changes.
-    Controls(&'a Controls),
-    /// Sent when the session's spending changes.
-    Budget(&'a Budget),
+    Controls(&'a Choices),
+    /// Sent when the session's spending changes, or that of a budget it shares.
+    Budget(&'a BudgetView),
     /// A new idle run replaces the last one, whose `ended` has already been sent.
     Reset,
     Log {
         level: Level,
         message: &'a str,
+        /// Milliseconds since 1970, UTC.
+        at_ms: u64,
     },
+    /// Sent when nothing else has been for two seconds or so.
+    Heartbeat,
     /// The world's hidden truth, or null if it hides nothing.
     DebugView {
         view: &'a Option<Value>,
@@ -120,39 +130,42 @@ pub struct Hello {
     pub assist: Assist,
     pub steps_per_second: u32,
     #[serde(flatten)]
-    pub controls: Controls,
+    pub choices: Choices,
     pub brains: Vec<BrainOffer>,
     pub max_instruction_chars: usize,
-    pub budget: Budget,
+    pub budget: BudgetView,
     pub layout: Json,
     /// Things to tell the user, such as why the session is on Rules.
     pub notices: Vec<String>,
-    /// Set in a fork. The run's earlier decisions and events are in the parent's playback.
+    /// Set in a fork. The tab that opens it finds the earlier decisions in the parent's playback.
     pub parent: Option<Parent>,
 }
 
+/// What the user has chosen, and can change in mid-run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Controls {
+#[schemars(rename = "Controls")]
+pub struct Choices {
     pub brain: String,
     pub speed: u32,
     pub instructions: String,
     pub instructions_version: u32,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct BrainOffer {
-    pub name: String,
-    pub kind: BrainKind,
-    /// Why it cannot be used, with the fix.
-    pub unavailable: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
-pub struct Budget {
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[schemars(rename = "Budget")]
+pub struct BudgetView {
     pub session_usd: f64,
     /// This UTC day, of the user's budget or the server's, whichever has less left.
     pub today_usd: f64,
     pub daily_usd: f64,
     pub requests: u32,
     pub max_requests: u32,
+}
+
+impl BudgetView {
+    pub fn of(spending: &Spending) -> Self {
+        let (today_usd, daily_usd) = spending.tightest_usd();
+        let (requests, max_requests) = (spending.requests(), spending.cap.limit);
+        Self { session_usd: spending.spent_usd(), today_usd, daily_usd, requests, max_requests }
+    }
 }

@@ -3,20 +3,26 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
 use std::sync::Arc;
+use std::time::Duration;
 
-use actix::Addr;
+use actix::Recipient;
 use parking_lot::Mutex;
+use prometheus_client::metrics::gauge::Gauge;
 use sha2::{Digest, Sha256};
 
-use super::session::{Close, Closure, Recheck, Session};
-use super::visitor::{ShareKey, Visitor};
+use super::inbox::{Closure, ToSession};
 use crate::config::Settings;
 use crate::fair::account_of;
 use crate::records::SessionRow;
+use crate::services::{Services, ShareKey, Visitor};
 use crate::sim::{Refusal, RefusalCode};
 
-#[derive(Default)]
-pub struct Registry(Mutex<Sessions>);
+const LOOK_EVERY: Duration = Duration::from_millis(10);
+
+pub struct Registry {
+    sessions: Mutex<Sessions>,
+    count: Gauge,
+}
 
 #[derive(Default)]
 struct Sessions {
@@ -26,63 +32,78 @@ struct Sessions {
 }
 
 struct Entry {
-    address: Addr<Session>,
+    inbox: Recipient<ToSession>,
     /// Hashed, so that comparing it takes a time that gives nothing away.
     resume_sha256: [u8; 32],
     share: Option<ShareKey>,
     row: SessionRow,
 }
 
-/// A session's place in the registry, given up when this is dropped.
-pub struct Seat {
+/// A session's entry in the registry, which is removed when this is dropped.
+pub struct Registration {
     registry: Arc<Registry>,
     pub id: String,
     pub resume: String,
 }
 
 impl Registry {
-    pub(super) fn check_room(&self, account: &str, settings: &Settings) -> Result<(), Refusal> {
-        self.0.lock().check_room(account, settings)
+    pub fn new(services: &Services) -> Arc<Self> {
+        Arc::new(Self { sessions: Mutex::default(), count: services.metrics.sessions.clone() })
     }
 
-    pub fn seat(
+    /// Whether the account could open one more session now.
+    pub fn check_room(&self, account: &str, services: &Services) -> Result<(), Refusal> {
+        let sessions = self.sessions.lock();
+        sessions.check_room(account, &services.settings())?;
+        // An account that has fewer sessions than another is not the cause of the load, and is still let in.
+        let has_fewer = || sessions.count_by_account.values().any(|&other| other > sessions.count_of(account) + 1);
+        if services.load.is_overloaded() && !has_fewer() {
+            let message =
+                "The server is too busy to keep its simulations on time, so it takes no new ones. Try again soon.";
+            return Err(Refusal::new(RefusalCode::Overloaded, message));
+        }
+        Ok(())
+    }
+
+    pub(super) fn register(
         self: &Arc<Self>,
         row: SessionRow,
-        address: Addr<Session>,
+        inbox: Recipient<ToSession>,
         settings: &Settings,
-    ) -> Result<Seat, Refusal> {
-        let (id, account, mut sessions) = (row.id.clone(), account_of(row.owner.as_deref()), self.0.lock());
+    ) -> Result<Registration, Refusal> {
+        let (id, account, mut sessions) = (row.id.clone(), account_of(row.owner.as_deref()), self.sessions.lock());
         sessions.check_room(account, settings)?;
         *sessions.count_by_account.entry(account.into()).or_default() += 1;
         let resume = format!("{id}-{}", uuid::Uuid::new_v4().simple());
         let resume_sha256 = Sha256::digest(&resume).into();
-        sessions.by_id.insert(id.clone(), Entry { address, resume_sha256, share: None, row });
-        Ok(Seat { registry: self.clone(), id, resume })
+        sessions.by_id.insert(id.clone(), Entry { inbox, resume_sha256, share: None, row });
+        self.count.inc();
+        Ok(Registration { registry: self.clone(), id, resume })
     }
 
     pub fn count(&self) -> usize {
-        self.0.lock().by_id.len()
+        self.sessions.lock().by_id.len()
     }
 
     pub fn count_of(&self, account: &str) -> usize {
-        self.0.lock().count_of(account)
+        self.sessions.lock().count_of(account)
     }
 
-    pub fn find(&self, id: &str) -> Option<(Addr<Session>, SessionRow)> {
-        self.0.lock().by_id.get(id).map(|entry| (entry.address.clone(), entry.row.clone()))
+    pub fn find(&self, id: &str) -> Option<(Recipient<ToSession>, SessionRow)> {
+        self.sessions.lock().by_id.get(id).map(|entry| (entry.inbox.clone(), entry.row.clone()))
     }
 
     /// The secret works only for the account that opened the session, which is the one that pays for it.
-    pub fn resumable(&self, secret: &str, visitor: &Visitor) -> Option<Addr<Session>> {
+    pub fn resumable(&self, secret: &str, visitor: &Visitor) -> Option<Recipient<ToSession>> {
         let (id, hash) = (secret.split_once('-')?.0, <[u8; 32]>::from(Sha256::digest(secret)));
-        let sessions = self.0.lock();
+        let sessions = self.sessions.lock();
         let entry = sessions.by_id.get(id).filter(|entry| entry.resume_sha256 == hash)?;
-        (account_of(entry.row.owner.as_deref()) == visitor.account()).then(|| entry.address.clone())
+        (account_of(entry.row.owner.as_deref()) == visitor.account()).then(|| entry.inbox.clone())
     }
 
     /// Those that the visitor controls, newest first, from the one before `before`.
     pub fn rows(&self, visitor: &Visitor, before: Option<&str>, limit: usize) -> Vec<SessionRow> {
-        let sessions = self.0.lock();
+        let sessions = self.sessions.lock();
         let older =
             sessions.by_id.range::<str, _>((Bound::Unbounded, before.map_or(Bound::Unbounded, Bound::Excluded)));
         let rows = older.rev().map(|(_, entry)| &entry.row);
@@ -90,26 +111,46 @@ impl Registry {
     }
 
     pub fn share(&self, id: &str) -> Option<ShareKey> {
-        self.0.lock().by_id.get(id)?.share.clone()
+        self.sessions.lock().by_id.get(id)?.share.clone()
     }
 
     /// Whoever watches by an earlier key is sent away.
     pub fn set_share(&self, id: &str, key: Option<ShareKey>) {
-        if let Some(entry) = self.0.lock().by_id.get_mut(id) {
+        if let Some(entry) = self.sessions.lock().by_id.get_mut(id) {
             entry.share = key;
-            entry.address.do_send(Recheck);
+            entry.inbox.do_send(ToSession::Recheck);
         }
     }
 
-    pub(super) fn recheck_all(&self) {
-        self.0.lock().by_id.values().for_each(|entry| entry.address.do_send(Recheck));
+    pub fn revoke_shares_by(&self, account: &str) {
+        for entry in self.sessions.lock().by_id.values_mut() {
+            if entry.share.take_if(|key| key.account() == account).is_some() {
+                entry.inbox.do_send(ToSession::Recheck);
+            }
+        }
+    }
+
+    /// Closes all of one owner's sessions, and waits until their records and logs are with the writer.
+    pub async fn close_all_of(&self, owner: &str, closure: Closure) {
+        loop {
+            let is_theirs = |entry: &&Entry| entry.row.owner.as_deref() == Some(owner);
+            let close = |entry: &Entry| entry.inbox.do_send(ToSession::Close(closure));
+            if self.sessions.lock().by_id.values().filter(is_theirs).map(close).count() == 0 {
+                return;
+            }
+            tokio::time::sleep(LOOK_EVERY).await;
+        }
+    }
+
+    pub fn recheck_all(&self) {
+        self.sessions.lock().by_id.values().for_each(|entry| entry.inbox.do_send(ToSession::Recheck));
     }
 
     /// Closes every session and takes no more.
     pub fn shut_down(&self) {
-        let mut sessions = self.0.lock();
+        let mut sessions = self.sessions.lock();
         sessions.shutting_down = true;
-        sessions.by_id.values().for_each(|entry| entry.address.do_send(Close(Closure::ShutDown)));
+        sessions.by_id.values().for_each(|entry| entry.inbox.do_send(ToSession::Close(Closure::ShutDown)));
     }
 }
 
@@ -141,16 +182,21 @@ impl Sessions {
     }
 }
 
-impl Seat {
+impl Registration {
+    pub fn share(&self) -> Option<ShareKey> {
+        self.registry.share(&self.id)
+    }
+
     pub fn update<T>(&self, change: impl FnOnce(&mut SessionRow) -> T) -> Option<T> {
-        self.registry.0.lock().by_id.get_mut(&self.id).map(|entry| change(&mut entry.row))
+        self.registry.sessions.lock().by_id.get_mut(&self.id).map(|entry| change(&mut entry.row))
     }
 }
 
-impl Drop for Seat {
+impl Drop for Registration {
     fn drop(&mut self) {
-        let mut sessions = self.registry.0.lock();
+        let mut sessions = self.registry.sessions.lock();
         if let Some(Entry { row, .. }) = sessions.by_id.remove(&self.id) {
+            self.registry.count.dec();
             sessions.count_by_account.entry(account_of(row.owner.as_deref()).into()).and_modify(|count| *count -= 1);
         }
     }

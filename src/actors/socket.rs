@@ -1,24 +1,24 @@
 //! The socket actor: frames in, pings and goodbyes out, and the limits on what a client may send.
 
 use std::cell::Cell;
+use std::io::ErrorKind;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use actix::{Actor, ActorContext, Addr, Handler, Message, StreamHandler};
+use actix::{Actor, ActorContext, Handler, Recipient, StreamHandler};
 use actix_http::ws::{CloseCode, Item};
 use actix_web::error::PayloadError;
 use actix_web::{HttpRequest, HttpResponse, web};
 use actix_web_actors::ws::{self, WebsocketContext, WsResponseBuilder};
 use futures_util::StreamExt;
 
-use super::link::Link;
-use super::metrics::Counted;
+use super::connection::{Connection, ToSocket};
+use super::inbox::{Client, Role, ToSession};
 use super::protocol::{ClientMessage, ServerMessage};
-use super::session::{Attach, Detached, FromClient};
-use super::wire::{Connection, Pump, Wire};
-use super::{Services, Session, Visitor};
+use super::wire::{Pump, TcpHandle, Wire};
+use crate::services::{Counted, Services, SignIn, Visitor};
 
 const MAX_MESSAGE_BYTES: usize = 256 << 10;
 /// The codec holds a frame whole before it checks the size, so the bytes are counted on the way in too.
@@ -28,55 +28,59 @@ const TIME_PER_MESSAGE: Duration = Duration::from_millis(10);
 const BURST: Duration = Duration::from_secs(5);
 const BYTES_PER_MESSAGE: usize = 8 << 10;
 
-#[derive(Message)]
-#[rtype("()")]
-pub enum Delivery {
-    Ping,
-    /// With an error's code and message.
-    Close(CloseCode, &'static str, &'static str),
-}
-
 pub struct Socket {
-    session: Addr<Session>,
+    session: Recipient<ToSession>,
     wire: Arc<Wire>,
     fragments: Vec<u8>,
-    undecoded_bytes: Rc<Cell<usize>>,
+    fragments_are_text: bool,
+    inflow: Rc<Inflow>,
+    /// Each message moves this on. A client that gets it too far ahead of the clock is sending too fast.
     paid_until: Instant,
     /// The client said goodbye or broke a rule, so it is not waited for.
     is_final: bool,
     _counted: Counted,
 }
 
+/// What is known of the bytes before the codec has them.
+#[derive(Default)]
+struct Inflow {
+    undecoded_bytes: Cell<usize>,
+    has_broken: Cell<bool>,
+}
+
 pub fn check_handshake(request: &HttpRequest) -> bool {
     ws::handshake(request).is_ok()
 }
 
-/// Answers the handshake, and attaches the socket to the session, as its tab unless it is a watcher's.
+/// Answers the handshake, and attaches the socket to the session.
 pub fn upgrade(
     request: &HttpRequest,
     payload: web::Payload,
-    session: Addr<Session>,
-    watcher: Option<Visitor>,
+    (session, role): (Recipient<ToSession>, Role),
+    (visitor, sign_in): (Visitor, SignIn),
     services: &Services,
 ) -> actix_web::Result<HttpResponse> {
-    let handle = request.conn_data().and_then(Connection::take).ok_or(ws::HandshakeError::NoConnectionUpgrade)?;
-    let (wire, undecoded_bytes) = (Arc::new(Wire::default()), Rc::new(Cell::new(0)));
+    let handle = request.conn_data().and_then(TcpHandle::take).ok_or(ws::HandshakeError::NoConnectionUpgrade)?;
+    let (wire, inflow) = (Arc::new(Wire::default()), Rc::<Inflow>::default());
     let socket = Socket {
         session: session.clone(),
         wire: wire.clone(),
         fragments: Vec::new(),
-        undecoded_bytes: undecoded_bytes.clone(),
+        fragments_are_text: false,
+        inflow: inflow.clone(),
         paid_until: Instant::now(),
         is_final: false,
         _counted: services.metrics.count_actor("socket"),
     };
     let counted = payload.map(move |chunk| {
-        undecoded_bytes.update(|bytes| bytes + chunk.as_ref().map_or(0, |chunk| chunk.len()));
-        if undecoded_bytes.get() > MAX_UNDECODED_BYTES { Err(PayloadError::Overflow) } else { chunk }
+        inflow.has_broken.set(chunk.is_err());
+        inflow.undecoded_bytes.update(|bytes| bytes + chunk.as_ref().map_or(0, |chunk| chunk.len()));
+        if inflow.undecoded_bytes.get() > MAX_UNDECODED_BYTES { Err(PayloadError::Overflow) } else { chunk }
     });
     let (socket, response) =
         WsResponseBuilder::new(socket, request, counted).frame_size(MAX_MESSAGE_BYTES).start_with_addr()?;
-    session.do_send(Attach { link: Link::new(socket, wire.clone()), watcher });
+    let connection = Connection::new(socket.recipient(), wire.clone());
+    session.do_send(ToSession::Attach(Client { connection, visitor, sign_in }.into(), role));
     Ok(response.map_body(|_, actor| Pump::new(wire, handle, actor)).map_into_boxed_body())
 }
 
@@ -98,6 +102,11 @@ impl Socket {
         self.expel(CloseCode::Size, "too_large", "A message may have up to 256 KB. Send a shorter one.", ctx);
     }
 
+    fn expel_for_encoding(&mut self, ctx: &mut WebsocketContext<Self>) {
+        self.expel(CloseCode::Invalid, "bad_frame", "A text frame must be UTF-8.", ctx);
+    }
+
+    /// False if the client has been sent away.
     fn pay_for(&mut self, bytes: usize, ctx: &mut WebsocketContext<Self>) -> bool {
         let now = Instant::now();
         self.paid_until = self.paid_until.max(now) + TIME_PER_MESSAGE * (1 + bytes / BYTES_PER_MESSAGE) as u32;
@@ -109,7 +118,8 @@ impl Socket {
 
     fn pass_on(&mut self, text: &[u8], ctx: &mut WebsocketContext<Self>) {
         if self.pay_for(text.len(), ctx) {
-            self.session.do_send(FromClient { wire: self.wire.clone(), message: ClientMessage::parse(text) });
+            self.session
+                .do_send(ToSession::FromClient { wire: self.wire.clone(), message: ClientMessage::parse(text) });
         }
     }
 
@@ -119,8 +129,12 @@ impl Socket {
             return self.expel_for_size(ctx);
         }
         self.fragments.extend_from_slice(bytes);
+        self.fragments_are_text |= matches!(item, Item::FirstText(_));
         if matches!(item, Item::Last(_)) {
             let whole = std::mem::take(&mut self.fragments);
+            if std::mem::take(&mut self.fragments_are_text) && str::from_utf8(&whole).is_err() {
+                return self.expel_for_encoding(ctx);
+            }
             self.pass_on(&whole, ctx);
         } else if bytes.is_empty() {
             self.pay_for(0, ctx);
@@ -134,7 +148,7 @@ impl Actor for Socket {
 
 impl StreamHandler<Result<ws::Message, ws::ProtocolError>> for Socket {
     fn handle(&mut self, item: Result<ws::Message, ws::ProtocolError>, ctx: &mut Self::Context) {
-        let overflowed = self.undecoded_bytes.take() > MAX_UNDECODED_BYTES;
+        let overflowed = self.inflow.undecoded_bytes.take() > MAX_UNDECODED_BYTES;
         match item {
             _ if self.is_final => ctx.stop(),
             Ok(ws::Message::Text(text)) => self.pass_on(text.as_bytes(), ctx),
@@ -150,27 +164,31 @@ impl StreamHandler<Result<ws::Message, ws::ProtocolError>> for Socket {
             Ok(_) => {}
             Err(ws::ProtocolError::Overflow) => self.expel_for_size(ctx),
             Err(ws::ProtocolError::Io(_)) if overflowed => self.expel_for_size(ctx),
-            Err(ws::ProtocolError::Io(error)) if error.kind() != std::io::ErrorKind::InvalidData => ctx.stop(),
+            Err(ws::ProtocolError::Io(_)) if self.inflow.has_broken.get() => ctx.stop(),
+            // actix gives this kind to a broken connection and to text that is not UTF-8, and to nothing else.
+            Err(ws::ProtocolError::Io(error)) if error.kind() == ErrorKind::Other => self.expel_for_encoding(ctx),
             // An error that is ignored repeats without end.
-            Err(_) => self.expel(CloseCode::Protocol, "bad_frame", "That is not a valid WebSocket text frame.", ctx),
+            Err(_) => self.expel(CloseCode::Protocol, "bad_frame", "That is not a valid WebSocket frame.", ctx),
         }
     }
 }
 
-impl Handler<Delivery> for Socket {
+impl Handler<ToSocket> for Socket {
     type Result = ();
 
-    fn handle(&mut self, delivery: Delivery, ctx: &mut Self::Context) {
+    fn handle(&mut self, delivery: ToSocket, ctx: &mut Self::Context) {
         match delivery {
             _ if self.is_final => {}
-            Delivery::Ping => ctx.ping(b""),
-            Delivery::Close(close, code, message) => Self::close(close, code, message, ctx),
+            ToSocket::Ping => ctx.ping(b""),
+            ToSocket::Close(close, code, message) => Self::close(close, code, message, ctx),
+            #[cfg(test)]
+            ToSocket::Panic => panic!("the test makes a socket actor panic"),
         }
     }
 }
 
 impl Drop for Socket {
     fn drop(&mut self) {
-        self.session.do_send(Detached { wire: self.wire.clone(), is_final: self.is_final });
+        self.session.do_send(ToSession::Detached { wire: self.wire.clone(), is_final: self.is_final });
     }
 }

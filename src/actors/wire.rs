@@ -28,9 +28,9 @@ thread_local! {
 }
 
 /// A second handle on a TCP connection.
-pub struct Connection(Cell<Option<std::net::TcpStream>>);
+pub struct TcpHandle(Cell<Option<std::net::TcpStream>>);
 
-impl Connection {
+impl TcpHandle {
     /// For `HttpServer::on_connect`.
     pub fn keep(stream: &dyn Any, data: &mut Extensions) {
         let handle = stream.downcast_ref::<TcpStream>().and_then(|stream| SockRef::from(stream).try_clone().ok());
@@ -93,9 +93,13 @@ impl Wire {
         }
     }
 
-    /// What the last write left over.
+    /// The bytes that the last write left over.
     pub fn unread_bytes(&self) -> usize {
         self.unread_bytes.load(Relaxed)
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.outbox.lock().is_closed
     }
 
     pub fn cut(&self) {

@@ -2,23 +2,19 @@
 
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use actix::{Actor, ActorContext, Addr, Context, Handler, Message};
+use actix::{Actor, ActorContext, Addr, Context, Handler, Message, Recipient};
 use serde_json::Value;
 
-use super::Services;
-use super::children::{Halt, Lifeline};
-use super::decision::{Decider, ToDecider};
-use super::load::Lateness;
+use super::child::{ExitGuard, Halt};
+use super::decision::{Decider, FromDecider, ToDecider};
 use super::model_question::ModelQuestion;
+use super::worker_time::WorkerTime;
+use crate::services::{Lateness, Services};
 use crate::sim::{
     Input, Json, Map, Output, Pause, Refusal, RefusalCode, Run, Setup, Source, Status, StopReason, WaitReason, Waiting,
 };
-
-/// Some commands take milliseconds, on a thread that many sessions share. One tab gets a fifth of it at most.
-const REST_PER_WORK: u32 = 5;
-const MAX_REST_OWED: Duration = Duration::from_secs(3);
 
 #[derive(Message)]
 #[rtype("()")]
@@ -31,11 +27,6 @@ pub struct Tick {
 #[derive(Message)]
 #[rtype("()")]
 pub struct Feed(pub Input);
-
-/// The call to a model is held up, and its stopwatch says why.
-#[derive(Message)]
-#[rtype("()")]
-pub struct HeldUp;
 
 #[derive(Message)]
 #[rtype("()")]
@@ -55,21 +46,29 @@ pub enum Report {
     DebugView(Option<Value>),
 }
 
+/// What a world notes of its load, for its session to read.
+pub struct WorldLoad {
+    pub lateness: Lateness,
+    pub worker_time: Rc<WorkerTime>,
+}
+
 pub struct WorldActor {
     map: Arc<dyn Map>,
     run: Box<dyn Run>,
+    session: Recipient<Report>,
     decider: Addr<Decider>,
     /// What the run has put out since the last report.
     outputs: Vec<Output>,
     owed_steps: u32,
+    /// What is left of a step when a slowed tick has been rounded down.
+    step_fraction: f64,
     owes_frame: bool,
     model_question: Option<ModelQuestion>,
     /// What the last frame said: the status, and why the world stood still.
     shown: (Status, Option<WaitReason>),
-    rested_at: Instant,
     services: Arc<Services>,
-    lateness: Rc<Lateness>,
-    lifeline: Lifeline,
+    load: Rc<WorldLoad>,
+    _guard: ExitGuard,
 }
 
 /// A frame as it is sent, with what its session needs to know of it.
@@ -93,30 +92,31 @@ impl WorldActor {
     pub fn new(
         map: Arc<dyn Map>,
         run: Box<dyn Run>,
+        session: Recipient<Report>,
         decider: Addr<Decider>,
         services: Arc<Services>,
-        lateness: Rc<Lateness>,
-        lifeline: Lifeline,
+        load: Rc<WorldLoad>,
+        guard: ExitGuard,
     ) -> Self {
-        let (shown, rested_at) = ((run.status(), None), Instant::now());
         Self {
+            shown: (run.status(), None),
+            session,
             map,
             run,
             decider,
             outputs: Vec::new(),
             owed_steps: 0,
+            step_fraction: 0.0,
             owes_frame: false,
             model_question: None,
-            shown,
-            rested_at,
             services,
-            lateness,
-            lifeline,
+            load,
+            _guard: guard,
         }
     }
 
     fn report(&self, report: Report) {
-        self.lifeline.session.do_send(report);
+        self.session.do_send(report);
     }
 
     fn feed(&mut self, input: Input) {
@@ -224,16 +224,23 @@ impl WorldActor {
     }
 
     fn rationed(&mut self, work: impl FnOnce(&mut Self)) {
-        let began = Instant::now();
-        if self.rested_at > began + MAX_REST_OWED {
-            return self.report(Report::Refused(Refusal::new(
-                RefusalCode::TooFast,
-                "Too many heavy commands. Wait a moment.",
-            )));
+        if self.load.clone().worker_time.ration(|| work(self)).is_none() {
+            self.report(Report::Refused(Refusal::new(RefusalCode::TooFast, "Too many heavy commands. Wait a moment.")));
         }
-        let cpu = cpu_time::ThreadTime::now();
+    }
+
+    /// Charges the work to the account's share of this worker.
+    fn charged(&mut self, work: impl FnOnce(&mut Self)) {
+        let began = Instant::now();
         work(self);
-        self.rested_at = self.rested_at.max(began) + cpu.elapsed() * REST_PER_WORK;
+        self.load.worker_time.note_stepping(began);
+    }
+
+    /// The steps of a tick that fit in the account's share.
+    fn paced(&mut self, steps: u32) -> u32 {
+        let allowed = f64::from(steps) * self.load.worker_time.pace() + self.step_fraction;
+        self.step_fraction = allowed.fract();
+        allowed as u32
     }
 }
 
@@ -248,12 +255,15 @@ impl Handler<Tick> for WorldActor {
         let late = tick.due.elapsed();
         self.services.metrics.lateness_s.observe(late.as_secs_f64());
         self.services.load.lateness.add(late, tick.steps);
-        self.lateness.add(late, tick.steps);
-        if self.run.status() == Status::Running {
+        self.load.lateness.add(late, tick.steps);
+        if self.run.status() != Status::Running {
+            return;
+        }
+        self.owes_frame |= tick.shows_frame;
+        if let steps @ 1.. = self.paced(tick.steps) {
             // Time that was spent standing still is not made up for afterwards.
-            self.owed_steps = tick.steps + if self.waits_for_code() { self.owed_steps } else { 0 };
-            self.owes_frame |= tick.shows_frame;
-            self.go_on();
+            self.owed_steps = steps + if self.waits_for_code() { self.owed_steps } else { 0 };
+            self.charged(Self::go_on);
         }
     }
 }
@@ -271,11 +281,14 @@ impl Handler<Feed> for WorldActor {
     }
 }
 
-impl Handler<HeldUp> for WorldActor {
+impl Handler<FromDecider> for WorldActor {
     type Result = ();
 
-    fn handle(&mut self, _: HeldUp, _: &mut Context<Self>) {
-        self.report_progress();
+    fn handle(&mut self, message: FromDecider, _: &mut Context<Self>) {
+        self.charged(|world| match message {
+            FromDecider::Input(input) => world.feed(input),
+            FromDecider::HeldUp => world.report_progress(),
+        });
     }
 }
 

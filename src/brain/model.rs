@@ -76,6 +76,10 @@ impl Model {
         PromptEstimate { requests, input_tokens, usd: self.usd(input_tokens, requests * USUAL_OUTPUT_TOKENS) }
     }
 
+    pub fn is_paid(&self) -> bool {
+        self.usd(1.0, 1.0) > 0.0
+    }
+
     fn usd(&self, input_tokens: f64, output_tokens: f64) -> f64 {
         let ModelSettings { usd_per_million_tokens, usd_per_million_output_tokens, .. } = self.settings;
         (input_tokens * usd_per_million_tokens + output_tokens * usd_per_million_output_tokens) / 1e6

@@ -172,13 +172,17 @@ fn run(cli: Cli, printer: Printer) -> Result<()> {
 }
 
 fn read_dotenv() -> Result<()> {
-    match dotenvy::from_path(".env") {
-        Err(error) if error.not_found() => Ok(()),
-        Err(dotenvy::Error::Io(error)) => bail!("cannot read .env, which must be UTF-8 text: {error}"),
+    let text = match std::fs::read_to_string(".env") {
+        Ok(text) => text,
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
+        Err(error) => bail!("cannot read .env, which must be UTF-8 text: {error}"),
+    };
+    // dotenvy does not take a bare CR for the end of a line.
+    if dotenvy::from_read(text.replace("\r\n", "\n").replace('\r', "\n").as_bytes()).is_err() {
         // The parser's own message would print the value, which may be a key.
-        Err(_) => bail!(".env has a line that is not NAME=value; put single quotes round a value with spaces or a \\"),
-        Ok(()) => Ok(()),
+        bail!(".env has a line that is not NAME=value; put single quotes round a value with spaces or a \\");
     }
+    Ok(())
 }
 
 fn start_logging(settings: &LogSettings, queue: Option<LogQueue>) -> Result<()> {

@@ -10,11 +10,12 @@ use serde_json::json;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::{Context, Failed};
-use crate::actors::Services;
+use crate::actors::Registry;
 use crate::config::{Overrides, Settings};
 use crate::input::one_line;
 use crate::maps::Catalogue;
 use crate::server;
+use crate::services::Services;
 use crate::worlds::WORLDS;
 
 /// A session has two open files for its socket, and one for its call to a model.
@@ -61,7 +62,7 @@ pub async fn run(Context { mut settings, overrides, printer }: Context, mut sign
         tracing::info!("{}", notice.replace("This session is", "Sessions start"));
     }
     report_broken_maps(services.clone());
-    server::serve(services, listener, signals.stop).await
+    server::serve(services.clone(), Registry::new(&services), listener, signals.stop).await
 }
 
 async fn prepare(settings: &mut Settings) -> Result<()> {

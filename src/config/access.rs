@@ -23,6 +23,8 @@ pub enum Role {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct UserSettings {
+    /// Tells this person from an earlier or later one of the same name.
+    pub id: Option<String>,
     #[serde(deserialize_with = "word")]
     pub token_sha256: String,
     #[serde(default, deserialize_with = "word")]
@@ -54,6 +56,7 @@ impl UserSettings {
         if name == GUESTS {
             return Err(Problem::at(name, "is the name of those who have not signed in; pick another"));
         }
+        self.id.iter().try_for_each(|id| plain_name("id", id)).map_err(|problem| problem.under(name))?;
         // The value is never repeated: it may be the token itself.
         if self.token_sha256.len() != 64 || !self.token_sha256.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             let fix = "give the token's SHA-256 as 64 hex digits, not the token; `jevsim user add` makes both";

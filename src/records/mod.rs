@@ -17,5 +17,7 @@ pub use export_mcap::run_mcap;
 pub use format::*;
 pub use log::{Level, LogLine, SessionRow};
 pub use replay::{run_until, verify};
-pub use store::{Filter, Findings, Imported, Recorder, SessionLog, Shares, Store, StoreError, check, repair};
-pub use tape::Tape;
+pub use store::{
+    Filter, Findings, Imported, NameHolder, Recorder, SessionLog, Shares, Store, StoreError, TapeReader, check, repair,
+};
+pub use tape::{Tape, read_history};

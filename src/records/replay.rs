@@ -7,7 +7,8 @@ use super::Record;
 use super::tape::interrupted_result;
 use crate::input::one_line;
 use crate::sim::{
-    Decision, Event, Json, Layout, Map, Outcome, Output, Pose, Run, RunResult, Second, Status, TimedInput,
+    Decision, Event, Input, Json, Layout, Map, Outcome, Output, Pose, Run, RunResult, Second, Source, Status,
+    TimedInput,
 };
 
 /// Why a record does not reproduce.
@@ -134,6 +135,23 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
+    fn is_about_to_decide(&self, seq: u32) -> bool {
+        match self.inputs.as_slice().first().filter(|_| !self.tick_is_over()).map(|next| &next.input) {
+            // A fork takes its parent's question back, and comes to the same decision with its own brain.
+            Some(Input::Fork(_)) => false,
+            // A pick by hand may first void a question that a model has not answered.
+            Some(Input::Choose(_)) => {
+                let picked = self.decisions.clone().take(2).find(|decision| decision.source == Source::Hand);
+                picked.is_some_and(|decision| decision.seq == seq) || self.is_open(seq)
+            }
+            _ => self.is_open(seq),
+        }
+    }
+
+    fn is_open(&self, seq: u32) -> bool {
+        self.run.outstanding().is_some_and(|(ticket, _)| ticket.seq == seq)
+    }
+
     fn differs(&self, part: &str) -> Mismatch {
         let (tick, header) = (self.run.tick(), &self.record.header);
         let second = tick.div_ceil(header.steps_per_second);
@@ -147,7 +165,7 @@ pub fn verify<'a>(record: &'a Record, map: &dyn Map) -> Result<&'a RunResult, Mi
     Ok(&record.result)
 }
 
-/// The record's run at the moment when decision `seq` was asked, and all that it had put out until then.
+/// The record's run at the moment when decision `seq` was asked or about to be picked by hand, and all that it had put out until then.
 pub fn run_until(
     record: &Record,
     map: &dyn Map,
@@ -157,10 +175,10 @@ pub fn run_until(
     let (mut replay, mut history) = (Replay::new(record, map, time_limit)?, Vec::new());
     while replay.advance()? {
         history.append(&mut replay.outputs);
-        if replay.run.outstanding().is_some_and(|(ticket, _)| ticket.seq == seq) {
+        if replay.is_about_to_decide(seq) {
             return Ok((replay.run, history));
         }
     }
     let last = record.decisions.last().map_or(0, |decision| decision.seq);
-    Err(Mismatch(format!("no brain was asked a decision {seq} in it; its decisions are 1 to {last}")))
+    Err(Mismatch(format!("it has no decision {seq}; its decisions are 1 to {last}")))
 }

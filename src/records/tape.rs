@@ -1,6 +1,7 @@
 //! A run written down as it happens: a stream of JSON entries, any prefix of which is a record of its own.
 
 use std::borrow::Cow;
+use std::io::Read;
 
 use serde::{Deserialize, Serialize};
 
@@ -130,6 +131,17 @@ impl Record {
         record.checksum = checksum.unwrap_or_else(|| record.computed_checksum());
         Ok(record)
     }
+}
+
+/// The decisions, events and poses of a tape, as they are read.
+pub fn read_history(tape: impl Read) -> impl Iterator<Item = anyhow::Result<Output>> {
+    serde_json::Deserializer::from_reader(tape).into_iter().filter_map(|entry| match entry {
+        Ok(Entry::Decision(decision)) => Some(Ok(Output::Decided(decision.into_owned().into()))),
+        Ok(Entry::Event(event)) => Some(Ok(Output::Event(event.into_owned()))),
+        Ok(Entry::Pose(pose)) => Some(Ok(Output::Pose(pose))),
+        Ok(_) => None,
+        Err(error) => Some(Err(error.into())),
+    })
 }
 
 /// A tape's header and result, without the cost of a whole record.

@@ -9,14 +9,14 @@ use actix_web::middleware::Next;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
 
 use super::error::{ApiError, ApiResult, no_such_route};
-use super::{Shared, guard, sign_in};
-use crate::actors::Visitor;
+use super::{Sessions, Shared, guard, sign_in};
+use crate::services::Visitor;
 
 /// Each may do all that those before it may.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Anyone,
-    LinkHolder,
+    ShareHolder,
     Guest,
     User,
     Operator,
@@ -32,7 +32,7 @@ fn rank_needed(method: &Method, pattern: &str) -> Rank {
         ("GET", "/api/me" | "/api/worlds" | "/api/schema/protocol" | "/api/schema/record")
         | ("GET", "/ws/{world}" | "/api/scenery/{sha256}")
         | ("GET", "/api/records/{id}" | "/api/records/{id}/decisions.csv" | "/api/records/{id}/run.mcap")
-        | ("GET", "/api/records/{id}/playback" | "/api/records/{id}/scenery") => Rank::LinkHolder,
+        | ("GET", "/api/records/{id}/playback" | "/api/records/{id}/scenery") => Rank::ShareHolder,
         ("GET", "/api/brains" | "/api/maps" | "/api/sessions" | "/api/sessions/{id}/logs")
         | ("GET", "/api/records" | "/api/records/filters" | "/api/records/{id}/compare/{other}")
         | ("POST", "/api/sessions/{id}/pause")
@@ -48,14 +48,14 @@ fn rank_of(visitor: &Visitor) -> Rank {
         _ if visitor.is_operator() => Rank::Operator,
         Visitor::User { .. } => Rank::User,
         Visitor::Guest { .. } => Rank::Guest,
-        _ => Rank::LinkHolder,
+        _ => Rank::ShareHolder,
     }
 }
 
 fn check_rank(visitor: &Visitor, needed: Rank) -> ApiResult<()> {
     let message = match (rank_of(visitor), needed) {
         (rank, _) if rank >= needed => return Ok(()),
-        (Rank::LinkHolder, _) => "A shared link shows one session or record, and changes nothing.",
+        (Rank::ShareHolder, _) => "A shared link shows one session or record, and changes nothing.",
         (_, Rank::User) => "Guests cannot do that. Sign in first.",
         _ => "Only an operator may do that.",
     };
@@ -68,7 +68,7 @@ pub fn refuse_links(visitor: &Visitor) -> ApiResult<()> {
 }
 
 pub async fn admit(
-    services: Shared,
+    (services, sessions): (Shared, Sessions),
     request: ServiceRequest,
     next: Next<impl MessageBody>,
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
@@ -79,7 +79,7 @@ pub async fn admit(
     if needed == Some(Rank::Anyone) {
         return next.call(request).await;
     }
-    let (visitor, cookie) = sign_in::identify(request.request(), &services).await?;
+    let (visitor, cookie) = sign_in::identify(request.request(), &services, &sessions).await?;
     check_rank(&visitor, needed.ok_or_else(|| no_such_route(request.request()))?)?;
     request.extensions_mut().insert(visitor);
     let mut response = next.call(request).await?;

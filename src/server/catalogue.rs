@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 use super::Shared;
 use super::error::{ApiError, ApiResult};
 use super::page::{Page, Paging};
-use crate::actors::Visitor;
-use crate::actors::protocol::BrainOffer;
+use crate::services::{BrainOffer, Visitor};
 use crate::sim::Json;
 use crate::worlds::WORLDS;
 
@@ -23,7 +22,7 @@ pub fn routes(config: &mut web::ServiceConfig) {
 }
 
 async fn health(services: Shared) -> HttpResponse {
-    let (version, sessions) = (env!("CARGO_PKG_VERSION"), services.sessions.count());
+    let (version, sessions) = (env!("CARGO_PKG_VERSION"), services.metrics.sessions.get());
     let mut health = json!({ "status": "ok", "version": version, "sessions": sessions });
     if let Some(reason) = services.store.trouble() {
         (health["status"], health["reason"]) = ("degraded".into(), reason.into());
@@ -45,8 +44,8 @@ async fn worlds(services: Shared) -> HttpResponse {
 }
 
 async fn brains(services: Shared, visitor: Visitor) -> HttpResponse {
-    whole_list(services.brain_offers(&visitor).into_iter().map(|BrainOffer { name, kind, unavailable }| {
-        json!({ "id": name, "name": name, "kind": kind, "unavailable": unavailable })
+    whole_list(services.brain_offers(&visitor).into_iter().map(|BrainOffer { name, kind, unavailable, sign_in_for, paid }| {
+        json!({ "id": name, "name": name, "kind": kind, "unavailable": unavailable, "sign_in_for": sign_in_for, "paid": paid })
     }))
 }
 

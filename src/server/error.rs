@@ -48,6 +48,9 @@ impl ResponseError for ApiError {
         let mut response = HttpResponse::build(self.status);
         match self.status {
             StatusCode::UNAUTHORIZED => response.insert_header((header::WWW_AUTHENTICATE, "Bearer")),
+            StatusCode::UPGRADE_REQUIRED => response
+                .insert_header((header::UPGRADE, "websocket"))
+                .insert_header((header::SEC_WEBSOCKET_VERSION, 13)),
             StatusCode::SERVICE_UNAVAILABLE => response.insert_header((header::RETRY_AFTER, 5)),
             StatusCode::TOO_MANY_REQUESTS => response.insert_header((header::RETRY_AFTER, 60)),
             _ => &mut response,
@@ -62,7 +65,7 @@ impl From<Refusal> for ApiError {
             RefusalCode::ServerFull | RefusalCode::Overloaded | RefusalCode::ShuttingDown => {
                 StatusCode::SERVICE_UNAVAILABLE
             }
-            RefusalCode::TooManySessions => StatusCode::TOO_MANY_REQUESTS,
+            RefusalCode::TooManySessions | RefusalCode::OverShare => StatusCode::TOO_MANY_REQUESTS,
             _ => StatusCode::BAD_REQUEST,
         };
         Self { status, code: code.into(), message }

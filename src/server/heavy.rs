@@ -16,9 +16,9 @@ use tokio::time::timeout;
 
 use super::Shared;
 use super::error::{ApiError, ApiResult};
-use crate::actors::{Services, Sharable, Visitor};
-use crate::fair::{Claim, Pool, Turn, Turns, account_of};
+use crate::fair::{Claim, Pool, Turn, Turns};
 use crate::records::Record;
+use crate::services::{Services, Sharable, Visitor};
 
 const QUEUE_LIMIT: Duration = Duration::from_secs(60);
 /// A download that is not read for this long is cut off, which frees its memory.
@@ -68,7 +68,7 @@ impl Heavy {
     /// The holders of one account's share links count as an account of their own.
     fn account(&self) -> String {
         match &self.visitor {
-            Visitor::Link(_, key) => format!("shared by {}", account_of(Some(&key.0))),
+            Visitor::ShareHolder(_, key) => format!("shared by {}", key.account()),
             visitor => visitor.account().into(),
         }
     }

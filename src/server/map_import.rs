@@ -12,11 +12,11 @@ use tokio::time::timeout;
 
 use super::Shared;
 use super::error::{ApiError, ApiResult};
-use crate::actors::Services;
 use crate::citymap::Side;
 use crate::citymap::import::{Bbox, Extract, ImportError, MAX_EXPANDED_BYTES, Neighbourhood, Options, import};
 use crate::input::plain_name;
 use crate::maps::{DownloadError, NewCity};
+use crate::services::Services;
 
 const UPLOAD_LIMIT: Duration = Duration::from_secs(300);
 

@@ -13,6 +13,7 @@ mod metrics;
 mod models;
 mod page;
 mod records;
+mod reloads;
 mod schema;
 mod sessions;
 mod shares;
@@ -33,8 +34,9 @@ use tokio::time::{sleep, timeout};
 pub use memory::tune_allocator;
 pub use schema::Published;
 
-use crate::actors::{Connection, Services};
+use crate::actors::{Registry, TcpHandle};
 use crate::config::Settings;
+use crate::services::Services;
 use error::ApiError;
 
 const BACKLOG: i32 = 4096;
@@ -46,6 +48,7 @@ const SOCKETS_DEADLINE: Duration = Duration::from_millis(500);
 const RETENTION_EVERY: Duration = Duration::from_secs(10);
 
 type Shared = web::Data<Services>;
+type Sessions = web::Data<Registry>;
 
 /// The address that the settings name, if it is safe to serve on.
 pub fn address(settings: &Settings) -> Result<SocketAddr> {
@@ -76,9 +79,14 @@ pub fn listen(address: SocketAddr) -> Result<TcpListener> {
 }
 
 /// Serves until `stop` is ready, then ends every session and flushes the store.
-pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Future) -> Result<()> {
+pub async fn serve(
+    services: Arc<Services>,
+    sessions: Arc<Registry>,
+    listener: TcpListener,
+    stop: impl Future,
+) -> Result<()> {
     let (shared, heavy) = (Shared::from(services.clone()), web::Data::new(heavy::HeavyWork::default()));
-    let attempts = web::Data::new(attempts::Attempts::default());
+    let (attempts, registry) = (web::Data::new(attempts::Attempts::default()), Sessions::from(sessions.clone()));
     let app = move || {
         actix::spawn(memory::return_unused_memory());
         let api = web::scope("/api")
@@ -95,6 +103,7 @@ pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Fu
             .configure(records::routes);
         App::new()
             .app_data(shared.clone())
+            .app_data(registry.clone())
             .app_data(heavy.clone())
             .app_data(attempts.clone())
             .app_data(web::QueryConfig::default().error_handler(|error, _| ApiError::bad_query(error).into()))
@@ -108,7 +117,7 @@ pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Fu
                 |request: HttpRequest| async move { error::no_such_route(&request).error_response() },
             ))
     };
-    let mut server = HttpServer::new(app).on_connect(Connection::keep).disable_signals();
+    let mut server = HttpServer::new(app).on_connect(TcpHandle::keep).disable_signals();
     if let workers @ 1.. = services.settings().server.workers {
         server = server.workers(workers);
     }
@@ -118,13 +127,14 @@ pub async fn serve(services: Arc<Services>, listener: TcpListener, stop: impl Fu
         ended = actix::spawn(server) => ended??,
         () = keep_retention(&services) => {}
         () = services.watch_load() => {}
+        () = reloads::follow(&services, &sessions) => {}
         _ = stop => {}
     }
     tracing::info!("shutting down");
     handle.pause().await;
-    services.sessions.shut_down();
+    sessions.shut_down();
     let sockets = services.metrics.actors("socket");
-    wait_until(SESSIONS_DEADLINE, || services.sessions.count() == 0).await;
+    wait_until(SESSIONS_DEADLINE, || sessions.count() == 0).await;
     wait_until(SOCKETS_DEADLINE, || sockets.get() == 0).await;
     // A run that is not sealed by now opens as `interrupted`.
     let closed = timeout(FLUSH_DEADLINE, services.store.close()).await;

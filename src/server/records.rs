@@ -16,9 +16,9 @@ use super::Shared;
 use super::error::{ApiError, ApiResult};
 use super::heavy::{Heavy, check_visible, find};
 use super::page::{Page, Paging, bad_cursor};
-use crate::actors::{Services, Visitor, sha256_hex};
 use crate::input::{Problem, plain_name};
 use crate::records::{Comparison, Filter, Imported, MAX_RECORD_BYTES, Playback, Record, decisions_csv, run_mcap};
+use crate::services::{Services, Visitor, sha256_hex};
 use crate::sim::Map;
 use crate::worlds::world_named;
 

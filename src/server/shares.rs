@@ -4,9 +4,9 @@ use actix_web::http::{Method, StatusCode};
 use actix_web::{HttpResponse, web};
 use serde_json::json;
 
-use super::Shared;
 use super::error::{ApiError, ApiResult};
-use crate::actors::{Sharable, ShareKey, Visitor};
+use super::{Sessions, Shared};
+use crate::services::{Sharable, ShareKey, Visitor};
 
 pub fn routes(config: &mut web::ServiceConfig) {
     for (path, kind) in [("/sessions/{id}/share", Sharable::Session), ("/records/{id}/share", Sharable::Record)] {
@@ -16,18 +16,18 @@ pub fn routes(config: &mut web::ServiceConfig) {
     }
 }
 
-async fn kept_key(kind: Sharable, id: &str, services: &Shared) -> ApiResult<Option<ShareKey>> {
+async fn kept_key(kind: Sharable, id: &str, services: &Shared, sessions: &Sessions) -> ApiResult<Option<ShareKey>> {
     let (db, id) = (services.store.db.clone(), id.to_owned());
     Ok(match kind {
-        Sharable::Session => services.sessions.share(&id),
+        Sharable::Session => sessions.share(&id),
         Sharable::Record => web::block(move || db.share_key(&id)).await??.map(ShareKey),
     })
 }
 
-pub async fn holder_of(key: ShareKey, services: &Shared) -> ApiResult<Visitor> {
+pub async fn holder_of(key: ShareKey, services: &Shared, sessions: &Sessions) -> ApiResult<Visitor> {
     for kind in [Sharable::Session, Sharable::Record] {
-        if key.opens(kept_key(kind, key.id(), services).await?.as_ref(), &services.settings()) {
-            return Ok(Visitor::Link(kind, key));
+        if key.opens(kept_key(kind, key.id(), services, sessions).await?.as_ref(), &services.settings()) {
+            return Ok(Visitor::ShareHolder(kind, key));
         }
     }
     let message = "This link no longer works: it was revoked, or its session or record is gone. Ask for a new one.";
@@ -35,12 +35,16 @@ pub async fn holder_of(key: ShareKey, services: &Shared) -> ApiResult<Visitor> {
 }
 
 /// The page that shows it, if the visitor is the one to share it.
-async fn page_of(kind: Sharable, id: &str, services: &Shared, visitor: &Visitor) -> ApiResult<String> {
+async fn page_of(
+    kind: Sharable,
+    id: &str,
+    services: &Shared,
+    sessions: &Sessions,
+    visitor: &Visitor,
+) -> ApiResult<String> {
     let (db, wanted) = (services.store.db.clone(), id.to_owned());
     let (found, noun, parameter) = match kind {
-        Sharable::Session => {
-            (services.sessions.find(id).map(|(_, row)| (row.owner, row.world)), "open session", "watch")
-        }
+        Sharable::Session => (sessions.find(id).map(|(_, row)| (row.owner, row.world)), "open session", "watch"),
         Sharable::Record => {
             let summary = web::block(move || db.summary(&wanted)).await??;
             (summary.map(|summary| (summary.owner, summary.result.world)), "record", "record")
@@ -56,10 +60,10 @@ async fn page_of(kind: Sharable, id: &str, services: &Shared, visitor: &Visitor)
 /// GET gives the link or null, POST makes one if there is none, and DELETE revokes it.
 async fn share(
     kind: Sharable,
-    (services, visitor, method, id): (Shared, Visitor, Method, web::Path<String>),
+    (services, sessions, visitor, method, id): (Shared, Sessions, Visitor, Method, web::Path<String>),
 ) -> ApiResult {
-    let page = page_of(kind, &id, &services, &visitor).await?;
-    let kept = kept_key(kind, &id, &services).await?;
+    let page = page_of(kind, &id, &services, &sessions, &visitor).await?;
+    let kept = kept_key(kind, &id, &services, &sessions).await?;
     let working = kept.clone().filter(|key| key.opens(Some(key), &services.settings()));
     let key = match method {
         Method::GET => working,
@@ -68,7 +72,7 @@ async fn share(
     };
     match kind {
         _ if key == kept || method == Method::GET => {}
-        Sharable::Session => services.sessions.set_share(&id, key.clone()),
+        Sharable::Session => sessions.set_share(&id, key.clone()),
         Sharable::Record => services.store.set_share_key(id.clone(), key.clone().map(|key| key.0)).await?,
     }
     let key = key.map(|key| key.0);

@@ -1,28 +1,35 @@
-//! `/ws/{world}`: begins, resumes, forks or watches a session. A refusal comes before the upgrade, as an HTTP error.
+//! `/ws/{world}`: begins, replaces, resumes, forks or watches a session. A refusal comes before the upgrade, as an
+//! HTTP error.
 
 use actix_web::http::StatusCode;
 use actix_web::{HttpRequest, web};
 use serde::Deserialize;
+use tokio::sync::oneshot;
 
-use super::Shared;
 use super::access::refuse_links;
 use super::error::{ApiError, ApiResult};
 use super::heavy::Heavy;
 use super::records::{REPLAY_LIMIT, map_of, unusable_record};
-use crate::actors::{Connection, Opening, Services, Session, Sharable, Visitor, check_handshake, upgrade};
+use super::{Sessions, Shared, sign_in};
+use crate::actors::{Opening, Role, Session, TcpHandle, ToSession, check_handshake, check_share, upgrade};
 use crate::records::{Parent, Record, run_until};
-use crate::sim::{Brain, Input, MAX_SEED, Scenario, WorldInfo};
+use crate::services::{Services, Sharable, Visitor};
+use crate::sim::{Brain, Input, MAX_SEED, Output, Refusal, RefusalCode, Scenario, WorldInfo};
 use crate::worlds::world_named;
 
+/// A loaded city takes about this many times the size of its pack.
+const LOADED_BYTES_PER_MAP_BYTE: u64 = 30;
+
 /// A blank value counts as none.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
-pub struct Wanted {
+pub struct SocketQuery {
     map: String,
     brain: String,
     seed: String,
     assist: String,
     resume: String,
+    replace: String,
     watch: String,
     fork: String,
     at: String,
@@ -35,9 +42,9 @@ fn given(text: &str) -> Option<&str> {
 pub async fn connect(
     request: HttpRequest,
     payload: web::Payload,
-    (services, heavy, visitor): (Shared, Heavy, Visitor),
+    (services, sessions, heavy, visitor): (Shared, Sessions, Heavy, Visitor),
     world: web::Path<String>,
-    web::Query(wanted): web::Query<Wanted>,
+    web::Query(wanted): web::Query<SocketQuery>,
 ) -> actix_web::Result<actix_web::HttpResponse> {
     let unknown = |problem| ApiError::new(StatusCode::NOT_FOUND, "not_found", format!("Cannot begin: {problem}."));
     let world = world_named(&world).map_err(unknown)?.info();
@@ -45,31 +52,44 @@ pub async fn connect(
     let is_socket = || {
         let no_files =
             ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", "Out of open files. Try again soon.");
-        request.conn_data::<Connection>().ok_or(no_files)?;
+        request.conn_data::<TcpHandle>().ok_or(no_files)?;
         let refusal = ApiError::new(StatusCode::UPGRADE_REQUIRED, "upgrade_required", "Open this as a WebSocket.");
         check_handshake(&request).then_some(()).ok_or(refusal)
     };
     let gone = |message| ApiError::new(StatusCode::NOT_FOUND, "session_gone", message);
+    let who = (visitor.clone(), sign_in::of_browser(&request, &services));
     if let Some(id) = given(&wanted.watch) {
-        let found =
-            services.sessions.find(id).filter(|(_, row)| visitor.may_see(Sharable::Session, id, row.owner.as_deref()));
+        let found = sessions.find(id).filter(|(_, row)| visitor.may_see(Sharable::Session, id, row.owner.as_deref()));
         let (session, _) = found.ok_or_else(|| gone("There is no such session to watch. It may have ended."))?;
         is_socket()?;
-        return upgrade(&request, payload, session, Some(visitor), &services);
+        return upgrade(&request, payload, (session, Role::Watcher), who, &services);
     }
     refuse_links(&visitor)?;
-    let session = if let Some(secret) = given(&wanted.resume) {
+    if let Some(secret) = given(&wanted.resume) {
         let message = "That session has ended. A run that had started is in Records; reload to begin another.";
-        let session = services.sessions.resumable(secret, &visitor).ok_or_else(|| gone(message))?;
-        is_socket().map(|()| session)?
-    } else {
-        services.check_room(&visitor).map_err(ApiError::from)?;
-        let opening = prepare(&services, &heavy, visitor, world, wanted).await?;
+        let session = sessions.resumable(secret, &visitor).ok_or_else(|| gone(message))?;
+        is_socket()?;
+        return upgrade(&request, payload, (session, Role::Resumer), who, &services);
+    }
+    services.check_writer(&visitor).map_err(ApiError::from)?;
+    let prepared = async || {
+        let opening = prepare(&services, &heavy, visitor.clone(), world, wanted.clone()).await?;
         is_socket()?;
         services.catalogue.note_loaded(&opening.map);
-        Session::open(services.clone().into_inner(), opening).map_err(ApiError::from)?
+        Ok::<_, ApiError>(opening)
     };
-    upgrade(&request, payload, session, None, &services)
+    if let Some(session) = given(&wanted.replace).and_then(|secret| sessions.resumable(secret, &visitor)) {
+        let (done, replaced) = oneshot::channel();
+        session.do_send(ToSession::Replace(prepared().await?.into(), done));
+        // If it has closed in the meantime, there is room for a new one.
+        if replaced.await.is_ok() {
+            return upgrade(&request, payload, (session, Role::Opener), who, &services);
+        }
+    }
+    let account = visitor.account();
+    sessions.check_room(account, &services).and_then(|()| check_share(account)).map_err(ApiError::from)?;
+    let session = Session::open(services.clone().into_inner(), &sessions, prepared().await?, who.clone());
+    upgrade(&request, payload, (session.map_err(ApiError::from)?, Role::Opener), who, &services)
 }
 
 async fn prepare(
@@ -77,21 +97,21 @@ async fn prepare(
     heavy: &Heavy,
     visitor: Visitor,
     world: &'static WorldInfo,
-    wanted: Wanted,
+    wanted: SocketQuery,
 ) -> ApiResult<Opening> {
-    let (brain, notice) = match given(&wanted.brain) {
-        Some(name) => (services.brain_named(&visitor, name)?, None),
-        None => services.starting_brain(&visitor)?,
-    };
-    let mut opening = if let Some(id) = given(&wanted.fork) {
+    let brain = given(&wanted.brain).map(|name| services.brain_named(&visitor, name)).transpose()?;
+    if let Some(id) = given(&wanted.fork) {
         let seq = wanted.at.trim().parse().map_err(|_| ApiError::bad_query("`at` must be a decision's `seq`."))?;
-        heavy
-            .with_record(services, id, move |services, record| fork(services, world, &record, seq, brain, visitor))
-            .await?
-    } else {
-        let services = services.clone();
-        web::block(move || begin(&services, world, &wanted, brain, visitor)).await??
-    };
+        let fork = move |services: &Services, record| fork(services, world, &record, seq, brain, &visitor);
+        return heavy.with_record(services, id, fork).await;
+    }
+    let (brain, notice) = brain.map_or_else(|| services.starting_brain(&visitor), |brain| Ok((brain, None)))?;
+    let (turn, services) = (services.opening_turns.wait(visitor.account()).await, services.clone());
+    let mut opening = web::block(move || {
+        let _held_until_done = turn;
+        begin(&services, world, &wanted, brain, &visitor)
+    })
+    .await??;
     opening.notices.extend(notice);
     Ok(opening)
 }
@@ -99,9 +119,9 @@ async fn prepare(
 fn begin(
     services: &Services,
     world: &WorldInfo,
-    wanted: &Wanted,
+    wanted: &SocketQuery,
     brain: Brain,
-    visitor: Visitor,
+    visitor: &Visitor,
 ) -> ApiResult<Opening> {
     let settings = services.settings();
     let config = settings.world(world);
@@ -121,7 +141,8 @@ fn begin(
     let scenario = Scenario { seed, assist, ..config.scenario(map.clone()) };
     let (setup, run) = (scenario.setup(brain.clone()), scenario.episode(brain, true).map_err(bad_map)?);
     let notices = config.map_notice.iter().filter(|_| map.source().name == config.map).cloned().collect();
-    Ok(Opening { map, setup, run, history: Vec::new(), parent: None, visitor, notices })
+    let recorder = services.recorder(&map, setup.clone(), None, visitor);
+    Ok(Opening { map, setup, run, recorder, parent: None, own_map_bytes: 0, notices })
 }
 
 fn fork(
@@ -129,15 +150,32 @@ fn fork(
     world: &WorldInfo,
     record: &Record,
     seq: u32,
-    brain: Brain,
-    visitor: Visitor,
+    brain: Option<Brain>,
+    visitor: &Visitor,
 ) -> ApiResult<Opening> {
     if record.header.world != world.name {
         return Err(ApiError::bad_query(format!("That record is of the {} world.", record.header.world)));
     }
     let map = map_of(services, record).map_err(unusable_record)?;
+    let listed = services.catalogue.find(Some(world), &record.header.map);
+    let is_shared = listed.is_ok_and(|listed| listed.source().sha256 == record.header.map_sha256);
+    let own_map_bytes = if is_shared { 0 } else { map.source().bytes.len() as u64 * LOADED_BYTES_PER_MAP_BYTE };
+    if !services.memory.has_room(visitor.account(), own_map_bytes) {
+        let message = "Your forks take all of your share of this server's memory. Close some of them.";
+        return Err(Refusal::new(RefusalCode::OverShare, message).into());
+    }
     let (mut run, mut history) = run_until(record, &*map, seq, REPLAY_LIMIT).map_err(unusable_record)?;
+    let (brain, notices) = match brain.map_or_else(|| services.brain_named(visitor, &run.setup().brain.name), Ok) {
+        Ok(brain) => (brain, Vec::new()),
+        // Nothing that costs money may take the parent's place unasked.
+        Err(why) => (services.brain_named(visitor, "rules")?, vec![format!("This fork is on Rules. {why}")]),
+    };
     run.feed(Input::Fork(brain), &mut history)?;
+    run.feed(Input::ClearSpending, &mut history)?;
+    // It is one less than was asked for if a pick by hand had voided a question that was never sent.
+    let seq = history.iter().filter(|output| matches!(output, Output::Decided(_))).count() as u32 + 1;
     let (setup, parent) = (record.header.setup.clone(), Some(Parent { record: record.id.clone(), seq }));
-    Ok(Opening { map, setup, run, history, parent, visitor, notices: Vec::new() })
+    let mut recorder = services.recorder(&map, setup.clone(), parent.clone(), visitor);
+    history.iter().for_each(|output| recorder.add(output));
+    Ok(Opening { map, setup, run, recorder, parent, own_map_bytes, notices })
 }

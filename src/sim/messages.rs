@@ -25,6 +25,8 @@ pub enum Input {
     Start,
     /// Pauses, and keeps the outstanding question open.
     Pause,
+    /// The same, by this person from outside the run's tab.
+    PauseBy(String),
     /// Pauses and voids the outstanding question, because nobody is watching.
     Disconnect,
     Stop(StopReason),
@@ -34,6 +36,8 @@ pub enum Input {
     Command(Json),
     /// Takes back the outstanding question and pauses, so that another brain can have it.
     Fork(Brain),
+    /// Starts the count of requests, tokens and dollars again, so that a fork is not charged with its parent's.
+    ClearSpending,
     /// A person answers the open question with this candidate.
     Choose(String),
     /// A request has left for the model, with this much reserved.
@@ -243,6 +247,8 @@ pub struct Pause {
 #[serde(rename_all = "snake_case")]
 pub enum PauseReason {
     User,
+    /// By the operator, or by its owner from another page.
+    Outside,
     Disconnected,
     Forked,
     Stalled,

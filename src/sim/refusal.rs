@@ -30,6 +30,8 @@ pub enum RefusalCode {
     UnknownBrain,
     BrainUnavailable,
     TooManySessions,
+    /// The account already takes all of its share of the server.
+    OverShare,
     ServerFull,
     Overloaded,
     ShuttingDown,

@@ -162,11 +162,11 @@ fn a_new_user_signs_in_and_uses_the_commands_and_the_token_is_kept_nowhere() {
     let browser = server.with_header("Cookie", &format!("theme=dark; {}", cookie.split(';').next().unwrap()));
     assert_eq!(browser.json("/api/me")["account"]["daily_usd"], 0.25);
     let tab = browser.tab("flight");
-    assert_says(browser.ask("DELETE", "/api/sign-in").header("set-cookie"), &["jevsim=;", "Max-Age=0"]);
 
     let list = format!("sessions --server http://{}", server.address);
     assert_says(sandbox.run(&list).exited(2).stderr, &["JEVSIM_TOKEN"]);
     assert_eq!(sandbox.json(&format!("{list} --token {secret}"))["items"][0]["id"], tab.session());
+    assert_says(browser.ask("DELETE", "/api/sign-in").header("set-cookie"), &["jevsim=;", "Max-Age=0"]);
     let shown = sandbox.run("config").stdout + &std::fs::read_to_string(sandbox.path("server.log")).unwrap();
     assert!(!shown.contains(secret) && !shown.contains(added["token_sha256"].as_str().unwrap()));
 }

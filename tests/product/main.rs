@@ -1,6 +1,7 @@
 //! The binary, used as people and programs use it: its commands, sockets, routes and database.
 
 mod access;
+mod accounts;
 mod causes;
 mod connect;
 mod damage;
@@ -10,6 +11,8 @@ mod drive;
 mod durability;
 mod evaluation;
 mod headless;
+mod history;
+mod layers;
 mod limits;
 mod maps;
 mod model_time;
@@ -24,6 +27,7 @@ mod records;
 mod rover;
 mod sessions;
 mod settings;
+mod sharing;
 mod snapshots;
 mod soak;
 mod storage;

@@ -1,5 +1,6 @@
 //! The published nginx configuration, with only its addresses and paths changed, in front of two nodes.
 
+use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command};
 use std::sync::Arc;
@@ -55,16 +56,28 @@ impl Nginx {
         nginx
     }
 
-    /// The socket and its `hello`, or the status of the refusal.
-    fn open(&self, target: &str, headers: &[(&str, String)]) -> Result<(Socket, Value), u16> {
+    fn connect(&self) -> StreamOwned<ClientConnection, TcpStream> {
         let stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        let tls = ClientConnection::new(self.tls.clone(), "sim.test".try_into().unwrap()).unwrap();
+        StreamOwned::new(ClientConnection::new(self.tls.clone(), "sim.test".try_into().unwrap()).unwrap(), stream)
+    }
+
+    /// Sends the head of a request alone.
+    fn status(&self, route: &str, headers: &[(&str, String)]) -> u16 {
+        let lines = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect::<Vec<_>>().concat();
+        let (mut stream, mut reply) = (self.connect(), [0; 12]);
+        write!(stream, "{route} HTTP/1.1\r\nHost: sim.test\r\n{lines}\r\n").unwrap();
+        stream.read_exact(&mut reply).unwrap();
+        str::from_utf8(&reply[9..]).unwrap().parse().unwrap()
+    }
+
+    /// The socket and its `hello`, or the status of the refusal.
+    fn open(&self, target: &str, headers: &[(&str, String)]) -> Result<(Socket, Value), u16> {
         let site = format!("sim.test:{}", self.port);
         let request = ClientRequestBuilder::new(format!("wss://{site}/ws/{target}").parse().unwrap());
         let request = request.with_header("Origin", format!("https://{site}"));
         let request = headers.iter().fold(request, |request, (name, value)| request.with_header(*name, value));
-        match tungstenite::client(request, StreamOwned::new(tls, stream)) {
+        match tungstenite::client(request, self.connect()) {
             Ok((mut socket, _)) => Ok(next(&mut socket, "hello").map(|hello| (socket, hello)).unwrap()),
             Err(HandshakeError::Failure(tungstenite::Error::Http(response))) => Err(response.status().as_u16()),
             Err(error) => panic!("{error}"),
@@ -108,7 +121,7 @@ fn nginx_pins_each_user_to_a_node_and_one_node_outlives_the_other() {
         let node = counts(name).iter().position(|&count| count == 2).expect("both tabs are on one node");
         residents[node] = Some((name.as_str(), tabs));
     }
-    let [(stays, [(mut kept, hello), _]), (goes, [(mut lost, _), _])] =
+    let [(stays, [(mut kept, hello), _]), (goes, [(mut lost, lost_hello), _])] =
         residents.map(|user| user.expect("each node has users"));
 
     let _mixed = nginx.open("flight", &[bearer(stays), cookie(goes)]).unwrap();
@@ -125,9 +138,21 @@ fn nginx_pins_each_user_to_a_node_and_one_node_outlives_the_other() {
     nodes[1].signal("KILL");
     assert_eq!(next(&mut lost, "reset"), None);
     assert_eq!(nginx.open("flight", &[bearer(goes)]).err(), Some(502));
+    let resume = lost_hello["resume"].as_str().unwrap();
+    let (lost_key, referrer) = (format!("{goes}.x.secret"), ("Referer", format!("https://sim.test/?share={key}")));
+    assert_eq!(nginx.open(&format!("flight?resume={resume}"), &[cookie(goes), referrer]).err(), Some(502));
+    assert_eq!(nginx.open(&format!("flight?watch=x&share={lost_key}"), &[]).err(), Some(502));
     for socket in [&mut kept, &mut watcher] {
         assert_eq!(next(socket, "ended").unwrap()["result"]["outcome"], "completed");
     }
     assert!(nginx.open("flight", &[bearer(stays)]).is_ok());
-    assert!(!std::fs::read_to_string(sandboxes[2].path("jevsim.log")).unwrap().contains(&key));
+    let logs = ["jevsim.log", "jevsim.error.log", "error.log"].map(|name| sandboxes[2].path(name));
+    let logged = logs.map(|path| std::fs::read_to_string(path).unwrap()).concat();
+    assert!(logged.contains(" 502 ") && [&key, resume, &lost_key].iter().all(|secret| !logged.contains(secret)));
+
+    // The node itself takes maps of up to 256 MiB, and needs a guest's cookie when they sign in.
+    assert_eq!(nginx.status("POST /api/maps", &[bearer(stays), ("Content-Length", (256 << 20).to_string())]), 403);
+    let signed_in = nginx.open("flight", &[cookie(stays)]).unwrap();
+    assert_eq!(nginx.status("POST /api/sign-in", &[bearer(stays), cookie(stays)]), 204);
+    assert_eq!(next(&mut { signed_in.0 }, "error").unwrap()["code"], "signed_out");
 }

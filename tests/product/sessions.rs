@@ -198,6 +198,23 @@ fn flooding_oversized_and_malformed_frames_close_that_tab_alone() {
 }
 
 #[test]
+fn a_bad_frame_closes_with_the_code_that_the_standard_gives_it() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, "");
+    let frame = |first_byte: u8, byte: u8| vec![first_byte, 0x81, 0, 0, 0, 0, byte];
+    let in_two_parts = [frame(0x01, b'{'), frame(0x80, 0xff)].concat();
+    for (bytes, code) in [(frame(0x81, 0xff), 1007), (in_two_parts, 1007), (frame(0xc1, b'1'), 1002)] {
+        let mut tab = server.tab("flight");
+        tab.socket.get_mut().write_all(&bytes).unwrap();
+        assert_eq!(tab.next("error")["code"], "bad_frame");
+        let Message::Close(Some(close)) = tab.socket.read().unwrap() else { panic!("no close frame came") };
+        assert_eq!(u16::from(close.code), code);
+    }
+    assert_eq!(server.get("/ws/flight").header("sec-websocket-version"), "13");
+    assert_says(server.get("/metrics").text(), &["TYPE jevsim_cpu_seconds counter", "jevsim_cpu_seconds_total "]);
+}
+
+#[test]
 fn other_sites_are_kept_out_and_refusals_say_why() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "--set server.max_sessions=1");

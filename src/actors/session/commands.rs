@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use actix::{Context, Handler, Message};
 use serde_json::Value;
 
 use super::Session;
@@ -12,16 +11,9 @@ use crate::actors::wire::Wire;
 use crate::actors::world::{Feed, Order};
 use crate::sim::{Input, Json, Refusal, RefusalCode, StopReason};
 
-#[derive(Message)]
-#[rtype("()")]
-pub struct FromClient {
-    pub wire: Arc<Wire>,
-    pub message: Result<(ClientMessage, Value), Refusal>,
-}
-
 impl Session {
     fn obey(&mut self, message: ClientMessage, json: &Value) -> Result<(), Refusal> {
-        let world = &self.children.world;
+        let world = &self.sim.children.world;
         let feed = |input| world.do_send(Feed(input));
         match message {
             ClientMessage::Start | ClientMessage::Retry => feed(Input::Start),
@@ -44,32 +36,27 @@ impl Session {
         if ![1.0, 2.0, 4.0].contains(&speed) {
             return Err(Refusal::new(RefusalCode::BadMessage, "`speed` must be 1, 2 or 4."));
         }
-        self.view.controls.speed = speed as u32;
+        self.sim.view.choices.speed = speed as u32;
         self.set_pace();
-        self.show_controls();
+        self.show_choices();
         Ok(())
     }
 
     pub(super) fn refuse(&mut self, refusal: &Refusal) {
         let error = ServerMessage::Error { code: refusal.code.into(), message: &refusal.message };
-        self.link.iter_mut().for_each(|link| link.queue(&error));
+        self.clients.tab.iter_mut().for_each(|tab| tab.queue(&error));
     }
-}
 
-impl Handler<FromClient> for Session {
-    type Result = ();
-
-    fn handle(&mut self, FromClient { wire, message }: FromClient, _: &mut Context<Self>) {
-        if self.is_current(&wire) && self.closing.is_none() {
+    pub(super) fn take_message(&mut self, wire: &Arc<Wire>, message: Result<(ClientMessage, Value), Refusal>) {
+        let mut watchers = self.clients.watchers.iter_mut().map(|watcher| &mut watcher.connection);
+        if let Some(watcher) = watchers.find(|watcher| Arc::ptr_eq(&watcher.wire, wire)) {
+            let message = "You are watching this session, and cannot change it.";
+            watcher.queue(&ServerMessage::Error { code: "read_only", message });
+        } else if self.clients.tab.as_ref().is_some_and(|tab| Arc::ptr_eq(&tab.wire, wire)) && self.leaving.is_none() {
             self.active_at = Instant::now();
             if let Err(refusal) = message.and_then(|(message, json)| self.obey(message, &json)) {
                 self.refuse(&refusal);
             }
-            self.send();
-        } else if let Some(watcher) = self.watchers.iter_mut().find(|watcher| Arc::ptr_eq(&watcher.link.wire, &wire)) {
-            let message = "You are watching this session, and cannot change it.";
-            watcher.link.queue(&ServerMessage::Error { code: "read_only", message });
-            watcher.link.send();
         }
     }
 }

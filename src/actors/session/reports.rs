@@ -4,11 +4,12 @@ use std::time::Instant;
 
 use actix::{ActorFutureExt, AsyncContext, Context, Handler, WrapFuture};
 
-use super::{Ending, Session, links};
+use super::Session;
+use super::simulation::Ending;
 use crate::actors::clock::{Grain, SetPace};
-use crate::actors::protocol::{ServerMessage, tagged};
+use crate::actors::protocol::{BudgetView, ServerMessage, tagged};
 use crate::actors::world::{Feed, Report, WrittenFrame};
-use crate::records::{Header, Level, Recorder};
+use crate::records::{Level, Recorder};
 use crate::sim::{
     BrainKind, Decision, DecisionStatus, Input, Json, Output, RunResult, Setup, Source, Status, StopReason, json_text,
 };
@@ -22,35 +23,35 @@ impl Session {
 
     /// Gives the run's result if it has ended.
     fn take_outputs(&mut self, outputs: Vec<Output>) -> Option<RunResult> {
-        let (was_full, mut result) = (self.recorder.as_ref().is_some_and(Recorder::is_full), None);
+        let (was_full, mut result) = (self.sim.recorder.as_ref().is_some_and(Recorder::is_full), None);
         for output in outputs {
             if let Output::Decided(decision) = &output {
                 self.take_decision(decision);
                 continue;
             }
-            self.recorder.iter_mut().for_each(|recorder| recorder.add(&output));
+            self.sim.recorder.iter_mut().for_each(|recorder| recorder.add(&output));
             match output {
                 Output::Accepted(timed) => self.take_input(timed.input),
                 Output::Ask(ask) if ask.source == Source::Model => {
                     let (seq, brain, candidates) = (ask.ticket.seq, &ask.brain.name, &ask.candidates);
-                    self.queue(&ServerMessage::Question { seq, brain, candidates });
+                    self.clients.queue(&ServerMessage::Question { seq, brain, candidates });
                 }
                 Output::Event(event) => {
-                    self.queue(&ServerMessage::Event(&event));
+                    self.clients.queue(&ServerMessage::Event(&event));
                     self.log(Level::Info, &event.message);
                 }
                 Output::Layout(layout) => {
-                    self.queue(&ServerMessage::Layout(&layout));
-                    self.view.layout = layout.layout;
+                    self.clients.queue(&ServerMessage::Layout(&layout));
+                    self.sim.view.layout = layout.layout;
                 }
                 Output::Ended(ended) => result = Some(*ended),
                 _ => {}
             }
         }
-        if let Some(recorder) = &mut self.recorder {
+        if let Some(recorder) = &mut self.sim.recorder {
             recorder.write_if_large();
             if recorder.is_full() && !was_full {
-                self.children.world.do_send(Feed(Input::Stop(StopReason::RecordFull)));
+                self.sim.children.world.do_send(Feed(Input::Stop(StopReason::RecordFull)));
             }
         }
         result
@@ -58,21 +59,21 @@ impl Session {
 
     fn take_input(&mut self, input: Input) {
         match input {
-            Input::Start | Input::Choose(_) => self.recorder.iter_mut().for_each(Recorder::open),
+            Input::Start | Input::Choose(_) => self.sim.recorder.iter_mut().for_each(Recorder::open),
             Input::Attempt { .. } => self.show_budget(),
             Input::Command(_) => self.tick_each_step(),
             Input::SetBrain(brain) => {
                 if brain.kind == BrainKind::Model {
                     self.tick_each_step();
                 }
-                self.seat.update(|row| row.brain.clone_from(&brain.name));
-                self.view.controls.brain = brain.name;
-                self.show_controls();
+                self.registration.update(|row| row.brain.clone_from(&brain.name));
+                self.sim.view.choices.brain = brain.name;
+                self.show_choices();
             }
             Input::SetInstructions(text) => {
-                self.view.controls.instructions = text;
-                self.view.controls.instructions_version += 1;
-                self.show_controls();
+                self.sim.view.choices.instructions = text;
+                self.sim.view.choices.instructions_version += 1;
+                self.show_choices();
             }
             _ => {}
         }
@@ -86,9 +87,9 @@ impl Session {
         }
         // Most of what a run puts out is decisions, so each is written once, for its record and its pages.
         let text = json_text(decision);
-        self.recorder.iter_mut().for_each(|recorder| recorder.add_decision(&text));
+        self.sim.recorder.iter_mut().for_each(|recorder| recorder.add_decision(&text));
         let message = tagged("decision", &text);
-        links(&mut self.link, &mut self.watchers).for_each(|link| link.queue_text(&message));
+        self.clients.all().for_each(|connection| connection.queue_text(&message));
         match decision.status {
             _ if decision.failure.is_some() => self.log_loudly(Level::Error, &decision.summary()),
             DecisionStatus::Applied => self.log(Level::Info, &decision.summary()),
@@ -98,7 +99,7 @@ impl Session {
             (decision.status, decision.failure, &decision.reason)
         {
             let code = if kind.is_budget() { "out_of_budget" } else { "model_failed" };
-            self.queue(&ServerMessage::Error { code, message });
+            self.clients.queue(&ServerMessage::Error { code, message });
         }
         if decision.requests.is_some() {
             self.show_budget();
@@ -106,24 +107,30 @@ impl Session {
     }
 
     fn show_budget(&mut self) {
-        let budget = self.budget();
-        self.seat.update(|row| row.cost_usd = budget.session_usd);
-        self.queue(&ServerMessage::Budget(&budget));
+        let budget = BudgetView::of(&self.sim.spending);
+        self.registration.update(|row| row.cost_usd = self.earlier_usd + budget.session_usd);
+        self.clients.queue(&ServerMessage::Budget(&budget));
+        self.sim.view.budget = budget;
     }
 
-    pub(super) fn show_controls(&mut self) {
-        links(&mut self.link, &mut self.watchers)
-            .for_each(|link| link.queue(&ServerMessage::Controls(&self.view.controls)));
+    pub(super) fn show_budget_if_changed(&mut self) {
+        if BudgetView::of(&self.sim.spending) != self.sim.view.budget {
+            self.show_budget();
+        }
+    }
+
+    pub(super) fn show_choices(&mut self) {
+        self.clients.queue(&ServerMessage::Controls(&self.sim.view.choices));
     }
 
     /// A tab that is behind misses frames, but never a change of status.
     fn show_frame(&mut self, frame: WrittenFrame) {
-        let (before, status) = (std::mem::replace(&mut self.view.frame, frame).status, self.view.frame.status);
+        let (before, status) = (std::mem::replace(&mut self.sim.view.frame, frame).status, self.sim.view.frame.status);
         if status != before {
-            self.seat.update(|row| row.status = status.name().into());
+            self.registration.update(|row| row.status = status.name().into());
             self.active_at = Instant::now();
             self.set_pace();
-            match (before, status, &self.view.frame.pause) {
+            match (before, status, &self.sim.view.frame.pause) {
                 (_, _, Some(pause)) => self.log(Level::Info, &pause.message.clone()),
                 (Status::Idle | Status::Paused, Status::Running | Status::Deciding, _) => {
                     self.log(Level::Info, "Running.")
@@ -131,19 +138,19 @@ impl Session {
                 _ => {}
             }
         }
-        for link in links(&mut self.link, &mut self.watchers).filter(|link| status != before || !link.is_backed_up()) {
-            link.queue_text(&self.view.frame.message);
+        for connection in self.clients.all().filter(|connection| status != before || !connection.is_backed_up()) {
+            connection.queue_text(&self.sim.view.frame.message);
         }
     }
 
     pub(super) fn set_pace(&self) {
-        let is_running = self.view.frame.status == Status::Running && !self.waits_for_writer;
-        let speed = if is_running { self.view.controls.speed } else { 0 };
-        self.children.clock.do_send(SetPace { speed, grain: self.grain });
+        let is_running = self.sim.view.frame.status == Status::Running && !self.sim.waits_for_writer;
+        let speed = if is_running { self.sim.view.choices.speed } else { 0 };
+        self.sim.children.clock.do_send(SetPace { speed, grain: self.sim.grain });
     }
 
     fn tick_each_step(&mut self) {
-        if std::mem::replace(&mut self.grain, Grain::Step) != Grain::Step {
+        if std::mem::replace(&mut self.sim.grain, Grain::Step) != Grain::Step {
             self.set_pace();
         }
     }
@@ -151,7 +158,7 @@ impl Session {
     /// The session takes no other message until the flush, so `ended` always comes before what a reset brings.
     fn seal(&mut self, result: RunResult, ctx: &mut Context<Self>) {
         // A fork that was only looked at leaves no record.
-        let Some(recorder) = self.recorder.take().filter(|recorder| recorder.is_open() || self.closing.is_none())
+        let Some(recorder) = self.sim.recorder.take().filter(|recorder| recorder.is_open() || self.leaving.is_none())
         else {
             return;
         };
@@ -163,27 +170,25 @@ impl Session {
                 Ok(()) => session.log_loudly(Level::Info, &line),
                 Err(cause) => session.log_loudly(Level::Error, &format!("{line} is unsaved for now, as {cause:#}")),
             }
-            session.queue(&ServerMessage::Ended { result: &result, record: &record, saved });
-            session.view.ending = Some(Ending { result, record, saved }.into());
-            session.send();
+            session.clients.queue(&ServerMessage::Ended { result: &result, record: &record, saved });
+            session.sim.view.ending = Some(Ending { result, record, saved }.into());
+            session.clients.send();
         });
         ctx.wait(sealed);
     }
 
     fn restart(&mut self, setup: Setup, layout: Json, frame: WrittenFrame) {
-        let header = Header::new(&*self.map, setup.clone(), None);
-        let owner = self.visitor.owner().map(String::from);
-        self.recorder = Some(Recorder::new(self.services.store.clone(), self.map.clone(), header, owner));
-        self.warned_unsaved = false;
-        let view = &mut self.view;
-        (view.setup, view.parent, view.ending, view.controls.instructions_version) = (setup, None, None, 0);
-        self.queue(&ServerMessage::Reset);
+        self.sim.recorder = Some(self.services.recorder(&self.sim.map, setup.clone(), None, &self.visitor));
+        self.sim.warned_unsaved = false;
+        let view = &mut self.sim.view;
+        (view.setup, view.parent, view.ending, view.choices.instructions_version) = (setup, None, None, 0);
+        self.clients.queue(&ServerMessage::Reset);
         self.log(Level::Info, "Reset.");
-        self.show_controls();
+        self.show_choices();
         self.show_budget();
         let layout = crate::sim::Layout { tick: 0, layout };
-        self.queue(&ServerMessage::Layout(&layout));
-        self.view.layout = layout.layout;
+        self.clients.queue(&ServerMessage::Layout(&layout));
+        self.sim.view.layout = layout.layout;
         self.show_frame(frame);
     }
 }
@@ -196,8 +201,8 @@ impl Handler<Report> for Session {
             Report::Progress { outputs, frame } => self.take_progress(outputs, frame, ctx),
             Report::Refused(refusal) => self.refuse(&refusal),
             Report::Restarted { setup, layout, frame } => self.restart(*setup, layout, frame),
-            Report::DebugView(view) => self.queue(&ServerMessage::DebugView { view: &view }),
+            Report::DebugView(view) => self.clients.queue(&ServerMessage::DebugView { view: &view }),
         }
-        self.send();
+        self.clients.send();
     }
 }

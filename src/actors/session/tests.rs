@@ -9,18 +9,19 @@ use serde_json::{Value, json};
 use tungstenite::WebSocket;
 
 use super::Session;
-use crate::actors::Services;
 use crate::actors::clock::Clock;
+use crate::actors::connection::ToSocket;
 use crate::actors::decision::Decider;
-use crate::actors::socket::Socket;
 use crate::actors::world::WorldActor;
+use crate::actors::{Registry, ToSession};
 use crate::records::{Filter, verify};
 use crate::server;
+use crate::services::Services;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 const KINDS: [&str; 5] = ["session", "world", "clock", "decision", "socket"];
 
-/// Sent to a session, with the kind of its actor that is to panic. Only tests have these handlers.
+/// Only tests have handlers for this.
 #[derive(Message)]
 #[rtype("()")]
 struct Panic(&'static str);
@@ -36,17 +37,15 @@ macro_rules! can_panic {
         }
     )*};
 }
-can_panic!(WorldActor, Clock, Decider, Socket);
+can_panic!(WorldActor, Clock, Decider);
 
-impl Handler<Panic> for Session {
-    type Result = ();
-
-    fn handle(&mut self, order: Panic, _: &mut Self::Context) {
-        match order.0 {
-            "world" => self.children.world.do_send(order),
-            "clock" => self.children.clock.do_send(order),
-            "decision" => self.children.decider.do_send(order),
-            "socket" => self.link.as_ref().unwrap().socket.do_send(order),
+impl Session {
+    pub(super) fn panic_in(&self, kind: &'static str) {
+        match kind {
+            "world" => self.sim.children.world.do_send(Panic(kind)),
+            "clock" => self.sim.children.clock.do_send(Panic(kind)),
+            "decision" => self.sim.children.decider.do_send(Panic(kind)),
+            "socket" => self.clients.tab.as_ref().unwrap().socket.do_send(ToSocket::Panic),
             _ => panic!("the test makes a session actor panic"),
         }
     }
@@ -92,9 +91,11 @@ fn a_panic_in_any_actor_ends_that_session_alone_and_its_record_replays() {
     let set = [&storage, "server.workers=1", "server.resume_grace_s=0", "server.max_lateness_ms=0"];
     let services = Arc::new(Services::open(crate::proofs::settings(&set)).unwrap());
     let listener = server::listen(([127, 0, 0, 1], 0).into()).unwrap();
-    let (address, served) = (listener.local_addr().unwrap(), services.clone());
+    let (address, sessions) = (listener.local_addr().unwrap(), Registry::new(&services));
+    let (served, registry) = (services.clone(), sessions.clone());
     let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
-    let serving = std::thread::spawn(|| actix::System::new().block_on(server::serve(served, listener, stopped)));
+    let serving =
+        std::thread::spawn(|| actix::System::new().block_on(server::serve(served, registry, listener, stopped)));
 
     let mut bystander = Tab::open(address);
     for kind in KINDS {
@@ -102,12 +103,12 @@ fn a_panic_in_any_actor_ends_that_session_alone_and_its_record_replays() {
         let mut victim = Tab::open(address);
         let id = victim.next("hello").unwrap()["session"].as_str().unwrap().to_owned();
         victim.say("start").next("decision").unwrap();
-        services.sessions.find(&id).unwrap().0.do_send(Panic(kind));
+        sessions.find(&id).unwrap().0.do_send(ToSession::Panic(kind));
         // A socket that has panicked cannot say so.
         let code = victim.next("error").map(|error| error["code"].clone());
         assert_eq!(code, (kind != "socket").then(|| json!("internal")), "{kind}");
         eventually("only the bystander's actors are left", || {
-            services.sessions.count() == 1 && KINDS.iter().all(|kind| services.metrics.actors(kind).get() == 1)
+            sessions.count() == 1 && KINDS.iter().all(|kind| services.metrics.actors(kind).get() == 1)
         });
         assert!(bystander.next("decision").is_some(), "{kind}");
     }

@@ -155,11 +155,6 @@ impl Recorder {
         }
     }
 
-    /// For a run that is not open yet. `Store::move_owner` moves those that are.
-    pub fn set_owner(&mut self, owner: Option<String>) {
-        self.owner = owner;
-    }
-
     /// The memory that the tape takes in the session. What waits for the writer is counted in its queue.
     pub fn held_bytes(&self) -> usize {
         self.frames.capacity() + self.tape.pending_bytes()

@@ -30,6 +30,8 @@ pub enum Table {
     Share = b'k',
     /// Budget: a day and the nano-dollars spent on it.
     Spend = b'p',
+    /// A user's name: `NameHolder`.
+    NameHolder = b'a',
     /// Owner, time stored, kind, id: `Item`.
     Item = b'i',
     /// Has one key, once every record and log has its `Item`. Versions 1 and 2 had no items.

@@ -17,12 +17,13 @@ impl<W: World> Episode<W> {
                 self.is_open(*ticket)
             }
             (Input::Attempt { .. }, phase) => matches!(phase, Phase::Running | Phase::Paused(_)),
-            (Input::Pause, phase) => matches!(phase, Phase::Running),
+            (Input::Pause | Input::PauseBy(_), phase) => matches!(phase, Phase::Running),
             (Input::Disconnect, phase) => matches!(phase, Phase::Running) || self.outstanding.is_some(),
             (_, Phase::Ended(_)) => return wrong_time("The run has ended. Reset to begin another."),
             (Input::Stop(_), Phase::Idle) => {
                 return wrong_time("The run has not started, so there is nothing to stop.");
             }
+            (Input::ClearSpending, _) => self.tally.requests > 0,
             (Input::Start, phase) => !matches!(phase, Phase::Running),
             (Input::SetBrain(brain), _) => *brain != self.setup.brain,
             (Input::SetInstructions(text), _) => *text != self.setup.instructions,
@@ -35,6 +36,7 @@ impl<W: World> Episode<W> {
         match input {
             Input::Start => self.start(out),
             Input::Pause => self.pause_for(PauseReason::User, "Paused."),
+            Input::PauseBy(who) => self.pause_for(PauseReason::Outside, format!("Paused by {}.", one_line(&who, 80))),
             Input::Disconnect => {
                 self.void_question("the connection dropped", out);
                 self.pause_for(PauseReason::Disconnected, "Paused because the connection dropped.");
@@ -48,12 +50,13 @@ impl<W: World> Episode<W> {
             Input::SetInstructions(text) => self.instruct(text, out)?,
             Input::Command(command) => self.command(&command)?,
             Input::Fork(brain) => {
-                self.withdraw_question()?;
+                self.withdraw_question(out)?;
                 let message = format!("Forked before decision {}.", self.last_seq + 1);
                 self.event("forked", message.clone(), out);
                 self.pause_for(PauseReason::Forked, message);
                 self.hand_over(brain, out);
             }
+            Input::ClearSpending => self.clear_spending(),
             Input::Choose(choice) => self.choose_by_hand(choice, out)?,
             Input::Attempt { ticket, reserved_nano_usd, request } => {
                 self.count_attempt(ticket, reserved_nano_usd, request)

@@ -121,11 +121,15 @@ impl<W: World> Episode<W> {
         out.push(Output::Decided(Box::new(decision)));
     }
 
-    /// Takes the outstanding question back as though it had never been asked.
-    pub(super) fn withdraw_question(&mut self) -> Result<(), Refusal> {
-        let unsent = self.outstanding.take_if(|question| question.attempts == 0);
-        let question =
-            unsent.ok_or_else(|| Refusal::new(RefusalCode::WrongStatus, "A run can be forked only at a decision."))?;
+    /// Takes the outstanding question back as though it had never been asked, unless a request has left for it.
+    pub(super) fn withdraw_question(&mut self, out: &mut Vec<Output>) -> Result<(), Refusal> {
+        if self.outstanding.is_none() && !self.must_ask {
+            return Err(Refusal::new(RefusalCode::WrongStatus, "A run can be forked only at a decision."));
+        }
+        let Some(question) = self.outstanding.take_if(|question| question.attempts == 0) else {
+            self.void_question("the run was forked", out);
+            return Ok(());
+        };
         if question.began_turn {
             self.tally.brains.pop();
         }
@@ -143,6 +147,11 @@ impl<W: World> Episode<W> {
             question.attempts = question.attempts.saturating_add(1);
             question.nano_usd = question.nano_usd.saturating_add(reserved_nano_usd);
         }
+    }
+
+    pub(super) fn clear_spending(&mut self) {
+        (self.tally.requests, self.tally.input_tokens, self.tally.output_tokens) = (0, 0, 0);
+        self.charge(self.spent_nano_usd, 0);
     }
 
     fn charge(&mut self, refund_nano_usd: u64, nano_usd: u64) {

@@ -4,8 +4,9 @@
  * @import { PageContext } from '../router.js'
  */
 
-import { html, render } from '/vendor/lit-html/lit-html.js';
-import { messageOf, request } from '../api.js';
+import { html, nothing, render } from '/vendor/lit-html/lit-html.js';
+import { messageOf } from '../api.js';
+import { setSignIn, visitor } from '../visitor.js';
 
 /** @param {PageContext} context */
 export async function show({ root }) {
@@ -15,13 +16,19 @@ export async function show({ root }) {
     const token = String(new FormData(/** @type {HTMLFormElement} */ (event.target)).get('token')).trim();
     try {
       if (!/^[!-~]+$/.test(token)) throw new Error('A token has no spaces or accents. Paste it again.');
-      await request('/api/sign-in', { method: 'POST', headers: { Authorization: `Bearer ${token}` } });
+      await setSignIn(token);
       if (location.pathname === '/sign-in') location.replace('/');
       else location.reload();
     } catch (error) {
       render(view(messageOf(error)), root);
     }
   }
+
+  const beGuest = () =>
+    setSignIn().then(
+      () => location.replace('/'),
+      (error) => render(view(messageOf(error)), root),
+    );
 
   const view = (/** @type {string} */ problem) =>
     html`<div class="home">
@@ -38,12 +45,13 @@ export async function show({ root }) {
           required
         />
         <button class="primary">Sign in</button>
+        ${visitor.hasStaleToken ? html`<button type="button" @click=${beGuest}>Go on as a guest</button>` : nothing}
         <p class="note reason" role="status">${problem}</p>
         <p class="note">An operator makes one with <code>jevsim user add NAME</code>.</p>
       </form>
     </div>`;
 
   document.title = 'Sign in · jevsim';
-  render(view(''), root);
+  render(view(visitor.hasStaleToken ? 'Your token no longer works here. Sign in with a new one.' : ''), root);
   root.querySelector('input')?.focus();
 }

@@ -1,22 +1,39 @@
-//! What all sessions share, and what each visitor may use of it.
+//! What sessions and evaluations share, and what each visitor may use of it.
+
+mod accounts;
+mod load;
+mod metrics;
+mod sign_ins;
+mod visitor;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
 use parking_lot::RwLock;
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::sync::Notify;
 
-use super::Visitor;
-use super::load::Load;
-use super::metrics::Metrics;
-use super::protocol::BrainOffer;
-use super::registry::Registry;
+pub use load::Lateness;
+pub use metrics::{Counted, Metrics};
+pub use sign_ins::SignIn;
+pub use visitor::{Sharable, ShareKey, Visitor, new_secret, sha256_hex};
+
 use crate::brain::{Brains, Budget, Spending};
 use crate::config::Settings;
+use crate::fair::{Pool, Turns};
 use crate::maps::Catalogue;
-use crate::records::Store;
-use crate::sim::{Brain, Refusal, RefusalCode, WorldInfo};
+use crate::records::{Header, Parent, Recorder, Store};
+use crate::sim::{Brain, BrainKind, Map, Refusal, RefusalCode, Setup, WorldInfo};
+use accounts::Accounts;
+use load::Load;
+use sign_ins::SignIns;
 
+/// For the records that sessions hold, as a fork does, or read back for a late client. One account can have half.
+const SHARED_MEMORY_BYTES: u64 = 256 << 20;
+/// How many sessions are set up at a time.
+const OPENING_SLOTS: usize = 4;
 const SERVER_BUDGET: &str = "server";
 
 pub struct Services {
@@ -27,9 +44,27 @@ pub struct Services {
     pub budget: Arc<Budget>,
     /// By account. One stays when its user goes, so that putting them back does not refill it.
     budgets: RwLock<BTreeMap<String, Arc<Budget>>>,
-    pub sessions: Arc<Registry>,
+    accounts: Accounts,
+    pub sign_ins: SignIns,
+    /// In bytes.
+    pub memory: Arc<Pool>,
+    pub opening_turns: Turns,
+    /// Wakes the one task that acts on new settings.
+    pub reloaded: Notify,
     pub metrics: Metrics,
     pub load: Load,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct BrainOffer {
+    pub name: String,
+    pub kind: BrainKind,
+    /// Why it cannot be used, with the fix.
+    pub unavailable: Option<String>,
+    /// It works, and a guest need only sign in to use it.
+    pub sign_in_for: bool,
+    /// Its requests cost money.
+    pub paid: bool,
 }
 
 fn open_budget(store: &Arc<Store>, name: &str, limit_usd: f64, setting: &str) -> Result<Arc<Budget>> {
@@ -46,12 +81,17 @@ impl Services {
             catalogue: Catalogue::new(&settings),
             budget: open_budget(&store, SERVER_BUDGET, settings.budget.daily_usd, "budget.daily_usd")?,
             budgets: RwLock::default(),
-            sessions: Arc::default(),
+            accounts: Accounts::new(store.db.name_holders()?),
+            sign_ins: SignIns::default(),
+            memory: Pool::new(SHARED_MEMORY_BYTES),
+            opening_turns: Turns::new(OPENING_SLOTS),
+            reloaded: Notify::new(),
             metrics: Metrics::new(),
             load: Load::default(),
             store,
         };
         services.set_budgets(&settings)?;
+        services.accounts.follow(&settings);
         Ok(services)
     }
 
@@ -68,8 +108,9 @@ impl Services {
         self.set_budgets(&settings)?;
         self.catalogue.look_in(&settings);
         let brains = self.brains().reloaded(&settings);
+        self.accounts.follow(&settings);
         *self.current.write() = (settings.into(), brains.into());
-        self.sessions.recheck_all();
+        self.reloaded.notify_one();
         Ok(())
     }
 
@@ -98,16 +139,14 @@ impl Services {
         self.budgets.read().get(account).cloned()
     }
 
-    pub(super) fn spending(&self, visitor: &Visitor, world: &WorldInfo) -> Spending {
-        let budgets = self.budget_of(visitor.account()).into_iter().chain([self.budget.clone()]).collect();
-        Spending::new(budgets, self.settings().world(world).request_cap).of_account(visitor.account())
+    pub fn recorder(&self, map: &Arc<dyn Map>, setup: Setup, parent: Option<Parent>, visitor: &Visitor) -> Recorder {
+        let (header, owner) = (Header::new(&**map, setup, parent), visitor.owner().map(String::from));
+        Recorder::new(self.store.clone(), map.clone(), header, owner)
     }
 
-    /// Whether a new session would be taken now.
-    pub fn check_room(&self, visitor: &Visitor) -> Result<(), Refusal> {
-        self.sessions.check_room(visitor.account(), &self.settings())?;
-        self.check_writer(visitor)?;
-        self.load.check_room()
+    pub fn spending(&self, visitor: &Visitor, world: &WorldInfo) -> Spending {
+        let budgets = self.budget_of(visitor.account()).into_iter().chain([self.budget.clone()]).collect();
+        Spending::new(budgets, self.settings().world(world).request_cap).of_account(visitor.account())
     }
 
     /// Refuses another run to an account that has filled its share of the writer's queue.
@@ -125,12 +164,15 @@ impl Services {
     }
 
     pub fn brain_offers(&self, visitor: &Visitor) -> Vec<BrainOffer> {
+        let brains = self.brains();
         let offer = |(Brain { name, kind, .. }, why): (_, Option<&str>)| BrainOffer {
+            sign_in_for: why.is_none() && self.barred(visitor, &name).is_some(),
             unavailable: self.barred(visitor, &name).or(why.map(Into::into)),
+            paid: brains.model(&name).is_some_and(|model| model.is_paid()),
             name,
             kind,
         };
-        self.brains().all().map(offer).collect()
+        brains.all().map(offer).collect()
     }
 
     pub fn brain_named(&self, visitor: &Visitor, name: &str) -> Result<Brain, Refusal> {

@@ -18,8 +18,8 @@ pub enum Visitor {
     Guest {
         owner: String,
     },
-    /// Holds a read-only link, and can do nothing else.
-    Link(Sharable, ShareKey),
+    /// Holds a share link, and can do nothing else.
+    ShareHolder(Sharable, ShareKey),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +37,7 @@ impl ShareKey {
         Self(new_secret(&format!("{}.{id}", sharer.account())))
     }
 
-    fn account(&self) -> &str {
+    pub fn account(&self) -> &str {
         self.0.split('.').next().unwrap_or_default()
     }
 
@@ -66,7 +66,7 @@ impl Visitor {
         Some(Self::User { name: name.clone(), role: user.role, token_sha256: token_sha256.into() })
     }
 
-    /// No user's name has a dot in it.
+    /// A guest's owner has a dot in it, so it can be no user's name.
     pub fn guest(secret: &str) -> Self {
         Self::Guest { owner: format!("{GUESTS}.{}", &sha256_hex(secret)[..20]) }
     }
@@ -77,7 +77,7 @@ impl Visitor {
             Self::Local => settings.is_private().then_some(Self::Local),
             Self::User { token_sha256, .. } => Self::with_token_sha256(token_sha256, settings),
             Self::Guest { .. } => settings.guests.enabled.then(|| self.clone()),
-            Self::Link(..) => None,
+            Self::ShareHolder(..) => None,
         };
         now.filter(|now| now.owner() == self.owner())
     }
@@ -86,7 +86,7 @@ impl Visitor {
     pub fn owner(&self) -> Option<&str> {
         match self {
             Self::User { name: owner, .. } | Self::Guest { owner } => Some(owner),
-            Self::Local | Self::Link(..) => None,
+            Self::Local | Self::ShareHolder(..) => None,
         }
     }
 
@@ -105,6 +105,6 @@ impl Visitor {
     }
 
     pub fn may_see(&self, kind: Sharable, id: &str, owner: Option<&str>) -> bool {
-        self.controls(owner) || matches!(self, Self::Link(shared, key) if *shared == kind && key.id() == id)
+        self.controls(owner) || matches!(self, Self::ShareHolder(shared, key) if *shared == kind && key.id() == id)
     }
 }

@@ -26,7 +26,7 @@ pub struct Metrics {
     pub spent_today_usd: Amount,
     pub writer_queue_bytes: Gauge,
     pub stored_bytes: Gauge,
-    pub cpu_s: Amount,
+    pub cpu_s: Counter<f64, AtomicU64>,
     pub resident_bytes: Gauge,
 }
 
@@ -53,7 +53,7 @@ impl Metrics {
             spent_today_usd: listed(r, "spent_today_usd", "Spent or reserved this UTC day", Amount::default()),
             writer_queue_bytes: listed(r, "writer_queue_bytes", "Waiting to be written to sled", Gauge::default()),
             stored_bytes: listed(r, "stored_bytes", "What records, their maps and logs take", Gauge::default()),
-            cpu_s: listed(r, "cpu_seconds", "The process's user and system time", Amount::default()),
+            cpu_s: listed(r, "cpu_seconds", "The process's user and system time", Counter::default()),
             resident_bytes: listed(r, "resident_bytes", "The process's resident memory", Gauge::default()),
             registry,
         }

@@ -10,7 +10,6 @@ use serde::Serialize;
 
 use super::Services;
 use crate::clock::now_ms;
-use crate::sim::{Refusal, RefusalCode};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// One late second is a hiccup, such as a laptop waking.
@@ -18,7 +17,7 @@ const LATE_LOOKS_TO_REFUSE: u32 = 2;
 const LOOKS_PER_SAMPLE: u32 = 5;
 const SAMPLES_KEPT: usize = 720;
 
-/// A mean over steps, not ticks: a thread that is behind has few ticks, and must not be outvoted by one that is not.
+/// How late ticks come. It is a mean over steps, not ticks: a thread that is behind has few ticks, and must not be outvoted by one that is not.
 #[derive(Default)]
 pub struct Lateness {
     total_us: AtomicU64,
@@ -31,7 +30,7 @@ impl Lateness {
         self.steps.fetch_add(steps.into(), Relaxed);
     }
 
-    /// Since the last call; 0 if no time has passed in a world.
+    /// The mean since the last call, or 0 if no time has passed in a world.
     pub fn take_mean_ms(&self) -> f64 {
         (self.total_us.swap(0, Relaxed) / self.steps.swap(0, Relaxed).max(1)) as f64 / 1000.0
     }
@@ -40,8 +39,8 @@ impl Lateness {
 #[derive(Clone, Serialize)]
 pub struct Sample {
     at_ms: u64,
-    sessions: usize,
-    /// Of the worst second since the sample before.
+    sessions: i64,
+    /// The mean of the worst second since the sample before.
     lateness_ms: f64,
     cpu_cores: f64,
     today_usd: f64,
@@ -57,12 +56,6 @@ pub struct Load {
 impl Load {
     pub fn is_overloaded(&self) -> bool {
         self.late_looks.load(Relaxed) >= LATE_LOOKS_TO_REFUSE
-    }
-
-    pub(super) fn check_room(&self) -> Result<(), Refusal> {
-        let message =
-            "The server is too busy to keep its simulations on time, so it takes no new ones. Try again soon.";
-        if self.is_overloaded() { Err(Refusal::new(RefusalCode::Overloaded, message)) } else { Ok(()) }
     }
 
     /// Oldest first.
@@ -85,7 +78,7 @@ impl Load {
 }
 
 impl Services {
-    /// Never ends.
+    /// Samples the load for as long as the server runs.
     pub async fn watch_load(&self) {
         loop {
             let (began, cpu, mut lateness_ms) = (Instant::now(), ProcessTime::now(), 0.0);
@@ -93,7 +86,7 @@ impl Services {
                 tokio::time::sleep(LOOK_EVERY).await;
                 lateness_ms = self.load.look(self.settings().server.max_lateness_ms).max(lateness_ms);
             }
-            let (sessions, today_usd) = (self.sessions.count(), self.budget.spent_usd());
+            let (sessions, today_usd) = (self.metrics.sessions.get(), self.budget.spent_usd());
             let cpu_cores = cpu.elapsed().div_duration_f64(began.elapsed());
             let mut samples = self.load.samples.lock();
             if samples.len() == SAMPLES_KEPT {
