@@ -1,4 +1,4 @@
-//! The file in a backup's folder that says whose each record is. A record's own file does not, as it is made to be shared.
+//! The file in a backup that says whose each record is. A record's own file does not, as it is made to be shared.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;

@@ -1,4 +1,4 @@
-//! `jevsim logs`.
+//! `jevsim logs`: prints a session's log from a running server.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! `jevsim records`.
+//! `jevsim records`: lists, exports, imports and deletes a running server's records.
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::io::Write;

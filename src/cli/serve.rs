@@ -1,4 +1,4 @@
-//! `jevsim serve`.
+//! `jevsim serve`: starts the server, and reloads or stops it on a signal.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -123,7 +123,7 @@ fn reload_on_hangup(services: Arc<Services>, overrides: Overrides, mut hangups: 
     });
 }
 
-/// Listens from now on, not from its first poll.
+/// Is ready on SIGTERM or Ctrl-C. It listens from this call on, so a signal before its first poll is not missed.
 #[cfg(unix)]
 pub fn stop_signal() -> Result<impl Future> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);

@@ -1,4 +1,4 @@
-//! `jevsim store`.
+//! `jevsim store`: checks or repairs a stopped server's store.
 
 use anyhow::Result;
 

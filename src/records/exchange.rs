@@ -16,10 +16,10 @@ use crate::worlds::world_named;
 pub const FORMAT: &str = "jevsim-record";
 pub const FORMAT_VERSION: u32 = 1;
 pub const MAX_RECORD_BYTES: usize = 128 << 20;
-/// A result is also a row of every list.
+/// A result must be small, as it is also the record's row in the lists.
 const MAX_RESULT_BYTES: usize = 16 << 10;
 
-/// Sorts by time, and cannot be guessed.
+/// An id that sorts by time, and cannot be guessed.
 pub fn new_id() -> String {
     uuid::Uuid::now_v7().simple().to_string()
 }
@@ -54,21 +54,21 @@ impl MapContent {
 impl Record {
     pub fn parse(file: &[u8]) -> Result<Self, Problem> {
         #[derive(Deserialize)]
-        struct Label {
+        struct Identity {
             format: Option<serde_json::Value>,
             version: Option<serde_json::Value>,
         }
         let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
         let not_a_record = || Problem::new(format!("it is not a jevsim record, which has \"format\": \"{FORMAT}\""));
-        let label: Label = serde_json::from_slice(file).map_err(|error| match error.classify() {
+        let identity: Identity = serde_json::from_slice(file).map_err(|error| match error.classify() {
             Category::Eof => Problem::new("the record is cut short; export or copy it again"),
             Category::Data => not_a_record(),
             _ => Problem::new(format!("it is not JSON in UTF-8 ({error}); use a file that jevsim exported")),
         })?;
-        if label.format.is_none_or(|format| format != FORMAT) {
+        if identity.format.is_none_or(|format| format != FORMAT) {
             return Err(not_a_record());
         }
-        known_version(label.version.and_then(|version| version.as_u64()?.try_into().ok()), FORMAT_VERSION)?;
+        known_version(identity.version.and_then(|version| version.as_u64()?.try_into().ok()), FORMAT_VERSION)?;
         let parsed = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(file));
         let record: Self = parsed
             .map_err(Problem::from)

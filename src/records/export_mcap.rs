@@ -68,7 +68,7 @@ fn pose([x, y, z]: [f64; 3], heading: f64) -> Value {
     json!({ "position": { "x": x, "y": y, "z": z }, "orientation": { "x": 0.0, "y": 0.0, "z": sine, "w": cosine } })
 }
 
-/// `PoseInFrame`, `PosesInFrame` and `Log`.
+/// The JSON Schemas of Foxglove's `PoseInFrame`, `PosesInFrame` and `Log`, in that order.
 fn foxglove_schemas() -> [Value; 3] {
     let object = |title: &str, properties: Value| json!({ "title": title, "type": "object", "properties": properties });
     let (number, integer, text) =

@@ -28,7 +28,7 @@ pub struct SessionRow {
     pub world: String,
     pub map: String,
     pub brain: String,
-    /// As in a frame, or `closed`.
+    /// The status of its latest frame, or `closed` once it has ended.
     pub status: String,
     pub started_at_ms: u64,
     /// False while it waits for a dropped connection to resume.

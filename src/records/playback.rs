@@ -13,7 +13,7 @@ const FRAMES_PER_SECOND: u32 = 10;
 const MAX_FRAME_BYTES: usize = 256 << 20;
 
 #[derive(Default)]
-struct Reel {
+struct Frames {
     frames: Vec<PlaybackFrame>,
     debug_views: Vec<PlaybackFrame>,
 }
@@ -21,9 +21,9 @@ struct Reel {
 impl Playback {
     pub fn new(record: Record, map: Result<&dyn Map, &Problem>, time_limit: Duration) -> Self {
         let usable_map = map.map_err(|problem| Mismatch(format!("its map cannot be used: {problem}")));
-        let replayed = usable_map.and_then(|map| replayed(&record, map, time_limit));
+        let replayed = usable_map.and_then(|map| from_replay(&record, map, time_limit));
         let problem = replayed.as_ref().err().map(|mismatch| format!("This record was not verified: {mismatch}."));
-        let Reel { frames, debug_views } = replayed.unwrap_or_else(|_| tracked(&record));
+        let Frames { frames, debug_views } = replayed.unwrap_or_else(|_| from_track(&record));
         let edits = record.inputs.into_iter().filter_map(|timed| match timed.input {
             Input::SetInstructions(text) => Some(text),
             _ => None,
@@ -47,34 +47,34 @@ impl Playback {
     }
 }
 
-fn replayed(record: &Record, map: &dyn Map, time_limit: Duration) -> Result<Reel, Mismatch> {
-    let (mut replay, mut reel) = (Replay::new(record, map, time_limit)?, Reel::default());
+fn from_replay(record: &Record, map: &dyn Map, time_limit: Duration) -> Result<Frames, Mismatch> {
+    let (mut replay, mut all) = (Replay::new(record, map, time_limit)?, Frames::default());
     let (steps_per_frame, mut bytes) = ((map.world().steps_per_second / FRAMES_PER_SECOND).max(1), 0);
     loop {
         let (goes_on, tick) = (replay.advance()?, replay.run.tick());
-        let shown = reel.frames.last().is_some_and(|frame| frame.tick == tick);
+        let shown = all.frames.last().is_some_and(|frame| frame.tick == tick);
         if !shown && (!goes_on || replay.tick_is_over() && tick.is_multiple_of(steps_per_frame)) {
-            reel.frames.push(PlaybackFrame { tick, state: replay.run.frame() });
-            bytes += reel.frames.last().map_or(0, |frame| frame.state.text().len());
+            all.frames.push(PlaybackFrame { tick, state: replay.run.frame() });
+            bytes += all.frames.last().map_or(0, |frame| frame.state.text().len());
             let view = replay.run.debug_view().map(|view| Json::of(&view));
             if let Some(state) =
-                view.filter(|view| reel.debug_views.last().is_none_or(|last| last.state.text() != view.text()))
+                view.filter(|view| all.debug_views.last().is_none_or(|last| last.state.text() != view.text()))
             {
                 bytes += state.text().len();
-                reel.debug_views.push(PlaybackFrame { tick, state });
+                all.debug_views.push(PlaybackFrame { tick, state });
             }
         }
         if bytes > MAX_FRAME_BYTES {
             return Err(Mismatch("its frames are too large to show; verify it with `jevsim replay`".into()));
         }
         if !goes_on {
-            return Ok(reel);
+            return Ok(all);
         }
     }
 }
 
 /// The recorded poses, each laid over the frame of the last whole second.
-fn tracked(record: &Record) -> Reel {
+fn from_track(record: &Record) -> Frames {
     let mut bytes = 0;
     let frame = |&Pose(tick, x, y, z, heading): &Pose| {
         let past = record.seconds.partition_point(|second| second.tick <= tick);
@@ -84,5 +84,5 @@ fn tracked(record: &Record) -> Reel {
         (state["position"], state["heading"]) = (json!([x, y, z]), json!(heading));
         PlaybackFrame { tick, state: Json::of(&state) }
     };
-    Reel { frames: record.track.iter().map(frame).collect(), debug_views: Vec::new() }
+    Frames { frames: record.track.iter().map(frame).collect(), debug_views: Vec::new() }
 }

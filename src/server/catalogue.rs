@@ -1,7 +1,11 @@
 //! What the server has on offer: worlds, brains and maps.
 
+use std::convert::Infallible;
+
+use actix_web::body::SizedStream;
 use actix_web::http::header;
 use actix_web::{HttpResponse, web};
+use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -11,6 +15,8 @@ use super::page::{Page, Paging};
 use crate::services::{BrainOffer, Visitor};
 use crate::sim::Json;
 use crate::worlds::WORLDS;
+
+const CHUNK_BYTES: usize = 64 << 10;
 
 pub fn routes(config: &mut web::ServiceConfig) {
     config
@@ -64,9 +70,18 @@ async fn maps(services: Shared, paging: web::Query<Paging>, query: web::Query<Of
 
 async fn scenery(services: Shared, sha256: web::Path<String>) -> ApiResult {
     let map = services.catalogue.loaded(&sha256).ok_or_else(|| ApiError::not_found("loaded map", &sha256))?;
-    Ok(json_body(&web::block(move || map.scenery()).await?))
+    let scenery = Bytes::from_owner(SharedText(web::block(move || map.scenery()).await?));
+    // Each client is given slices of the one copy, so those that do not read take no memory.
+    let (bytes, starts) = (scenery.len(), (0..scenery.len()).step_by(CHUNK_BYTES));
+    let chunks = starts.map(move |start| Ok::<_, Infallible>(scenery.slice(start..bytes.min(start + CHUNK_BYTES))));
+    let body = SizedStream::new(bytes as u64, futures_util::stream::iter(chunks));
+    Ok(HttpResponse::Ok().insert_header(header::ContentType::json()).body(body))
 }
 
-pub fn json_body(json: &Json) -> HttpResponse {
-    HttpResponse::Ok().insert_header(header::ContentType::json()).body(json.text().to_owned())
+struct SharedText(Json);
+
+impl AsRef<[u8]> for SharedText {
+    fn as_ref(&self) -> &[u8] {
+        self.0.text().as_bytes()
+    }
 }

@@ -83,7 +83,8 @@ async fn filters(services: Shared, visitor: Visitor) -> ApiResult {
         let choices = services.store.db.choices(&filter)?;
         let titled = |(name, world): (&String, &String)| {
             let map = world_named(world).and_then(|kind| services.catalogue.find(Some(kind.info()), name)).ok();
-            json!({ "value": name, "label": map.as_deref().map(Map::title).filter(|title| !title.is_empty()).unwrap_or(name) })
+            let title = map.as_deref().map(Map::title).filter(|title| !title.is_empty());
+            json!({ "value": name, "label": title.unwrap_or(name) })
         };
         let [world, brain, outcome, owner] = [choices.worlds, choices.brains, choices.outcomes, choices.owners]
             .map(|values| values.into_iter().map(|value| json!({ "value": value })).collect::<Value>());
@@ -164,7 +165,8 @@ impl Restore {
         if owner.is_empty() {
             return Ok(None);
         }
-        owner.splitn(3, '.').try_for_each(|part| plain_name("owner", part)).map_err(ApiError::bad_query)?;
+        // A guest's name has a dot in it, and that of a user who was replaced a tilde.
+        owner.splitn(3, ['.', '~']).try_for_each(|part| plain_name("owner", part)).map_err(ApiError::bad_query)?;
         Ok(Some(owner))
     }
 }
@@ -196,7 +198,7 @@ async fn import(
         record.map_err(|problem| ApiError::bad_request("bad_record", format!("Not imported: {problem}.")))?;
     let (store, id, visitor) = (services.store.clone(), record.id.clone(), &heavy.visitor);
     // A file that a whole class imports gives each a copy of their own, with an id that is the same every time.
-    // So does one whose id is taken by the route of the filters.
+    // A record whose id is that of the filters' route gets a new one in the same way.
     let owner_there = web::block(move || store.owner_of(&id)).await??;
     if owner_there.is_some_and(|owner| !visitor.controls(owner.as_deref())) || record.id == "filters" {
         record.id = sha256_hex(&format!("{}/{}", visitor.account(), record.id))[..32].into();

@@ -92,6 +92,20 @@ fn a_damaged_store_serves_every_record_or_is_refused_untouched_and_repaired() {
 }
 
 #[test]
+fn damage_to_the_last_write_of_a_released_store_is_not_taken_for_a_kill() {
+    for is_cut in [false, true] {
+        let sandbox = Sandbox::new().with_fixture("releases/0.1.0");
+        let mut log = sandbox.files("data/db").remove("db").unwrap();
+        let last = log.pop().unwrap();
+        log.extend((!is_cut).then_some(last ^ 1));
+        sandbox.write("data/db/db", log);
+        assert_says(Server::try_start(&sandbox, "").err().unwrap().stderr, &["is damaged"]);
+        assert_eq!(sandbox.json("store repair")["records"], 5);
+        assert_eq!(Server::start(&sandbox, "").user("ada").ids("/api/records").len(), 3);
+    }
+}
+
+#[test]
 fn a_record_that_is_damaged_while_the_server_runs_is_an_error_and_health_says_so() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "");

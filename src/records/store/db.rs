@@ -20,7 +20,7 @@ use super::salvage::Salvage;
 use super::sled_files::SEGMENT_BYTES;
 use super::survey::Survey;
 use super::tables::Table;
-use super::usage::{Item, Usage};
+use super::usage::{Item, StorageUse};
 
 const CACHE_BYTES: u64 = 6 << 20;
 const BYTES_PER_READ: usize = 256;
@@ -35,7 +35,7 @@ pub(super) type Entry = (IVec, IVec);
 pub struct Db {
     /// An error while sled cannot be opened again after a failure.
     tree: RwLock<Result<Arc<sled::Db>, StoreError>>,
-    pub(super) usage: Mutex<Usage>,
+    pub(super) usage: Mutex<StorageUse>,
     /// The records that were sealed since the last flush.
     unlisted: Mutex<Vec<String>>,
     /// The first damage that was met while reading.
@@ -44,7 +44,7 @@ pub struct Db {
 }
 
 /// Opens sled only if that will lose nothing. If it would, the files are left as they are.
-fn open_sled(folder: &Folder) -> Result<(Arc<sled::Db>, Usage)> {
+fn open_sled(folder: &Folder) -> Result<(Arc<sled::Db>, StorageUse)> {
     let (survey, listed) = (Survey::of(folder)?, folder.listed_records());
     let lacks = |id| StoreError::Damaged(format!("the record {id} is missing"));
     if let Some(damage) = survey.damage.first() {
@@ -64,7 +64,7 @@ fn open_sled(folder: &Folder) -> Result<(Arc<sled::Db>, Usage)> {
     let config = sled::Config::new().path(&folder.path).cache_capacity(CACHE_BYTES);
     let opened = catch_unwind(AssertUnwindSafe(|| config.open()));
     let tree = opened.map_err(|_| StoreError::Damaged("sled cannot open it".into()))?.map_err(StoreError::from)?;
-    let (mut usage, mut records) = (Usage::default(), BTreeSet::new());
+    let (mut usage, mut records) = (StorageUse::default(), BTreeSet::new());
     for value in tree.scan_prefix(Table::Item.key(&[])).values() {
         let item: Item = serde_json::from_slice(&value.map_err(StoreError::from)?)?;
         usage.add(&item);

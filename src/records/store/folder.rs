@@ -19,7 +19,7 @@ pub const LOG_FILE: &str = "db";
 /// Two of sled's segments: one to write in, and one for it to tidy with.
 const SPARE_BYTES: u64 = 1 << 20;
 
-/// How far sled's log went when it was last flushed. sled takes damage for the end of its log, and would go on from there.
+/// How far sled's log went when it was last flushed. By itself, sled takes any damage for the end of its log.
 #[derive(Clone, Copy)]
 pub struct FlushMark {
     /// Counts all bytes that were ever logged.

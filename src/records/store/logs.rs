@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::Store;
 use super::db::{Change, Db, MAX_VALUE_BYTES};
 use super::tables::Table;
-use super::usage::{Item, Kind};
+use super::usage::{Item, ItemKind};
 use super::writer::log_failure;
 use crate::clock::now_ms;
 use crate::fair::account_of;
@@ -36,7 +36,7 @@ fn row_key(session: &str) -> Vec<u8> {
 /// The item of a log that has no lines yet.
 pub(super) fn log_item(row: &SessionRow) -> Item {
     let (id, owner, stored_at_ms) = (row.id.clone(), row.owner.clone(), row.started_at_ms);
-    Item { id, owner, stored_at_ms, bytes: ROW_BYTES, kind: Kind::Log { last_line_at_ms: stored_at_ms } }
+    Item { id, owner, stored_at_ms, bytes: ROW_BYTES, kind: ItemKind::Log { last_line_at_ms: stored_at_ms } }
 }
 
 /// One session's log. Lines are written in batches, and when this is dropped.
@@ -142,7 +142,7 @@ impl Change<'_> {
                 }
             }
         }
-        item.kind = Kind::Log { last_line_at_ms: last.at_ms };
+        item.kind = ItemKind::Log { last_line_at_ms: last.at_ms };
         self.put(item.key(), &item);
         Ok(())
     }

@@ -62,8 +62,15 @@ pub struct Store {
     queued_logs: Arc<Pool>,
     /// By id, the runs that are not yet sealed on disk.
     open_runs: Arc<Mutex<HashMap<String, Arc<OpenRun>>>>,
-    /// By budget, the latest spending, and whether a job to write it is still to take its turn.
-    spend: Arc<Mutex<HashMap<String, ((u32, u64), bool)>>>,
+    /// By budget.
+    spend: Arc<Mutex<HashMap<String, LatestSpend>>>,
+}
+
+struct LatestSpend {
+    day: u32,
+    nano_usd: u64,
+    /// Whether a task that will write it has yet to take its turn.
+    is_queued: bool,
 }
 
 impl Store {
@@ -186,9 +193,9 @@ impl Store {
 
     /// False if there is no such record.
     pub async fn delete(&self, id: String) -> Result<bool> {
-        // In its own line, a run that is still being sealed is deleted after that.
-        let line = self.open_run(&id).map(|run| run.account.clone());
-        self.writer.durably_in(line, move |db| db.delete_run(&id)).await
+        // In its account's queue, a run that is still being sealed is deleted after that.
+        let queue = self.open_run(&id).map(|run| run.account.clone());
+        self.writer.durably_in(queue, move |db| db.delete_run(&id)).await
     }
 
     /// Deletes what the settings say is too old or too much, a little at a time so that runs keep being written.
@@ -202,17 +209,18 @@ impl Store {
         Ok(())
     }
 
-    /// A budget has at most one job in the queue, so this is never refused. It is flushed at once, so that killing the
+    /// A budget has at most one task in the queue, so this is never refused. It is flushed at once, so that killing the
     /// server does not refill a budget.
     pub fn note_spend(&self, budget: &str, day: u32, nano_usd: u64) {
-        if self.spend.lock().insert(budget.into(), ((day, nano_usd), true)).is_some_and(|(_, is_queued)| is_queued) {
+        let latest = LatestSpend { day, nano_usd, is_queued: true };
+        if self.spend.lock().insert(budget.into(), latest).is_some_and(|before| before.is_queued) {
             return;
         }
         let (spend, budget) = (self.spend.clone(), budget.to_owned());
         let write = move |change: &mut db::Change| {
-            if let Some((latest, is_queued)) = spend.lock().get_mut(&budget) {
-                change.put(Table::Spend.key(&[budget.as_bytes()]), latest);
-                *is_queued = false;
+            if let Some(latest) = spend.lock().get_mut(&budget) {
+                change.put(Table::Spend.key(&[budget.as_bytes()]), &(latest.day, latest.nano_usd));
+                latest.is_queued = false;
             }
             Ok(())
         };

@@ -26,11 +26,11 @@ pub(super) struct OpenRun {
     /// Whose turns at the writer it uses. It stays when the run changes owner, so that its parts stay in order.
     pub account: String,
     pub head: Mutex<Head>,
-    pub tape: Mutex<Progress>,
+    pub tape: Mutex<TapeParts>,
 }
 
 #[derive(Default)]
-pub(super) struct Progress {
+pub(super) struct TapeParts {
     pub stored_bytes: u64,
     /// Compressed parts that follow the stored bytes.
     pub unstored: VecDeque<Bytes>,

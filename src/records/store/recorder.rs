@@ -21,8 +21,8 @@ use crate::sim::{Map, Output, RunResult, Second};
 
 /// A busy run is compressed before its two seconds are up, to keep a session small.
 const MAX_PENDING_BYTES: usize = 32 << 10;
-/// What a job in the writer's queue takes besides its part of the tape.
-const JOB_BYTES: usize = 500;
+/// What a task in the writer's queue takes besides its part of the tape.
+const TASK_BYTES: usize = 500;
 /// How often a run that waits to be saved asks whether the disk has failed.
 const ASK_EVERY: Duration = Duration::from_millis(100);
 
@@ -119,12 +119,12 @@ impl Recorder {
         let (part, offset, is_last) =
             (Bytes::from(std::mem::take(&mut self.frames)), self.handed_bytes, result.is_some());
         self.handed_bytes += part.len() as u64;
-        let mut progress = run.tape.lock();
-        progress.unstored.push_back(part.clone());
-        progress.has_ended = is_last;
-        drop(progress);
+        let mut parts = run.tape.lock();
+        parts.unstored.push_back(part.clone());
+        parts.has_ended = is_last;
+        drop(parts);
         let account = run.account.clone();
-        let claim = self.store.queued_tapes.charge(&account, (part.len() + JOB_BYTES) as u64);
+        let claim = self.store.queued_tapes.charge(&account, (part.len() + TASK_BYTES) as u64);
         let (stored, open_runs) = (run.clone(), self.store.open_runs.clone());
         let done = move |outcome| {
             stored.note_part_stored();

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::db::Db;
 use super::logs::log_item;
 use super::tables::{Table, name_in};
-use super::usage::{Item, Kind};
+use super::usage::{Item, ItemKind};
 use crate::clock::{MS_PER_DAY, now_ms};
 use crate::config::StorageSettings;
 use crate::records::{LogLine, SessionRow};
@@ -39,7 +39,7 @@ impl Db {
                 let (key, lines) = entry?;
                 item.bytes += (key.len() + lines.len()) as u64;
                 if let Some(last) = serde_json::from_slice::<Vec<LogLine>>(&lines)?.last() {
-                    item.kind = Kind::Log { last_line_at_ms: last.at_ms };
+                    item.kind = ItemKind::Log { last_line_at_ms: last.at_ms };
                 }
             }
             put(item)?;
@@ -80,7 +80,7 @@ impl Db {
                     _ if found.len() == DELETIONS_PER_ROUND => return Ok(found),
                     item if item.stored_at_ms >= oldest_kept_ms => break,
                     // A log is as young as its last line.
-                    Item { kind: Kind::Log { last_line_at_ms }, .. } if last_line_at_ms >= oldest_kept_ms => {}
+                    Item { kind: ItemKind::Log { last_line_at_ms }, .. } if last_line_at_ms >= oldest_kept_ms => {}
                     item => found.push(item),
                 }
             }

@@ -10,7 +10,7 @@ use super::compression::{compress, decompress};
 use super::db::{Change, Db};
 use super::error::StoreError;
 use super::tables::{Head, Table, name_in};
-use super::usage::{Item, Kind};
+use super::usage::{Item, ItemKind};
 use crate::clock::now_ms;
 use crate::records::tape::tape_ends;
 use crate::records::{Header, Record, Summary};
@@ -31,7 +31,7 @@ impl Head {
             owner: self.owner.clone(),
             stored_at_ms: self.stored_at_ms.unwrap_or(self.started_at_ms),
             bytes: summary.bytes + Json::of(summary).text().len() as u64 + INDEX_BYTES,
-            kind: Kind::Record { map_sha256: self.map_sha256.clone(), map_bytes },
+            kind: ItemKind::Record { map_sha256: self.map_sha256.clone(), map_bytes },
         }
     }
 }

@@ -11,18 +11,20 @@ use anyhow::{Result, ensure};
 use serde::de::DeserializeOwned;
 
 use super::folder::{Folder, LOG_FILE};
-use super::sled_files::{BLOB_HEADER_BYTES, Blob, KeyRange, Kind, Message, SEGMENT_HEADER_BYTES, Segment, edit, leaf};
+use super::sled_files::{
+    BLOB_HEADER_BYTES, Blob, KeyRange, Message, MessageKind, SEGMENT_HEADER_BYTES, Segment, edit, leaf,
+};
 use super::survey::Survey;
 use super::tables::{Head, Table};
 use crate::records::Summary;
 
 /// Values stay on disk, as a store may be larger than memory.
-enum Value {
+enum StoredValue {
     InFile { path: Rc<Path>, offset: u64, length: usize },
     Mended(Vec<u8>),
 }
 
-impl Value {
+impl StoredValue {
     fn len(&self) -> usize {
         match self {
             Self::InFile { length, .. } => *length,
@@ -50,17 +52,19 @@ struct Body<'a> {
 }
 
 impl Body<'_> {
-    fn value(&self, range: Range<usize>) -> Value {
+    fn value(&self, range: Range<usize>) -> StoredValue {
         match self.in_file.clone() {
-            Some((path, start)) => Value::InFile { path, offset: start + range.start as u64, length: range.len() },
-            None => Value::Mended(self.bytes[range].into()),
+            Some((path, start)) => {
+                StoredValue::InFile { path, offset: start + range.start as u64, length: range.len() }
+            }
+            None => StoredValue::Mended(self.bytes[range].into()),
         }
     }
 }
 
 #[derive(Default)]
 pub struct Salvage {
-    values: BTreeMap<Vec<u8>, Value>,
+    values: BTreeMap<Vec<u8>, StoredValue>,
     pages: HashMap<u64, KeyRange>,
 }
 
@@ -75,7 +79,7 @@ impl Salvage {
                 let is_mended = mended.is_some();
                 let message = as_written.or(mended).or_else(|| segment.message_from(offset));
                 let Some(message) = message.filter(|message| message.segment_position == position) else { break };
-                let is_torn_batch = message.kind == Kind::Batch && segment.number_in(&message) >= survey.log_end;
+                let is_torn_batch = message.kind == MessageKind::Batch && segment.number_in(&message) >= survey.log_end;
                 if is_torn_batch && survey.flushed_end.is_some_and(|end| message.position() >= end) {
                     return Ok(salvage);
                 }
@@ -101,7 +105,7 @@ impl Salvage {
 
     fn replay(&mut self, message: &Message, body: &Body) {
         let entries = match message.kind {
-            Kind::Page | Kind::Free => {
+            MessageKind::Page | MessageKind::Free => {
                 self.pages.remove(&message.page);
                 let Some((range, entries)) = leaf(body.bytes) else { return };
                 let end = if range.end.is_empty() { Bound::Unbounded } else { Bound::Excluded(range.end.clone()) };
@@ -109,7 +113,7 @@ impl Salvage {
                 self.pages.insert(message.page, range);
                 entries
             }
-            Kind::Edit => edit(body.bytes).into_iter().collect(),
+            MessageKind::Edit => edit(body.bytes).into_iter().collect(),
             _ => return,
         };
         for (stored_key, value) in entries {
@@ -133,7 +137,7 @@ impl Salvage {
     }
 
     /// The pieces of a tape or a map, if they join up from the start with no gap.
-    fn pieces(&self, table: Table, name: &str) -> Result<Vec<&Value>> {
+    fn pieces(&self, table: Table, name: &str) -> Result<Vec<&StoredValue>> {
         let (mut pieces, mut offset) = (Vec::new(), 0);
         for key in self.keys(&table.key(&[name.as_bytes()])) {
             ensure!(key == table.piece_key(name, offset), "a part of it is missing");
@@ -145,13 +149,14 @@ impl Salvage {
     }
 
     pub fn read_pieces(&self, table: Table, name: &str) -> Result<Vec<u8>> {
-        Ok(self.pieces(table, name)?.into_iter().map(Value::read).collect::<Result<Vec<_>>>()?.concat())
+        Ok(self.pieces(table, name)?.into_iter().map(StoredValue::read).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Whether each part of a sealed record is there. None is decoded, so this is quick.
     pub fn has_record(&self, id: &str) -> bool {
         let Some(head) = self.get::<Head>(&Table::Head.key(&[id.as_bytes()])) else { return false };
-        let tape_bytes = self.pieces(Table::Tape, id).map_or(0, |pieces| pieces.into_iter().map(Value::len).sum());
+        let tape_bytes =
+            self.pieces(Table::Tape, id).map_or(0, |pieces| pieces.into_iter().map(StoredValue::len).sum());
         self.get::<Summary>(&head.summary_key(id)).is_some_and(|summary| summary.bytes == tape_bytes as u64)
             && self.pieces(Table::Map, &head.map_sha256).is_ok()
     }

@@ -15,6 +15,7 @@ pub const SEGMENT_HEADER_BYTES: usize = 20;
 const MAX_MESSAGE_HEADER_BYTES: usize = 32;
 /// No message begins after this offset in a segment.
 const LAST_MESSAGE_OFFSET: usize = SEGMENT_BYTES as usize - MAX_MESSAGE_HEADER_BYTES;
+const BLOCK_BYTES: usize = 512;
 const CHECKSUM_BYTES: usize = 4;
 /// A blob begins with its checksum and its kind of message.
 pub const BLOB_HEADER_BYTES: usize = CHECKSUM_BYTES + 1;
@@ -51,7 +52,7 @@ impl<'a> Fields<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum MessageKind {
     /// Fills the rest of a segment.
     Padding,
     /// Holds the position of the last byte of the batch that it begins.
@@ -65,7 +66,7 @@ pub enum Kind {
 
 #[derive(Clone)]
 pub struct Message {
-    pub kind: Kind,
+    pub kind: MessageKind,
     /// The body is the number of a blob, which has the real body.
     pub is_in_blob: bool,
     pub page: u64,
@@ -108,12 +109,12 @@ impl Segment {
         let mut fields = Fields(self.bytes.get(offset..).filter(|_| offset <= LAST_MESSAGE_OFFSET)?);
         let (checksum, code) = (fields.little_endian(CHECKSUM_BYTES)? as u32, fields.byte()?);
         let kind = match code {
-            2 => Kind::Padding,
-            3 => Kind::Batch,
-            4 => Kind::Free,
-            8 | 9 => Kind::Page,
-            10 | 11 => Kind::Edit,
-            1 | 5..=7 => Kind::Other,
+            2 => MessageKind::Padding,
+            3 => MessageKind::Batch,
+            4 => MessageKind::Free,
+            8 | 9 => MessageKind::Page,
+            10 | 11 => MessageKind::Edit,
+            1 | 5..=7 => MessageKind::Other,
             _ => return None,
         };
         let (length, segment_position, page) =
@@ -135,7 +136,16 @@ impl Segment {
         (offset..self.bytes.len()).find_map(|offset| self.message_at(offset))
     }
 
-    /// The number that is the body of a `Kind::Batch`, or of a message that is in a blob.
+    /// Whether the file ends inside the message at the offset, at a place where no torn write ends. That is always at the
+    /// end of a disk's block, or one byte short of the segment's, which is as far as sled fills it with zeros.
+    pub fn is_cut_within(&self, offset: usize) -> bool {
+        let length = self.bytes.len();
+        self.bytes.iter().skip(offset).any(|&byte| byte != 0)
+            && !length.is_multiple_of(BLOCK_BYTES)
+            && length + 1 < SEGMENT_BYTES as usize
+    }
+
+    /// The number that is the body of a `MessageKind::Batch`, or of a message that is in a blob.
     pub fn number_in(&self, message: &Message) -> u64 {
         Fields(&self.bytes[message.body.clone()]).little_endian(8).unwrap_or_default()
     }
@@ -160,7 +170,7 @@ impl Segment {
 impl Message {
     /// Where the next message begins, or `None` if the segment is full.
     pub fn next_offset(&self) -> Option<usize> {
-        Some(self.body.end).filter(|&end| self.kind != Kind::Padding && end <= LAST_MESSAGE_OFFSET)
+        Some(self.body.end).filter(|&end| self.kind != MessageKind::Padding && end <= LAST_MESSAGE_OFFSET)
     }
 
     pub fn position(&self) -> u64 {
@@ -248,7 +258,7 @@ fn value_range(body: &[u8], fields: &mut Fields) -> Option<Range<usize>> {
     Some(end - length..end)
 }
 
-/// The body of a `Kind::Page`, unless it is one of the pages that only lead to others.
+/// The body of a `MessageKind::Page`, unless it is one of the pages that only lead to others.
 pub fn leaf(body: &[u8]) -> Option<(KeyRange, Vec<Entry<'_>>)> {
     let mut fields = Fields(body);
     let (_next_page, _merging_child, _is_merging) = (fields.varint()?, fields.varint()?, fields.byte()?);
@@ -259,7 +269,7 @@ pub fn leaf(body: &[u8]) -> Option<(KeyRange, Vec<Entry<'_>>)> {
     Some((KeyRange { first, end, prefix_bytes }, entries.collect::<Option<_>>()?))
 }
 
-/// The body of a `Kind::Edit` that sets a key, or with no value removes it.
+/// The body of a `MessageKind::Edit` that sets a key, or with no value removes it.
 pub fn edit(body: &[u8]) -> Option<Entry<'_>> {
     let mut fields = Fields(body);
     match fields.byte()? {

@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use anyhow::Result;
 
 use super::folder::{Folder, LOG_FILE};
-use super::sled_files::{Blob, Kind, Message, SEGMENT_BYTES, SEGMENT_HEADER_BYTES, Segment, ends_with_checksum};
+use super::sled_files::{Blob, Message, MessageKind, SEGMENT_BYTES, SEGMENT_HEADER_BYTES, Segment, ends_with_checksum};
 
 #[derive(Default)]
 pub struct Survey {
@@ -44,7 +44,7 @@ impl Survey {
             let file = File::open(folder.path.join(LOG_FILE))?;
             for file_offset in (0..file_bytes).step_by(SEGMENT_BYTES as usize) {
                 match Segment::read(&file, file_offset) {
-                    Ok(segment) => survey.read_segment(folder, &segment, snapshot_end)?,
+                    Ok(mut segment) => survey.read_segment(folder, &mut segment, snapshot_end)?,
                     Err(error) => {
                         survey.damage.push(format!("{LOG_FILE} cannot be read at byte {file_offset}: {error}"))
                     }
@@ -76,9 +76,9 @@ impl Survey {
         Ok(snapshot_end)
     }
 
-    fn read_segment(&mut self, folder: &Folder, segment: &Segment, snapshot_end: u64) -> Result<()> {
-        let flaw_at =
-            |offset: usize| format!("{LOG_FILE} is cut or changed at byte {}", segment.file_offset + offset as u64);
+    fn read_segment(&mut self, folder: &Folder, segment: &mut Segment, snapshot_end: u64) -> Result<()> {
+        let file_offset = segment.file_offset;
+        let flaw_at = |offset: usize| format!("{LOG_FILE} is cut or changed at byte {}", file_offset + offset as u64);
         let Some(header) = segment.header() else {
             if segment.bytes.iter().all(|&byte| byte == 0) {
                 return Ok(());
@@ -96,14 +96,20 @@ impl Survey {
         self.replay_start = self.replay_start.max(header.stable_position);
         let mut next = Some(SEGMENT_HEADER_BYTES);
         while let Some(offset) = next {
-            let message = segment.message_from(offset);
+            let position = header.position + offset as u64;
+            let is_past_mark = self.flushed_end.is_some_and(|end| position >= end);
+            let message = if is_past_mark { segment.message_at(offset) } else { segment.message_from(offset) };
             // A kill can also leave a freed segment with its second write as a new one, and not its first.
             if message.as_ref().is_some_and(|message| message.segment_position > header.position) {
                 break;
             }
             let message = message.filter(|message| message.segment_position == header.position);
             if message.as_ref().is_none_or(|message| message.offset != offset) {
-                self.flaws.push((header.position + offset as u64, flaw_at(offset)));
+                self.flaws.push((position, flaw_at(offset)));
+                // With no mark, a bad last message is put down to a kill, unless a kill cannot leave one like it.
+                if self.flushed_end.is_none() && (segment.is_cut_within(offset) || segment.mend(offset).is_some()) {
+                    self.log_end = self.log_end.max(position + 1);
+                }
             }
             let Some(message) = message else { break };
             self.read_message(folder, segment, &message)?;
@@ -123,7 +129,7 @@ impl Survey {
                 None => is_gone = true,
             }
         }
-        if matches!(message.kind, Kind::Page | Kind::Free) {
+        if matches!(message.kind, MessageKind::Page | MessageKind::Free) {
             let latest = self.pages.entry(message.page).or_default();
             *latest = (message.position(), is_gone).max(*latest);
         }

@@ -14,19 +14,19 @@ pub struct Item {
     pub owner: Option<String>,
     pub stored_at_ms: u64,
     pub bytes: u64,
-    pub kind: Kind,
+    pub kind: ItemKind,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum ItemKind {
     Record { map_sha256: String, map_bytes: u64 },
     Log { last_line_at_ms: u64 },
 }
 
 impl Item {
     pub fn is_record(&self) -> bool {
-        matches!(self.kind, Kind::Record { .. })
+        matches!(self.kind, ItemKind::Record { .. })
     }
 
     pub fn key(&self) -> Vec<u8> {
@@ -50,7 +50,7 @@ struct Holding {
 impl Holding {
     fn bytes_with(&self, item: &Item) -> u64 {
         match &item.kind {
-            Kind::Record { map_sha256, map_bytes } if !self.records_by_map.contains_key(map_sha256) => {
+            ItemKind::Record { map_sha256, map_bytes } if !self.records_by_map.contains_key(map_sha256) => {
                 self.bytes + item.bytes + map_bytes
             }
             _ => self.bytes + item.bytes,
@@ -59,14 +59,14 @@ impl Holding {
 
     fn add(&mut self, item: &Item) {
         self.bytes = self.bytes_with(item);
-        if let Kind::Record { map_sha256, .. } = &item.kind {
+        if let ItemKind::Record { map_sha256, .. } = &item.kind {
             *self.records_by_map.entry(map_sha256.clone()).or_default() += 1;
         }
     }
 
     fn remove(&mut self, item: &Item) {
         self.bytes = self.bytes.saturating_sub(item.bytes);
-        let Kind::Record { map_sha256, map_bytes } = &item.kind else { return };
+        let ItemKind::Record { map_sha256, map_bytes } = &item.kind else { return };
         match self.records_by_map.get_mut(map_sha256) {
             Some(records @ 2..) => *records -= 1,
             _ => {
@@ -79,14 +79,14 @@ impl Holding {
 
 /// The sums of all items. It is added up when the store opens, and follows every change.
 #[derive(Default)]
-pub struct Usage {
+pub struct StorageUse {
     total: Holding,
     by_account: HashMap<String, Holding>,
     /// Each guest is an owner, and all guests are one account. Maps are left out.
     bytes_by_owner: HashMap<Option<String>, u64>,
 }
 
-impl Usage {
+impl StorageUse {
     pub fn add(&mut self, item: &Item) {
         self.total.add(item);
         self.by_account.entry(account_of(item.owner.as_deref()).into()).or_default().add(item);

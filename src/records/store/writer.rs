@@ -1,6 +1,6 @@
 //! The one thread that writes. sled's writes can block for a long time, which must never hold up a session.
 //!
-//! Accounts take turns at it. While the disk takes no writes, jobs wait in memory, and are written once it does.
+//! Accounts take turns at it. While the disk takes no writes, tasks wait in memory, and are written once it does.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
@@ -15,9 +15,9 @@ use tokio::sync::oneshot;
 use super::db::{Change, Db};
 use super::error::StoreError;
 
-/// A round's jobs share a batch and a flush. Each batch and flush wakes all of sled's threads, so rounds are kept apart.
+/// A round's tasks share a batch and a flush. Each batch and flush wakes all of sled's threads, so rounds are kept apart.
 const ROUND_EVERY: Duration = Duration::from_millis(200);
-/// Even an urgent job waits this long, so that others can share its flush.
+/// Even an urgent task waits this long, so that others can share its flush.
 const GATHER: Duration = Duration::from_millis(20);
 const MAX_ROUND: Duration = Duration::from_millis(100);
 /// With this much to write, there is nothing to gain by a larger batch.
@@ -26,23 +26,23 @@ const RETRY_EVERY: Duration = Duration::from_millis(500);
 /// A disk that takes longer than this over one round counts as failed, so that tabs get their endings.
 const STALLED_AFTER: Duration = Duration::from_secs(20);
 
-/// The account whose tapes a job writes. All other jobs share the line `None`. Each line keeps its order.
-pub type Line = Option<String>;
-/// Is told whether the job's writes are on disk.
+/// The account whose tapes a task writes. All other tasks share the queue `None`. Each queue keeps its order.
+pub type QueueName = Option<String>;
+/// Is told whether the task's writes are on disk.
 type Done = Box<dyn FnOnce(Result<()>) + Send>;
-type Write = Box<dyn Fn(&mut Change) -> Result<()> + Send>;
+type WriteInto = Box<dyn Fn(&mut Change) -> Result<()> + Send>;
 
-enum Job {
+enum Task {
     /// Shares a batch with others. After a failure of the disk it is written again, which must do no harm.
-    Batched { write: Write, done: Done },
-    /// Sees all that came before it in its line. Someone waits for it, so it fails while the disk does.
+    Batched { write: WriteInto, done: Done },
+    /// Sees all that came before it in its queue. Someone waits for it, so it fails while the disk does.
     Alone(Box<dyn FnOnce(Result<&Db, StoreError>) -> Done + Send>),
 }
 
 #[derive(Default)]
-struct State {
-    /// The line that has waited longest is first. None is empty.
-    lines: IndexMap<Line, VecDeque<Job>>,
+struct Backlog {
+    /// The queue that has waited longest is first. A queue is removed when it is empty.
+    queues: IndexMap<QueueName, VecDeque<Task>>,
     is_urgent: bool,
     is_dropped: bool,
     round_began: Option<Instant>,
@@ -50,49 +50,49 @@ struct State {
     outage: Option<StoreError>,
 }
 
-impl State {
-    fn next_job(&mut self) -> Option<(Line, Job)> {
-        let (line, mut jobs) = self.lines.shift_remove_index(0)?;
-        let job = jobs.pop_front()?;
-        if !jobs.is_empty() {
-            self.lines.insert(line.clone(), jobs);
+impl Backlog {
+    fn next_task(&mut self) -> Option<(QueueName, Task)> {
+        let (queue, mut tasks) = self.queues.shift_remove_index(0)?;
+        let task = tasks.pop_front()?;
+        if !tasks.is_empty() {
+            self.queues.insert(queue.clone(), tasks);
         }
-        Some((line, job))
+        Some((queue, task))
     }
 }
 
-struct Shared {
+struct Inner {
     db: Arc<Db>,
-    state: Mutex<State>,
+    backlog: Mutex<Backlog>,
     woken: Condvar,
 }
 
-pub struct Writer(Arc<Shared>);
+pub struct Writer(Arc<Inner>);
 
 impl Writer {
     pub fn start(db: Arc<Db>) -> Result<Self> {
-        let shared = Arc::new(Shared { db, state: Mutex::default(), woken: Condvar::new() });
-        let (writing, watched) = (shared.clone(), Arc::downgrade(&shared));
+        let inner = Arc::new(Inner { db, backlog: Mutex::default(), woken: Condvar::new() });
+        let (writing, watched) = (inner.clone(), Arc::downgrade(&inner));
         std::thread::Builder::new().name("record-writer".into()).spawn(move || writing.write_until_dropped())?;
         std::thread::Builder::new().name("record-watchdog".into()).spawn(move || watch(&watched))?;
-        Ok(Self(shared))
+        Ok(Self(inner))
     }
 
     /// Why nothing is being written, if that is so.
     pub fn outage(&self) -> Option<StoreError> {
-        let state = self.0.state.lock();
-        let is_stalled = state.round_began.is_some_and(|began| began.elapsed() > STALLED_AFTER);
-        state.outage.clone().or_else(|| is_stalled.then(|| StoreError::Unwritable("the disk does not answer".into())))
+        let backlog = self.0.backlog.lock();
+        let is_stalled = backlog.round_began.is_some_and(|began| began.elapsed() > STALLED_AFTER);
+        backlog.outage.clone().or_else(|| is_stalled.then(|| StoreError::Unwritable("the disk does not answer".into())))
     }
 
-    fn push(&self, line: Line, job: Job) {
-        let mut state = self.0.state.lock();
-        match (job, state.outage.clone()) {
-            (Job::Alone(work), Some(outage)) => work(Err(outage))(Ok(())),
-            (job, _) => {
-                let (was_idle, is_urgent) = (state.lines.is_empty(), matches!(job, Job::Alone(_)));
-                state.lines.entry(line).or_default().push_back(job);
-                state.is_urgent |= is_urgent;
+    fn push(&self, queue: QueueName, task: Task) {
+        let mut backlog = self.0.backlog.lock();
+        match (task, backlog.outage.clone()) {
+            (Task::Alone(work), Some(outage)) => work(Err(outage))(Ok(())),
+            (task, _) => {
+                let (was_idle, is_urgent) = (backlog.queues.is_empty(), matches!(task, Task::Alone(_)));
+                backlog.queues.entry(queue).or_default().push_back(task);
+                backlog.is_urgent |= is_urgent;
                 if was_idle || is_urgent {
                     self.0.woken.notify_one();
                 }
@@ -103,16 +103,16 @@ impl Writer {
     /// Writes in the next round, or as soon after that as the disk allows. Callers bound what they queue.
     pub fn soon(
         &self,
-        line: Line,
+        queue: QueueName,
         write: impl Fn(&mut Change) -> Result<()> + Send + 'static,
         done: impl FnOnce(Result<()>) + Send + 'static,
     ) {
-        self.push(line, Job::Batched { write: Box::new(write), done: Box::new(done) });
+        self.push(queue, Task::Batched { write: Box::new(write), done: Box::new(done) });
     }
 
     /// Begins the next round without the usual wait.
     pub fn hurry(&self) {
-        self.0.state.lock().is_urgent = true;
+        self.0.backlog.lock().is_urgent = true;
         self.0.woken.notify_one();
     }
 
@@ -126,28 +126,28 @@ impl Writer {
 
     pub fn durably_in<T: Send + 'static, W: FnOnce(&Db) -> Result<T> + Send + 'static>(
         &self,
-        line: Line,
+        queue: QueueName,
         work: W,
     ) -> impl Future<Output = Result<T>> + use<T, W> {
         let (done, outcome) = oneshot::channel();
-        let job = Job::Alone(Box::new(move |db| {
+        let task = Task::Alone(Box::new(move |db| {
             let worked = db.map_err(Into::into).and_then(work);
             Box::new(move |flushed| drop(done.send(flushed.and(worked))))
         }));
-        self.push(line, job);
+        self.push(queue, task);
         async { outcome.await.map_err(|_| anyhow!("the writer has stopped"))? }
     }
 
-    /// Waits until all that is queued in every line is on disk.
+    /// Waits until all that every queue holds is on disk.
     pub async fn flush(&self) -> Result<()> {
-        let lines: Vec<Line> = self.0.state.lock().lines.keys().cloned().chain([None]).collect();
-        try_join_all(lines.into_iter().map(|line| self.durably_in(line, |_| Ok(())))).await.map(drop)
+        let queues: Vec<QueueName> = self.0.backlog.lock().queues.keys().cloned().chain([None]).collect();
+        try_join_all(queues.into_iter().map(|queue| self.durably_in(queue, |_| Ok(())))).await.map(drop)
     }
 }
 
 impl Drop for Writer {
     fn drop(&mut self) {
-        self.0.state.lock().is_dropped = true;
+        self.0.backlog.lock().is_dropped = true;
         self.hurry();
     }
 }
@@ -159,22 +159,22 @@ pub fn log_failure(written: Result<()>) {
     }
 }
 
-fn watch(shared: &Weak<Shared>) {
-    while shared.upgrade().inspect(|shared| shared.db.wake_failed_flush()).is_some() {
+fn watch(inner: &Weak<Inner>) {
+    while inner.upgrade().inspect(|inner| inner.db.wake_failed_flush()).is_some() {
         std::thread::sleep(RETRY_EVERY);
     }
 }
 
-impl Shared {
+impl Inner {
     fn write_until_dropped(&self) {
         let mut next_round = Instant::now();
-        while self.wait_for_jobs(next_round) {
+        while self.wait_for_tasks(next_round) {
             let (began, mut round) = (Instant::now(), Round::new(&self.db));
-            self.state.lock().round_began = Some(began);
+            self.backlog.lock().round_began = Some(began);
             next_round = began + ROUND_EVERY;
             while round.failure.is_none() {
-                let Some((line, job)) = self.state.lock().next_job() else { break };
-                round.take(line, job);
+                let Some((queue, task)) = self.backlog.lock().next_task() else { break };
+                round.take(queue, task);
                 if began.elapsed() > MAX_ROUND {
                     next_round = began;
                     break;
@@ -182,9 +182,9 @@ impl Shared {
             }
             let failure = round.finish();
             let had_outage = {
-                let mut state = self.state.lock();
-                state.round_began = None;
-                std::mem::replace(&mut state.outage, failure.as_ref().map(|failure| failure.cause.clone())).is_some()
+                let mut backlog = self.backlog.lock();
+                backlog.round_began = None;
+                std::mem::replace(&mut backlog.outage, failure.as_ref().map(|failure| failure.cause.clone())).is_some()
             };
             match failure {
                 Some(failure) => self.wait_out(failure, had_outage),
@@ -195,45 +195,46 @@ impl Shared {
     }
 
     /// False once the `Writer` is dropped, and all that can be written is.
-    fn wait_for_jobs(&self, next_round: Instant) -> bool {
-        let mut state = self.state.lock();
-        self.woken
-            .wait_while(&mut state, |state| state.lines.is_empty() && !state.is_dropped && state.outage.is_none());
-        if state.is_dropped && (state.lines.is_empty() || state.outage.is_some()) {
+    fn wait_for_tasks(&self, next_round: Instant) -> bool {
+        let mut backlog = self.backlog.lock();
+        self.woken.wait_while(&mut backlog, |backlog| {
+            backlog.queues.is_empty() && !backlog.is_dropped && backlog.outage.is_none()
+        });
+        if backlog.is_dropped && (backlog.queues.is_empty() || backlog.outage.is_some()) {
             return false;
         }
-        drop(state);
+        drop(backlog);
         std::thread::sleep(GATHER);
-        let mut state = self.state.lock();
-        self.woken.wait_while_until(&mut state, |state| !state.is_urgent, next_round);
-        state.is_urgent = false;
+        let mut backlog = self.backlog.lock();
+        self.woken.wait_while_until(&mut backlog, |backlog| !backlog.is_urgent, next_round);
+        backlog.is_urgent = false;
         true
     }
 
-    /// Puts the round's jobs back, and returns when another round is worth trying. One that succeeds ends the outage.
-    fn wait_out(&self, Failure { cause, unwritten, sled_failed }: Failure, is_known: bool) {
+    /// Puts the round's tasks back, and returns when another round is worth trying. One that succeeds ends the outage.
+    fn wait_out(&self, FailedRound { cause, unwritten, sled_failed }: FailedRound, is_known: bool) {
         if !is_known {
             tracing::error!("nothing can be saved, so runs wait in memory: {cause}");
         }
-        let mut state = self.state.lock();
-        for (line, job) in unwritten.into_iter().rev() {
-            state.lines.entry(line).or_default().push_front(job);
+        let mut backlog = self.backlog.lock();
+        for (queue, task) in unwritten.into_iter().rev() {
+            backlog.queues.entry(queue).or_default().push_front(task);
         }
-        for jobs in state.lines.values_mut() {
-            for job in std::mem::take(jobs) {
-                match job {
-                    Job::Alone(work) => work(Err(cause.clone()))(Ok(())),
-                    batched => jobs.push_back(batched),
+        for tasks in backlog.queues.values_mut() {
+            for task in std::mem::take(tasks) {
+                match task {
+                    Task::Alone(work) => work(Err(cause.clone()))(Ok(())),
+                    batched => tasks.push_back(batched),
                 }
             }
         }
-        state.lines.retain(|_, jobs| !jobs.is_empty());
-        drop(state);
-        while !self.state.lock().is_dropped {
+        backlog.queues.retain(|_, tasks| !tasks.is_empty());
+        drop(backlog);
+        while !self.backlog.lock().is_dropped {
             std::thread::sleep(RETRY_EVERY);
             match if sled_failed { self.db.reopen() } else { self.db.folder.try_writing().map_err(Into::into) } {
                 Ok(()) => return,
-                Err(error) => self.state.lock().outage = Some(as_store_error(&error)),
+                Err(error) => self.backlog.lock().outage = Some(as_store_error(&error)),
             }
         }
     }
@@ -244,16 +245,16 @@ fn as_store_error(error: &anyhow::Error) -> StoreError {
 }
 
 /// A round that the disk did not take.
-struct Failure {
+struct FailedRound {
     cause: StoreError,
-    unwritten: Vec<(Line, Job)>,
+    unwritten: Vec<(QueueName, Task)>,
     /// Otherwise sled was not given the write, or only failed to read, and need not be reopened.
     sled_failed: bool,
 }
 
 struct Round<'a> {
     batch: Change<'a>,
-    batched: Vec<(Line, Write, Done)>,
+    batched: Vec<(QueueName, WriteInto, Done)>,
     alone: Vec<Done>,
     failure: Option<StoreError>,
 }
@@ -263,21 +264,21 @@ impl<'a> Round<'a> {
         Self { batch: db.change(), batched: Vec::new(), alone: Vec::new(), failure: None }
     }
 
-    fn take(&mut self, line: Line, job: Job) {
-        match job {
-            Job::Batched { write, done } => {
+    fn take(&mut self, queue: QueueName, task: Task) {
+        match task {
+            Task::Batched { write, done } => {
                 match write(&mut self.batch).map_err(anyhow::Error::downcast::<StoreError>) {
                     Ok(()) => {}
                     Err(Ok(failure)) => self.failure = Some(failure),
-                    // The fault is the job's own, so another try would not help.
+                    // The fault is the task's own, so another try would not help.
                     Err(Err(error)) => return done(Err(error)),
                 }
-                self.batched.push((line, write, done));
+                self.batched.push((queue, write, done));
                 if self.batch.bytes > FULL_BATCH_BYTES {
                     self.apply_batch();
                 }
             }
-            Job::Alone(work) => {
+            Task::Alone(work) => {
                 self.apply_batch();
                 self.alone.push(work(self.failure.clone().map_or(Ok(self.batch.db), Err)));
             }
@@ -292,7 +293,7 @@ impl<'a> Round<'a> {
         }
     }
 
-    fn finish(mut self) -> Option<Failure> {
+    fn finish(mut self) -> Option<FailedRound> {
         self.apply_batch();
         let unflushed = self.batch.db.flush().err().map(|error| as_store_error(&error));
         self.alone.into_iter().for_each(|done| done(unflushed.clone().map_or(Ok(()), |cause| Err(cause.into()))));
@@ -305,7 +306,7 @@ impl<'a> Round<'a> {
             return None;
         };
         let unwritten =
-            self.batched.into_iter().map(|(line, write, done)| (line, Job::Batched { write, done })).collect();
-        Some(Failure { cause, unwritten, sled_failed })
+            self.batched.into_iter().map(|(queue, write, done)| (queue, Task::Batched { write, done })).collect();
+        Some(FailedRound { cause, unwritten, sled_failed })
     }
 }
