@@ -11,8 +11,8 @@ pub enum ImportError {
     Empty,
     #[error("this is not OpenStreetMap data; use .osm, .osm.gz, .osm.bz2, .osm.pbf or Overpass JSON")]
     NotOsm,
-    #[error("the file is UTF-16 text; save it as UTF-8")]
-    Utf16,
+    #[error("the file is not UTF-8 text; save it as UTF-8")]
+    NotUtf8,
     #[error("the file is cut short or damaged ({0}); download or export it again")]
     Damaged(String),
     #[error(

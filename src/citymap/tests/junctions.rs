@@ -147,6 +147,16 @@ fn a_light_between_junctions_stops_both_directions_for_pedestrians() {
         assert_eq!(Vec::from_iter(map.crossings.iter().map(|crossing| crossing.kind)), [CrossingKind::Signalled]);
     }
     assert_eq!(with_crossing("crossing=marked crossing:signals=no").report.signals, 0);
+
+    // Near a junction with signals it is one of them, and near any other it stands by itself.
+    for on_junction in ["highway=traffic_signals", "highway=stop"] {
+        let mut sketch = Sketch::default();
+        sketch.way(&[(-150, 0), (-40, 0), (0, 0), (150, 0)], STREET);
+        sketch.way(&[(0, 0), (0, 150)], STREET);
+        sketch.node((-40, 0), "highway=crossing crossing:signals=yes");
+        sketch.node((0, 0), on_junction);
+        assert_eq!(sketch.import().report.signals, 1, "{on_junction}");
+    }
 }
 
 /// Two dual carriageways that cross in four nodes. Returns the ways in from the west, across the median, and back west.

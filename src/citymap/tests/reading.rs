@@ -131,12 +131,6 @@ fn of_a_history_only_the_latest_version_of_each_element_counts() {
 }
 
 #[test]
-fn a_file_saved_as_latin_1_keeps_its_names() {
-    let xml = crossroads().replace("v='W'", "v='Königsweg'");
-    assert!(pack(&Vec::from_iter(xml.chars().map(|c| c as u8))).unwrap() == pack(xml.as_bytes()).unwrap());
-}
-
-#[test]
 fn each_bad_file_is_told_its_cause() {
     let xml = crossroads();
     let zipped = gzip(xml.as_bytes());
@@ -144,13 +138,14 @@ fn each_bad_file_is_told_its_cause() {
     one_way.way(&[(0, 0), (100, 0)], "highway=primary oneway=yes");
     let mut far = Sketch::default();
     far.way(&[(0, 0), (90_000, 0)], "highway=primary");
-    let cases: [(Vec<u8>, &str); 17] = [
+    let cases: [(Vec<u8>, &str); 18] = [
         (b" \n".into(), "is empty"),
         (b"name,lat\n".into(), "not OpenStreetMap"),
         (b"<html><body>Busy</body></html>".into(), "not OpenStreetMap"),
         (br#"{"type": "FeatureCollection"}"#.into(), "not OpenStreetMap"),
         (format!("<osm>{}", "<a>".repeat(100_000)).into(), "not OpenStreetMap"),
         (b"\xff\xfe<\0o\0".into(), "save it as UTF-8"),
+        (b"<osm><way id='1'><tag k='name' v='K\xf6nig'/></way></osm>".into(), "save it as UTF-8"),
         (xml.replace("</osm>", "").into(), "cut short"),
         (xml[..xml.len() / 2].into(), "cut short"),
         (zipped[..zipped.len() / 2].into(), "cut short"),

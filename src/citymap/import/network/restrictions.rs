@@ -6,6 +6,9 @@ use super::{BACKWARD, FORWARD, Flow, Link};
 use crate::citymap::import::osm::{Extract, Relation, Tags, stitch};
 use crate::citymap::import::{Element, Notes};
 
+/// The keys that bind cars, from the most specific. Older relations have one of them as their `type`.
+const KEYS_FOR_CARS: [&str; 4] =
+    ["restriction:motorcar", "restriction:motor_vehicle", "restriction:vehicle", "restriction"];
 const MAX_VIA_WAYS: usize = 8;
 /// `no_entry` and `no_exit` may name several ways.
 const MAX_END_WAYS: usize = 8;
@@ -35,7 +38,7 @@ pub fn read(extract: &Extract, links: &[Link], notes: &mut Notes) -> BannedWalks
     }
     let mut banned = BannedWalks::new();
     for relation in &extract.relations {
-        if !matches!(relation.tags.get("type"), Some("restriction" | "restriction:motorcar")) {
+        if !relation.tags.get("type").is_some_and(|kind| KEYS_FOR_CARS.contains(&kind)) {
             continue;
         }
         let element = Element::Relation(relation.id);
@@ -55,8 +58,7 @@ pub fn read(extract: &Extract, links: &[Link], notes: &mut Notes) -> BannedWalks
 /// `Some(true)` for `only_*`, `Some(false)` for `no_*`, and `None` if cars are not bound.
 fn is_mandatory(tags: &Tags) -> Option<bool> {
     let mut exempt = tags.get("except").unwrap_or_default().split([';', ',']).map(str::trim);
-    let rule =
-        tags.first(&["restriction:motorcar", "restriction:motor_vehicle", "restriction:vehicle", "restriction"])?;
+    let rule = tags.first(&KEYS_FOR_CARS)?;
     if exempt.any(|class| matches!(class, "motorcar" | "motor_vehicle" | "vehicle")) || rule.ends_with("_on_red") {
         return None;
     }

@@ -84,11 +84,17 @@ struct MarkedNode<'a> {
     mark: Mark,
     /// For each direction of travel, the flow that enters the next junction, and how far away that is.
     ahead: [Option<(Flow, f64)>; 2],
+    /// The nodes of those junctions that are within [`REACH_M`].
+    near_junctions: Vec<i64>,
 }
 
 impl MarkedNode<'_> {
     fn nearest_junction_m(&self) -> f64 {
         self.ahead.iter().flatten().map(|ahead| ahead.1).fold(f64::INFINITY, f64::min)
+    }
+
+    fn is_near(&self, junctions: &BTreeSet<i64>) -> bool {
+        self.near_junctions.iter().any(|node| junctions.contains(node))
     }
 
     /// Whom its tags say that it is for.
@@ -159,16 +165,19 @@ fn marked_nodes<'a>(site: &'a Site, index: usize, links: &[Link], arms: &Arms) -
         let ahead = [(FORWARD, length_m - along_m), (BACKWARD, along_m)].map(|(direction, to_end_m)| {
             next_junction(Flow { link: index, direction }, links, arms).map(|(flow, more_m)| (flow, to_end_m + more_m))
         });
-        Some(MarkedNode { node, index: at, tags, mark, ahead })
+        let near = ahead.iter().flatten().filter(|ahead| ahead.1 <= REACH_M);
+        let near_junctions = near.map(|(flow, _)| links[flow.link].end(1 - flow.direction).0).collect();
+        Some(MarkedNode { node, index: at, tags, mark, ahead, near_junctions })
     };
     link.nodes.iter().zip(link.distances_m()).enumerate().filter_map(marked).collect()
 }
 
-fn is_pedestrian_light(marked: &MarkedNode, link: &Link) -> bool {
+/// Whether a light stands by itself, and is not part of a junction's signals. `signalled` has the junctions with signals.
+fn is_pedestrian_light(marked: &MarkedNode, link: &Link, signalled: &BTreeSet<i64>) -> bool {
     match marked.mark {
         Mark::Signal if marked.facing(link) == Facing::OtherTraffic && !is_signalled_crossing(marked.tags) => false,
         Mark::Signal => marked.approach(link).is_none() && marked.nearest_junction_m() > EXIT_M,
-        Mark::CrossingLight => marked.nearest_junction_m() > REACH_M,
+        Mark::CrossingLight => marked.nearest_junction_m() > EXIT_M && !marked.is_near(signalled),
         Mark::Sign(_) | Mark::MiniRoundabout => false,
     }
 }
@@ -176,11 +185,12 @@ fn is_pedestrian_light(marked: &MarkedNode, link: &Link) -> bool {
 /// Ends links at the lights that stand between junctions, so that each has a stop line.
 pub fn split_at_pedestrian_lights(site: &Site, links: Vec<Link>) -> Vec<Link> {
     let arms = arms_of(&links);
+    let signalled = read(site, &links, &arms, &mut Notes::default()).signalled;
     let mut split = Vec::with_capacity(links.len());
     for (index, whole) in links.iter().enumerate() {
         let mut link = whole.clone();
         let mut lights = marked_nodes(site, index, &links, &arms);
-        lights.retain(|marked| is_pedestrian_light(marked, whole));
+        lights.retain(|marked| is_pedestrian_light(marked, whole, &signalled));
         // The stop lines on either side of one crossing are often mapped as lights too.
         lights.dedup_by(|next, kept| (whole.nodes[next.index].1 - whole.nodes[kept.index].1).norm() < EXIT_M);
         for light in lights.iter().rev().filter(|light| (1..whole.steps.len()).contains(&light.index)) {
@@ -213,9 +223,11 @@ pub fn read(site: &Site, links: &[Link], arms: &Arms, notes: &mut Notes) -> Sign
             };
             match marked.mark {
                 _ if arms_here > 2 => signs.add_on_junction(&marked),
-                _ if arms_here == 2 && is_pedestrian_light(&marked, link) => _ = signs.signalled.insert(marked.node),
                 Mark::MiniRoundabout => {}
-                Mark::CrossingLight => crossing_lights.push((marked.node, marked.ahead)),
+                Mark::CrossingLight => crossing_lights.push((marked, link)),
+                _ if arms_here == 2 && is_pedestrian_light(&marked, link, &signs.signalled) => {
+                    signs.signalled.insert(marked.node);
+                }
                 _ if faces_others => {
                     notes.dropped(Element::Node(marked.node), "signs and signals that face other traffic")
                 }
@@ -223,11 +235,13 @@ pub fn read(site: &Site, links: &[Link], arms: &Arms, notes: &mut Notes) -> Sign
             }
         }
     }
-    for (node, ahead) in crossing_lights {
-        let junction = |(flow, _): &(Flow, f64)| links[flow.link].end(1 - flow.direction).0;
-        let near: Vec<i64> = ahead.iter().flatten().filter(|ahead| ahead.1 <= REACH_M).map(junction).collect();
-        if !near.is_empty() && !near.iter().any(|junction| signs.signalled.contains(junction)) {
-            notes.dropped(Element::Node(node), "crossing lights next to a junction that has no signals");
+    // Whose a crossing's lights are can be told only once the junctions' signals are known.
+    for (marked, link) in crossing_lights {
+        if is_pedestrian_light(&marked, link, &signs.signalled) {
+            let ends_links = arms.get(&marked.node).is_some_and(|arms| arms.len() == 2);
+            signs.signalled.extend(ends_links.then_some(marked.node));
+        } else if !marked.is_near(&signs.signalled) {
+            notes.dropped(Element::Node(marked.node), "crossing lights next to a junction that has no signals");
         }
     }
     signs

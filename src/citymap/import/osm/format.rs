@@ -19,9 +19,9 @@ impl Extract {
             _ if plain.len() > MAX_EXPANDED_BYTES => Err(ImportError::TooLarge),
             [] => Err(ImportError::Empty),
             [0, 0, _, _, 0x0a, 9, rest @ ..] if rest.starts_with(b"OSMHeader") => pbf::read(&plain),
-            [b'<', ..] => xml::read(&decoded(text)),
-            [b'{', ..] => json::read(decoded(text).as_bytes()),
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err(ImportError::Utf16),
+            [b'<', ..] => xml::read(utf8(text)?),
+            [b'{', ..] => json::read(utf8(text)?.as_bytes()),
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err(ImportError::NotUtf8),
             _ => Err(ImportError::NotOsm),
         }
     }
@@ -34,12 +34,8 @@ fn expand(decoder: impl Read) -> Result<Vec<u8>, ImportError> {
     Ok(plain)
 }
 
-/// Bytes that are not UTF-8 are read as Latin-1, which older editors save. Only names can be affected.
-fn decoded(text: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(text).map(Cow::from).unwrap_or_else(|_| {
-        let chunks = text.utf8_chunks();
-        chunks
-            .flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(|&byte| char::from(byte))))
-            .collect()
-    })
+fn utf8(text: &[u8]) -> Result<&str, ImportError> {
+    // An error with no length is a character that the end of the file cuts short.
+    str::from_utf8(text)
+        .map_err(|error| error.error_len().map_or(ImportError::damaged(error), |_| ImportError::NotUtf8))
 }
