@@ -104,7 +104,7 @@ fn compare_pairs_the_scenarios_that_two_folders_share_and_lists_what_changed() {
     let board = sandbox.json("compare old new");
     let change = comparison(&board, "new:mock", "old:mock");
     assert_eq!((&change["pairs"], &change["verdict"]), (&json!(7), &json!("worse")));
-    assert_eq!((&board["ranking"][3]["brain"], &board["brains"]["new:mock"]["runs"]), (&json!("new:mock"), &json!(9)));
+    assert_eq!((&board["ranking"][2]["brain"], &board["brains"]["new:mock"]["runs"]), (&json!("new:mock"), &json!(9)));
     assert_eq!((board["pass_to_fail"].as_array().unwrap().len(), &board["fail_to_pass"]), (7, &json!([])));
     assert!(sandbox.path(board["pass_to_fail"][6]["scenario"].as_str().unwrap()).exists());
     let text = sandbox.run("compare new old").exited(0).stdout;

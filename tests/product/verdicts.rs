@@ -50,7 +50,7 @@ fn equal_flaky_and_slightly_worse_models_each_get_their_verdict() {
     assert!((number(&figures["error_rate"]) - 0.2).abs() < 0.01 && equal["error_rate"] == 0.0, "{figures}");
     let last = summary["ranking"].as_array().unwrap().last().unwrap();
     assert_eq!((&last["brain"], &last["rank"]), (&json!("sloppy"), &json!(4)));
-    assert_says(&last["sentence"], &["worse than equal and flaky and rules", "stopped making progress"]);
+    assert_says(&last["sentence"], &["worse than equal, flaky and rules", "stopped making progress"]);
     assert_says(sandbox.text("out/report.html"), &["Ranking", "fixed at 130 ms", "server error"]);
     sandbox.json("replay out");
 }

@@ -36,6 +36,11 @@ impl Standing {
         matches!(self, Self::Judged | Self::RequestCap | Self::Unanswered)
     }
 
+    /// A finished evaluation has no other runs.
+    pub fn has_ended(self) -> bool {
+        !matches!(self, Self::ModelError | Self::OutOfBudget | Self::Interrupted)
+    }
+
     /// Any other run is taken up again when the evaluation goes on.
     pub fn is_final(self) -> bool {
         matches!(self, Self::Judged | Self::RequestCap | Self::Unplayed)

@@ -1,7 +1,7 @@
 //! The brains of several finished evaluations in one ranking, paired where they ran the same scenarios.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use indexmap::{IndexMap, IndexSet};
@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::contest::Comparison;
 use super::figures::{Entry, Figures};
-use super::ranking::{Rank, count, ranking};
+use super::ranking::{Rank, ranking};
 use super::summary::ShownRun;
 use super::table::{Entries, Table};
 use crate::eval::journal::{Folder, Journal};
@@ -26,7 +26,7 @@ pub struct Leaderboard {
     pub version: u32,
     pub world: String,
     pub ranking: Vec<Rank>,
-    /// A name that several folders have is given as `FOLDER:NAME`.
+    /// A model whose name several folders have is given as `FOLDER:NAME`.
     pub brains: IndexMap<String, Figures>,
     pub comparisons: Vec<Comparison>,
     /// From each folder to the next.
@@ -53,9 +53,8 @@ struct Source<'a> {
     folder: &'a Path,
     plan: &'a Plan,
     journal: &'a mut Journal,
-    /// The index of its first brain among all the brains.
-    first_brain: usize,
-    /// The index of each of its conditions among all the conditions.
+    /// The index of each of its brains and conditions among those of all the folders.
+    brains: Vec<usize>,
     conditions: Vec<usize>,
 }
 
@@ -63,7 +62,10 @@ impl<'a> Source<'a> {
     fn read(&mut self, trial: u64, entries: &mut [Entries<'a>]) -> Result<()> {
         for id in self.plan.runs_of(trial) {
             let entry = Entry::read(self.plan, id, self.journal)?;
-            entries[self.conditions[id.condition]][self.first_brain + id.brain] = Some(entry);
+            let fix = "finish it with the jevsim eval that began it";
+            let has_ended = entry.row.as_ref().is_some_and(|row| row.standing.has_ended());
+            ensure!(has_ended, "{} has runs still to do; {fix}", self.folder.display());
+            entries[self.conditions[id.condition]][self.brains[id.brain]] = Some(entry);
         }
         Ok(())
     }
@@ -76,8 +78,8 @@ impl<'a> Source<'a> {
 impl Leaderboard {
     /// The folders come oldest first.
     pub fn new(folders: &mut [Folder]) -> Result<Self> {
-        let (variants, world) = (labelled_brains(folders)?, folders[0].plan.world.clone());
-        let mut sources = sources(folders, &world)?;
+        let ((variants, indices), world) = (all_brains(folders)?, folders[0].plan.world.clone());
+        let mut sources = sources(folders, indices, &world)?;
         let conditions = sources.iter().flat_map(|source| &source.conditions).max().map_or(0, |last| last + 1);
         let (mut table, successions) = (Table::new(&variants), successions(&sources));
         let (mut pass_to_fail, mut fail_to_pass) = (Vec::new(), Vec::new());
@@ -109,14 +111,14 @@ impl Leaderboard {
         }
         let brains = table.figures();
         let (ranking, comparisons) = (ranking(&table, &brains), table.comparisons());
-        let caveats = caveats(&sources, &variants, &brains)?;
+        let caveats = caveats(&sources);
         Ok(Self { version: FORMAT_VERSION, world, ranking, brains, comparisons, pass_to_fail, fail_to_pass, caveats })
     }
 }
 
 impl Change {
     fn new([before, after]: [&BrainVariant; 2], failed: usize, entries: &Entries, sources: &[Source]) -> Option<Self> {
-        let (entry, source) = (entries[failed].as_ref()?, sources.iter().rfind(|source| source.first_brain <= failed)?);
+        let (entry, source) = (entries[failed].as_ref()?, sources.iter().find(|source| source.brains.contains(&failed))?);
         let file = source.folder.join(ShownRun::scenario_path(source.plan, entry.id));
         Some(Self {
             before: before.name.clone(),
@@ -130,9 +132,9 @@ impl Change {
     }
 }
 
-fn sources<'a>(folders: &'a mut [Folder], world: &str) -> Result<Vec<Source<'a>>> {
-    let (mut keys, mut sources, mut first_brain) = (IndexSet::new(), Vec::new(), 0);
-    for Folder { path, plan, journal } in folders {
+fn sources<'a>(folders: &'a mut [Folder], brains: Vec<Vec<usize>>, world: &str) -> Result<Vec<Source<'a>>> {
+    let (mut keys, mut sources) = (IndexSet::new(), Vec::new());
+    for (Folder { path, plan, journal }, brains) in folders.iter_mut().zip(brains) {
         ensure!(
             plan.world == world,
             "{} is of the {} world, and the first folder of the {world}",
@@ -144,24 +146,31 @@ fn sources<'a>(folders: &'a mut [Folder], world: &str) -> Result<Vec<Source<'a>>
         // Two conditions of one folder stay apart, even if only their maps or names differ.
         let repeats = |index: usize| own_keys[..index].iter().filter(|&key| *key == own_keys[index]).count();
         let conditions = (0..own_keys.len()).map(|index| keys.insert_full((own_keys[index].clone(), repeats(index))).0);
-        sources.push(Source { folder: path, plan, journal, first_brain, conditions: conditions.collect() });
-        first_brain += plan.brains.len();
+        sources.push(Source { folder: path, plan, journal, brains, conditions: conditions.collect() });
     }
     Ok(sources)
 }
 
-fn labelled_brains(folders: &[Folder]) -> Result<Vec<BrainVariant>> {
-    let all = || folders.iter().flat_map(|folder| folder.plan.brains.iter().map(move |variant| (folder, variant)));
-    ensure!(all().count() <= MAX_BRAINS, "the folders have over {MAX_BRAINS} brains between them; name fewer");
+/// The brains of all the folders, and for each folder the indices of its own. Under the same rules a control is the same
+/// brain in every folder, so it is listed once.
+fn all_brains(folders: &[Folder]) -> Result<(Vec<BrainVariant>, Vec<Vec<usize>>)> {
     let distinct: BTreeSet<_> = folders.iter().map(|folder| &folder.path).collect();
     ensure!(distinct.len() == folders.len(), "a folder is named twice; keep one");
-    let label = |(folder, variant): (&Folder, &BrainVariant)| {
-        let is_unique = all().filter(|(_, other)| other.name == variant.name).count() == 1;
-        let prefix =
-            if is_unique { String::new() } else { format!("{}:", folder.path.components().as_path().display()) };
+    let (mut all, mut indices) = (IndexMap::new(), Vec::new());
+    for Folder { path, plan, .. } in folders {
+        let own = plan.brains.iter().map(|variant| {
+            let key = (&variant.name, plan.rules_version, variant.is_model().then_some(path));
+            all.insert_full(key, (path, variant)).0
+        });
+        indices.push(own.collect());
+    }
+    ensure!(all.len() <= MAX_BRAINS, "the folders have over {MAX_BRAINS} brains between them; name fewer");
+    let label = |&(path, variant): &(&PathBuf, &BrainVariant)| {
+        let is_unique = all.keys().filter(|key| *key.0 == variant.name).count() == 1;
+        let prefix = if is_unique { String::new() } else { format!("{}:", path.components().as_path().display()) };
         BrainVariant { name: prefix + &variant.name, ..variant.clone() }
     };
-    Ok(all().map(label).collect())
+    Ok((all.values().map(label).collect(), indices))
 }
 
 /// Equal for conditions that make the same scenario of a map and seed. A measured latency pairs with a fixed one at
@@ -183,21 +192,15 @@ fn successions(sources: &[Source]) -> Vec<[usize; 2]> {
             let follows = |new: &BrainVariant| new.name == old.name || (is_alone(old, after) && is_alone(new, before));
             let successors = after.plan.brains.iter().enumerate().filter(|(_, new)| follows(new));
             pairs.extend(
-                successors.map(|(new_index, _)| [before.first_brain + old_index, after.first_brain + new_index]),
+                successors.map(|(new_index, _)| [before.brains[old_index], after.brains[new_index]]),
             );
         }
     }
     pairs
 }
 
-fn caveats(sources: &[Source], variants: &[BrainVariant], brains: &IndexMap<String, Figures>) -> Result<Vec<String>> {
+fn caveats(sources: &[Source]) -> Vec<String> {
     let mut caveats = Vec::new();
-    for source in sources {
-        let own = variants[source.first_brain..][..source.plan.brains.len()].iter().map(|v| brains[&v.name].apart);
-        let unfinished: u64 = own.map(|apart| apart.unfinished() - apart.fallback).sum();
-        let (folder, runs) = (source.folder.display(), count(unfinished, "run"));
-        ensure!(unfinished == 0, "{folder} has {runs} still to do; finish it with the jevsim eval that began it");
-    }
     let scenarios = |source: &Source| {
         let (plan, mut maps) = (source.plan, BTreeSet::new());
         for (condition, index) in plan.conditions.iter().zip(&source.conditions) {
@@ -228,5 +231,5 @@ fn caveats(sources: &[Source], variants: &[BrainVariant], brains: &IndexMap<Stri
                 .push(format!("Of {names}, one judged models at their measured latency and the other at a fixed one."));
         }
     }
-    Ok(caveats)
+    caveats
 }

@@ -1,5 +1,7 @@
 //! The brains from best to worst, each with a sentence.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -54,28 +56,33 @@ fn sentence(figures: &Figures, verdicts: &[(&str, (Verdict, Option<Measure>))]) 
     if figures.runs == 0 {
         return "No run of it has been judged.".into();
     }
-    let mut others = IndexMap::<&str, Vec<&str>>::new();
-    for &(other, verdict) in verdicts {
-        let relation = match verdict {
-            (Verdict::Better, Some(Measure::Time)) => "quicker than",
-            (Verdict::Worse, Some(Measure::Time)) => "slower than",
-            (Verdict::Better, _) => "better than",
-            (Verdict::Worse, _) => "worse than",
-            (Verdict::Mixed, _) => "partly better and partly worse than",
-            (Verdict::Unclear, _) => "not clearly different from",
-        };
-        others.entry(relation).or_default().push(other);
-    }
-    let relations: Vec<_> =
-        others.iter().map(|(relation, names)| format!("{relation} {}", names.join(" and "))).collect();
+    let relation = |verdict: (Verdict, Option<Measure>)| match verdict {
+        (Verdict::Better, Some(Measure::Time)) => (1, "quicker than"),
+        (Verdict::Better, _) => (0, "better than"),
+        (Verdict::Unclear, _) => (2, "not clearly different from"),
+        (Verdict::Mixed, _) => (3, "partly better and partly worse than"),
+        (Verdict::Worse, Some(Measure::Time)) => (4, "slower than"),
+        (Verdict::Worse, _) => (5, "worse than"),
+    };
+    let mut others = BTreeMap::<_, Vec<String>>::new();
+    verdicts.iter().for_each(|&(other, verdict)| others.entry(relation(verdict)).or_default().push(other.into()));
+    let relations: Vec<_> = others.iter().map(|((_, words), names)| format!("{words} {}", listed(names, " and "))).collect();
     let mut sentence = format!("It succeeded in {} of {}", figures.successes, count(figures.runs, "run"));
     if !relations.is_empty() {
-        sentence += &format!(" and is {}", relations.join(", "));
+        sentence += &format!(", and is {}", listed(&relations, ", and "));
     }
     if let Some((kind, runs)) = figures.failures.iter().max_by_key(|&(_, runs)| runs) {
         sentence += &format!("; in {} it {kind}", count(*runs, "run"));
     }
     sentence + "."
+}
+
+/// "a, b and c", where `last` is " and ".
+fn listed(items: &[String], last: &str) -> String {
+    match items {
+        [most @ .., end] if !most.is_empty() => format!("{}{last}{end}", most.join(", ")),
+        _ => items.concat(),
+    }
 }
 
 pub fn count(number: u64, thing: &str) -> String {

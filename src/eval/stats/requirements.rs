@@ -53,7 +53,7 @@ impl Finding {
             status: worst.status,
             found: match (conditions.len(), unmet) {
                 (1, _) => worst.found,
-                (all, 0) => format!("met in all {all} conditions"),
+                (all, 0) => format!("met in each of the {all} conditions"),
                 (_, 1) => format!("{} (under {})", worst.found, worst.condition),
                 (_, unmet) => format!("{} (under {}; {unmet} conditions miss it)", worst.found, worst.condition),
             },

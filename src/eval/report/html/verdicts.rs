@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::parts::{name, success_bar, table, tone};
+use super::parts::{name, success_bar, tone};
 use crate::eval::report::plots::whisker;
 use crate::eval::report::words::{self, count, percent, usd};
 use crate::eval::stats::{Comparison, Difference, FailureGroup, Gate, Summary};
@@ -40,19 +40,17 @@ fn gate(status: Gate) -> Markup {
 }
 
 pub fn requirements(summary: &Summary) -> Markup {
-    let rows = html! { @for finding in &summary.requirements { tr {
-        td { (gate(finding.status)) } td { (name(summary, &finding.brain)) } td { code { (finding.requirement) } }
-        td.wrap.wide {
-            @if finding.conditions.len() == 1 { (finding.found) } @else { details {
-                summary { (finding.found) }
-                @for check in &finding.conditions { p { (gate(check.status)) " " b { (check.condition) } ": " (check.found) } }
-            } }
-        }
+    let items = html! { @for finding in &summary.requirements { li {
+        p { (gate(finding.status)) " " (name(summary, &finding.brain)) " " code { (finding.requirement) } }
+        @if finding.conditions.len() == 1 { p { (finding.found) } } @else { details {
+            summary { (finding.found) }
+            @for check in &finding.conditions { p { (gate(check.status)) " " b { (check.condition) } ": " (check.found) } }
+        } }
     } } };
     html! { @if !summary.requirements.is_empty() { section {
         h2 { "Requirements" }
         p.lead { "Each must hold in every condition, unless it says otherwise. One that is inconclusive is not met." }
-        (table(&["Result", "Brain", "Requirement", "Found"], rows))
+        ul.requirements { (items) }
     } } }
 }
 
