@@ -55,6 +55,11 @@ impl CityMap {
         }
     }
 
+    /// The turns that break no restriction, including those that span several roads.
+    pub fn lane_graph(&self) -> &lane_graph::LaneGraph {
+        &self.graph
+    }
+
     /// The lanes to spawn and route on, in id order. A loaded map has at least one.
     pub fn drivable_lanes(&self) -> &[LaneId] {
         &self.drivable_lanes

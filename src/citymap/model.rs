@@ -109,8 +109,6 @@ pub struct Roadside {
     pub parking: Option<bool>,
 }
 
-pub type Control = TrafficControl;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TrafficControl {
     /// No sign. [`Conflict::yields`] still says whom to wait for.

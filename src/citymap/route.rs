@@ -108,7 +108,8 @@ impl CityMap {
         Some(self.measure(from, level_with_goal(self[last].to), turns.chain([last]).collect()))
     }
 
-    fn measure(&self, start: LanePosition, end: LanePosition, connectors: Vec<ConnectorId>) -> Route {
+    /// The route that takes `connectors` in turn.
+    pub fn measure(&self, start: LanePosition, end: LanePosition, connectors: Vec<ConnectorId>) -> Route {
         let lanes: Vec<LaneId> = std::iter::once(start.lane).chain(connectors.iter().map(|&id| self[id].to)).collect();
         let mut length_m: f64 = connectors.iter().map(|&id| self[id].path.length_m()).sum();
         let mut time_s: f64 = connectors.iter().map(|id| self.turn_times_s[id.index()]).sum();

@@ -60,7 +60,7 @@ pub fn audit(city: &City, mut traffic: Traffic, mut people: People, seconds: u32
     for _ in 0..steps {
         traffic.step(city, None);
         traffic.locate(city);
-        people.step(city, &mut traffic, None);
+        people.step(city, &mut traffic);
         all.clear();
         all.extend(bodies(city, &traffic, &people));
         let touched = std::mem::replace(&mut touching, touching_pairs(&all, &mut west_to_east));

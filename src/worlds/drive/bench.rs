@@ -26,7 +26,7 @@ pub fn bench_traffic(map: CityMap, [cars, cyclists, pedestrians]: [u32; 3], seco
     let (mut timed, mut walking, started) = (traffic.clone(), people.clone(), ThreadTime::now());
     while timed.time_s() < f64::from(seconds) {
         timed.step(&city, None);
-        walking.step(&city, &mut timed, None);
+        walking.step(&city, &mut timed);
     }
     let sim_seconds_per_cpu_second = (f64::from(seconds) / started.elapsed().as_secs_f64()).round();
     TrafficBench { report: audit(&city, traffic, people, seconds), step_s: STEP_S, sim_seconds_per_cpu_second }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::car::{ARRIVED_WITHIN_M, Car, Driver, ManualInput, wholly_on_lane};
+use super::car::{Car, Driver, ManualInput, RouteKind, Trip, first_routes, routes_to, seeded_route, with_alternatives};
 use super::hazards::DriveHazard;
 use super::settings::DriveSettings;
 use super::state::Drive;
@@ -11,10 +11,6 @@ use super::weather::DriveWeather;
 use crate::citymap::{Route, Vec2};
 use crate::input::within;
 use crate::sim::{Effects, WorldSettings};
-
-/// How far from a street a destination may be picked.
-const DESTINATION_REACH_M: f64 = 150.0;
-const SHORTEST_TRIP_M: f64 = 2.0 * ARRIVED_WITHIN_M;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -44,8 +40,8 @@ pub enum DriveCommand {
         parked_percent: Option<u32>,
         weather: Option<DriveWeather>,
     },
-    /// Arms a hazard, in place of any that is armed. It happens at the next place that suits it. Refused, with the
-    /// reason, if the route has none.
+    /// Arms a hazard, beside any that are armed. It happens at the next place that suits it, and the route changes to
+    /// pass such a place if need be. Refused, with the reason, if there is none.
     AddHazard { kind: DriveHazard },
 }
 
@@ -68,7 +64,7 @@ impl Drive {
             }
             DriveCommand::ResetToLane if !started => Err("The car is in its lane: the run has not started.".into()),
             DriveCommand::ResetToLane => self.car.reset_to_lane(&mut self.scene, effects),
-            DriveCommand::AddHazard { kind } => self.hazards.arm(&self.scene, &self.car, kind, effects),
+            DriveCommand::AddHazard { kind } => self.add_hazard(kind, started, effects),
             DriveCommand::SetConditions { .. } if started => {
                 Err("The traffic and the weather are set before a run starts. Reset first.".into())
             }
@@ -106,20 +102,36 @@ impl Drive {
     }
 
     fn set_destination(&mut self, point: Vec2, started: bool, effects: &mut Effects) -> Result<(), String> {
-        let goal = self.scene.city.map.snap(point, DESTINATION_REACH_M).ok_or_else(|| {
-            format!("That place cannot be reached: no street within {DESTINATION_REACH_M} m of it joins the car's.")
-        })?;
         let (from, branch_section) = self.car.branch(&self.scene);
-        let routes = self.scene.city.map.routes(from, wholly_on_lane(&self.scene.city, goal));
-        match routes.first() {
-            None => return Err("That place cannot be reached: one-ways and turn bans leave no way there.".into()),
-            Some(route) if route.length_m < SHORTEST_TRIP_M => return Err("The car is already there.".into()),
-            Some(_) if started => self.car.follow(&mut self.scene, routes, 0, branch_section, effects),
-            Some(_) => self.start_over(self.scene.settings, routes),
+        let routes = routes_to(&self.scene.city, from, point)?;
+        if started {
+            self.car.follow(&mut self.scene, routes, 0, branch_section, effects);
+        } else {
+            self.start_over(self.scene.settings, routes);
         }
-        let street =
-            Some(self.scene.city.street(goal.lane)).filter(|name| !name.is_empty()).unwrap_or("an unnamed street");
-        effects.event("destination", format!("New destination on {street}, {:.0} m away.", self.car.trip.length_m));
+        // A reset keeps the destination, unless there is no trip to it from where the run began.
+        let city = &self.scene.city;
+        self.scene.settings.destination =
+            Some(point.into()).filter(|&kept| first_routes(city, self.seed, Some(kept)).is_ok());
+        let Trip { length_m, .. } = self.car.trip;
+        let street = city.street_in_words(self.car.trip.destination().lane);
+        effects.event("destination", format!("New destination on {street}, {length_m:.0} m away."));
         Ok(())
+    }
+
+    /// Before the start, a trip that the seed chose gives way to the seed's next one that suits every armed hazard.
+    fn add_hazard(&mut self, hazard: DriveHazard, started: bool, effects: &mut Effects) -> Result<(), String> {
+        self.hazards.check(&self.scene, hazard)?;
+        let (scene, trip) = (&self.scene, &self.car.trip);
+        let suits = |route: &Route| self.hazards.armed().chain([hazard]).all(|kind| kind.suits_route(scene, route));
+        let may_redraw = !started && scene.settings.destination.is_none() && trip.kind != RouteKind::Chosen;
+        if may_redraw
+            && !suits(&trip.routes[0])
+            && let Some(route) = seeded_route(&scene.city, self.seed, suits)
+        {
+            self.start_over(scene.settings, with_alternatives(&scene.city, route));
+            effects.event("route", format!("That trip had no {}, so this is another.", hazard.needs()));
+        }
+        self.hazards.arm(&mut self.scene, &mut self.car, hazard, effects)
     }
 }

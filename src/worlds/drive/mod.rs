@@ -11,12 +11,14 @@ mod check;
 mod city;
 mod commands;
 mod decide;
+mod fairness;
 mod hazards;
 mod motion;
 mod people;
 mod referee;
 mod scene;
 mod settings;
+mod sight;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -30,53 +32,31 @@ use std::time::Duration;
 use crate::citymap::{CityMap, PACK_EXTENSION};
 use crate::input::Problem;
 use crate::sim::{
-    Assist, Candidate, Digest, Effects, MapCheck, OnFailure, Prompt, Readings, RetryOn, Score, Wording, World,
-    WorldInfo,
+    Assist, Candidate, Digest, Effects, FailureReason, MapCheck, OnFailure, Prompt, Readings, RetryOn, Score, Wording,
+    World, WorldInfo,
 };
 pub use bench::bench_traffic;
-use car::{DriveMove, NO_TRIP, seeded_route};
+use car::{DriveMove, first_routes};
 use check::check_city;
 use city::City;
 use commands::DriveCommand;
-use decide::{DriveSituation, MAX_STYLE_CHARS, VECTOR_QUESTION, is_due, resolve_answers, start_move, write_prompt};
-use motion::advance;
+use decide::{DriveSituation, MAX_STYLE_CHARS, VECTOR_QUESTION, is_due, resolve_answers, write_prompt};
 use scene::STEPS_PER_SECOND;
 use settings::DriveSettings;
 pub use state::Drive;
-use view::{DriveFrame, DriveLayout, DriveScenery, frame_of, layout_of, scenery_of, score_of};
+use view::{DriveFrame, DriveLayout, DriveScenery, failure_of, frame_of, layout_of, scenery_of, score_of};
 
 impl World for Drive {
     const INFO: WorldInfo = WorldInfo {
         name: "drive",
         title: "Drive",
         summary: "A car crosses a real city, through traffic, signals and signs.",
-        rules_version: 2,
+        rules_version: 3,
         steps_per_second: STEPS_PER_SECOND,
         live_us_per_second: 1200,
         freezes_while_deciding: false,
         choice_question: VECTOR_QUESTION,
-        moves: &[
-            "keep_lane_target",
-            "stop_at_line",
-            "give_way",
-            "yield_to_pedestrian",
-            "pass_cyclist",
-            "pass_obstruction",
-            "stop_at_destination",
-            "keep_lane_hold",
-            "keep_lane_slow",
-            "keep_lane_fast",
-            "creep",
-            "change_left",
-            "change_right",
-            "left_0.5",
-            "right_0.5",
-            "left_1",
-            "right_1",
-            "keep_lane_stop",
-            "hard_brake",
-            "reverse",
-        ],
+        moves: &DriveMove::IDS,
         events: &[
             "autopilot",
             "destination",
@@ -93,7 +73,9 @@ impl World for Drive {
             "stop_sign",
             "lane_change",
             "collision",
+            "unfair_collision",
             "armed",
+            "hazard_missed",
             "hazard_hard_braking",
             "hazard_cut_in",
             "hazard_red_light_runner",
@@ -134,17 +116,19 @@ impl World for Drive {
     }
 
     fn new(city: &Arc<City>, settings: &DriveSettings, seed: u64, assist: Assist) -> Result<Self, Problem> {
-        let route = seeded_route(city, seed).ok_or_else(|| Problem::new(NO_TRIP))?;
-        let routes = Some(city.map.routes(route.start, route.end)).filter(|routes| !routes.is_empty());
-        Ok(Self::at_start(city.clone(), *settings, seed, assist, routes.unwrap_or_else(|| vec![route])))
+        Ok(Self::at_start(city.clone(), *settings, seed, assist, first_routes(city, seed, settings.destination)?))
     }
 
     fn step(&mut self, effects: &mut Effects) {
-        advance(&mut self.scene, &mut self.car, &mut self.hazards, effects);
+        self.take_step(effects);
     }
 
     fn command(&mut self, command: DriveCommand, started: bool, effects: &mut Effects) -> Result<(), String> {
         self.obey(command, started, effects)
+    }
+
+    fn check_event(&self, command: &DriveCommand) -> Result<(), String> {
+        if let DriveCommand::AddHazard { kind } = command { self.hazards.check(&self.scene, *kind) } else { Ok(()) }
     }
 
     fn changed_settings(&self) -> Option<DriveSettings> {
@@ -179,9 +163,15 @@ impl World for Drive {
         situation.by_rules().id().into()
     }
 
-    fn apply(&mut self, _: &DriveSituation, choice: &str, _: Option<f64>, effects: &mut Effects) -> Result<(), String> {
+    fn apply(
+        &mut self,
+        situation: &DriveSituation,
+        choice: &str,
+        _: Option<f64>,
+        effects: &mut Effects,
+    ) -> Result<(), String> {
         let kind = DriveMove::ALL.into_iter().find(|kind| kind.id() == choice).ok_or("it is not a manoeuvre")?;
-        start_move(&mut self.scene, &mut self.car, kind, effects)
+        self.take_answer(situation, kind, effects)
     }
 
     fn pose(&self) -> ([f64; 3], f64) {
@@ -209,5 +199,13 @@ impl World for Drive {
 
     fn score(&self) -> Score {
         score_of(&self.scene, &self.car)
+    }
+
+    fn failure(&self) -> Option<FailureReason> {
+        failure_of(&self.scene, &self.car)
+    }
+
+    fn unplayed(&self) -> Option<String> {
+        self.hazards.unplayed()
     }
 }

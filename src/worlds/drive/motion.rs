@@ -1,11 +1,12 @@
 //! One step of a drive: the ego car at every step, and traffic and the referee at every third.
 
 use super::body::{REACH_M, touch};
-use super::car::{ARRIVED_WITHIN_M, Car, Driver, Pedals, Vehicle};
+use super::car::{Car, Driver, Pedals, Vehicle};
 use super::hazards::Hazards;
 use super::referee::Sighting;
 use super::scene::{STEPS_PER_SECOND, Scene};
-use super::traffic::EgoCar;
+use super::sight::Sight;
+use super::traffic::{EgoCar, WaitCause};
 use crate::citymap::Pose;
 use crate::sim::{Assist, Effects};
 
@@ -16,6 +17,8 @@ const ARRIVED_MPS: f64 = 0.5;
 const WATCHED_M: f64 = 13.0;
 /// Somebody with less than this left of a crossing is off the road.
 const LAST_STEPS_M: f64 = 2.5;
+/// Somebody this near to the car's axis is in its path, whichever way they walk.
+const IN_PATH_M: f64 = 1.5;
 /// The safety brake has to let go for this long before its next action counts as another.
 const SAME_BRAKING_STEPS: u32 = STEPS_PER_SECOND;
 
@@ -47,12 +50,11 @@ pub fn advance(scene: &mut Scene, car: &mut Car, hazards: &mut Hazards, effects:
     }
     if scene.steps.is_multiple_of(STEPS_PER_SECOND) {
         car.navigate(scene, effects);
+        hazards.keep_within_reach(scene, car, effects);
     }
-    let at_goal = car.on_course.in_lane && (car.trip.course.goal_m - car.on_course.along_m).abs() <= ARRIVED_WITHIN_M;
-    car.arrived = at_goal && car.vehicle.speed_mps.abs() < ARRIVED_MPS;
+    car.arrived = car.is_at_destination() && car.vehicle.speed_mps.abs() < ARRIVED_MPS;
     let (speed_mps, left_m) = (car.vehicle.speed_mps.abs(), car.on_course.left_m);
     car.style.add_step(STEP_S, speed_mps, car.referee.limit_mps, left_m, car.remaining_m());
-    car.ending(scene).into_iter().for_each(|outcome| effects.end(outcome));
 }
 
 fn pedals(scene: &Scene, car: &mut Car, effects: &mut Effects) -> Pedals {
@@ -92,7 +94,10 @@ fn move_traffic(scene: &mut Scene, car: &Car) {
     };
     scene.traffic.step(&scene.city, Some(&ego));
     scene.traffic.locate(&scene.city);
-    scene.people.step(&scene.city, &mut scene.traffic, Some(&ego));
+    let Scene { city, conditions, settings, traffic, people, .. } = scene;
+    let sight = Sight { city, range_m: conditions.sight_m, parked_percent: settings.parked_percent };
+    let waits_at_light = traffic.ego_frontier().is_some_and(|(_, cause)| cause == Some(WaitCause::Light));
+    people.step_near(city, traffic, Some(&ego), |from| car.can_stop_for(&sight, conditions, from, waits_at_light));
 }
 
 /// Shows the referee the car, and stops whatever has collided.
@@ -103,22 +108,28 @@ fn judge(scene: &mut Scene, car: &mut Car, effects: &mut Effects) {
     let other = |id| Sighting { pose: *scene.traffic.pose(id), speed_mps: scene.traffic.motion(id).speed_mps };
     let in_lanes = scene.traffic.ids().filter(|&id| !scene.traffic.is_aside(id));
     car.referee.judge_lane_change(&scene.city.map, in_lanes.map(other), effects);
-    let mut blocked = car.referee.hits_building(&scene.city.map, effects);
+    let mut blocked = car.referee.hits_building(&scene.city.map);
     // The car may drive out of a collision, but not farther in.
     let nears = |pose: &Pose| (pose.position - now.position).norm() < (pose.position - before.position).norm();
     let touched = |(_, pose): &(usize, &Pose)| touch(&now, pose, 0.0);
-    let parked = scene.parked_cars(now.position, now.position, REACH_M / 2.0).filter(touched).min_by_key(|bay| bay.0);
+    let parked =
+        scene.sight().parked_cars(now.position, now.position, REACH_M / 2.0).filter(touched).min_by_key(|bay| bay.0);
     if let Some((bay, pose)) = parked.map(|(bay, pose)| (bay, *pose)) {
-        blocked |= car.referee.hits_parked_car(bay, &pose, effects) && nears(&pose);
+        blocked |= car.referee.hits_parked_car(bay, &pose) && nears(&pose);
     }
     for id in 0..scene.people.pedestrians.len() {
         let pedestrian = &scene.people.pedestrians[id];
         if (pedestrian.pose.position - now.position).norm_squared() > WATCHED_M * WATCHED_M {
             continue;
         }
-        let is_in_road = pedestrian.crossing_left_m(&scene.city).is_some_and(|left_m| left_m > LAST_STEPS_M);
+        // Somebody who crosses a side street may walk towards the car without ever getting in its way.
+        let side = |pose: Pose| now.direction.perp(&(pose.position - now.position));
+        let crosses_path =
+            side(pedestrian.pose).abs() < IN_PATH_M || side(pedestrian.pose) * side(pedestrian.goal(&scene.city)) < 0.0;
+        let is_in_road =
+            crosses_path && pedestrian.crossing_left_m(&scene.city).is_some_and(|left_m| left_m > LAST_STEPS_M);
         let person = Sighting { pose: pedestrian.pose, speed_mps: pedestrian.speed_mps };
-        if car.referee.hits_pedestrian(id, person, is_in_road, effects) && nears(&person.pose) {
+        if car.referee.hits_pedestrian(id, person, is_in_road) && nears(&person.pose) {
             scene.people.knock_down(id);
             blocked = true;
         }
@@ -135,7 +146,7 @@ fn judge(scene: &mut Scene, car: &mut Car, effects: &mut Effects) {
                 blocked |= nears(&pose);
                 scene.traffic.halt(id);
             }
-        } else if car.referee.hits_car(id, Sighting { pose, speed_mps }, effects) {
+        } else if car.referee.hits_car(id, Sighting { pose, speed_mps }) {
             blocked |= nears(&pose);
             if speed_mps * pose.direction.dot(&(now.position - pose.position)) > 0.0 {
                 scene.traffic.halt(id);

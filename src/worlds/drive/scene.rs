@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::body::{crosses, wall_between};
 use super::city::City;
 use super::people::{Pedestrian, People};
 use super::settings::DriveSettings;
+use super::sight::Sight;
 use super::traffic::{Traffic, room_for_cars};
 use super::weather::Conditions;
-use crate::citymap::{LEVEL_M, Pose, Route, Vec2};
+use crate::citymap::{Route, Vec2};
 
 pub const STEPS_PER_SECOND: u32 = 30;
 /// Somebody in the road is remembered this long after being seen.
@@ -49,25 +49,8 @@ impl Scene {
         f64::from(self.steps) / f64::from(STEPS_PER_SECOND)
     }
 
-    /// Nothing can be seen beyond the weather's range, behind a wall or behind a parked car.
-    pub fn is_visible(&self, eye: &Pose, target: &Pose) -> bool {
-        let point = target.position;
-        if (point - eye.position).norm() > self.conditions.sight_m {
-            return false;
-        }
-        if eye.z.abs().max(target.z.abs()) > 0.5 {
-            // A tunnel hides all but its own road, and from a bridge the view is free.
-            return eye.z.min(target.z) > -LEVEL_M
-                || (eye.z - target.z).abs() < 2.0 * LEVEL_M && eye.z.max(target.z) < 0.0;
-        }
-        !self.parked_cars(eye.position, point, 0.0).any(|(_, parked)| crosses(parked, eye.position, point))
-            && !wall_between(&self.city.map, eye.position, point)
-    }
-
-    /// The parked cars that may be within `reach_m` of the box that two points span.
-    pub fn parked_cars(&self, a: Vec2, b: Vec2, reach_m: f64) -> impl Iterator<Item = (usize, &Pose)> {
-        let percent = self.settings.parked_percent;
-        (percent > 0).then(|| self.city.streets().parked(a, b, reach_m, percent)).into_iter().flatten()
+    pub fn sight(&self) -> Sight<'_> {
+        Sight { city: &self.city, range_m: self.conditions.sight_m, parked_percent: self.settings.parked_percent }
     }
 
     /// The pedestrians whom the driver knows to be in a road.

@@ -20,6 +20,9 @@ pub struct DriveSettings {
     #[serde(deserialize_with = "word")]
     pub weather: DriveWeather,
     pub max_requests: u32,
+    /// Metres east and north. Without it the seed picks the destination.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub destination: Option<[f64; 2]>,
 }
 
 impl WorldSettings for DriveSettings {

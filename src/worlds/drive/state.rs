@@ -2,20 +2,24 @@
 
 use std::sync::Arc;
 
-use super::car::{Car, Trip};
+use super::car::{Car, DriveMove, Trip};
 use super::city::City;
+use super::decide::{DriveSituation, start_move};
+use super::fairness::Fairness;
 use super::hazards::Hazards;
+use super::motion::advance;
 use super::scene::Scene;
 use super::settings::DriveSettings;
 use super::weather::Conditions;
 use crate::citymap::Route;
-use crate::sim::Assist;
+use crate::sim::{Assist, Effects};
 
 #[derive(Clone)]
 pub struct Drive {
     pub(super) scene: Scene,
     pub(super) car: Car,
     pub(super) hazards: Hazards,
+    pub(super) fairness: Fairness,
     pub(super) seed: u64,
 }
 
@@ -33,6 +37,30 @@ impl Drive {
         let scene =
             Scene::new(city, settings, seed, &routes[0], *length_m, |gone_m| course.pose(from_m + gone_m).position);
         car.leader = car.find_leader(&scene);
-        Self { scene, car, hazards: Hazards::default(), seed }
+        Self { scene, car, hazards: Hazards::default(), fairness: Fairness::default(), seed }
+    }
+
+    pub(super) fn take_step(&mut self, effects: &mut Effects) {
+        let Self { scene, car, hazards, fairness, .. } = self;
+        advance(scene, car, hazards, effects);
+        for incident in std::mem::take(&mut car.referee.incidents) {
+            let was_avoidable = fairness.was_avoidable(scene, car, incident);
+            car.referee.count(incident, was_avoidable, effects);
+        }
+        if let Some(outcome) = car.ending(scene) {
+            hazards.give_up_all(effects);
+            effects.end(outcome);
+        }
+    }
+
+    /// Starts the move that a brain has picked for `situation`. `Err` is why it was held.
+    pub(super) fn take_answer(
+        &mut self,
+        situation: &DriveSituation,
+        pick: DriveMove,
+        effects: &mut Effects,
+    ) -> Result<(), String> {
+        self.fairness.note_answer(&self.scene, &self.car, situation, pick);
+        start_move(&mut self.scene, &mut self.car, pick, effects)
     }
 }

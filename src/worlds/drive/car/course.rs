@@ -13,8 +13,6 @@ use crate::worlds::drive::weather::Conditions;
 const RUN_OUT_M: f64 = 60.0;
 /// A car whose centre is farther from the middle of the lane than this has left it.
 pub const LANE_REACH_M: f64 = 1.5;
-/// The time from seeing something to braking for it.
-const REACTION_S: f64 = 0.8;
 
 pub struct Course {
     pub sections: Vec<Section>,
@@ -122,9 +120,7 @@ impl Course {
         };
         let mut marks: Vec<Mark> = (0..=metres).map(mark).collect();
 
-        // The speed from which firm braking stops the car within what the driver can see.
-        let firm_mps = conditions.hardest_braking_mps2 / 2.0 * REACTION_S;
-        let sight_mps = (firm_mps * firm_mps + conditions.hardest_braking_mps2 * conditions.sight_m).sqrt() - firm_mps;
+        let sight_mps = conditions.sight_speed_mps();
         let mut speed_mps = sight_mps;
         for metre in (0..=metres).rev() {
             let [before, after] = [metre.saturating_sub(2), (metre + 2).min(metres)].map(|m| marks[m].pose.direction);

@@ -2,6 +2,7 @@
 
 use super::moves::DriveMove;
 use super::state::{Car, Shortcuts};
+use super::trip::RouteKind;
 use crate::citymap::LanePosition;
 use crate::sim::Effects;
 use crate::worlds::drive::scene::Scene;
@@ -35,8 +36,12 @@ impl Car {
         let here = self.lane_position();
         let known =
             self.shortcuts.is_some_and(|known| (known.lane, known.revision) == (here.lane, self.route_revision));
-        // A route that a person has chosen is kept to, quick or not.
-        if known || self.trip.chosen || !self.is_settled_in_lane() || !scene.traffic.ego_may_leave_lane(&scene.city) {
+        // A chosen route or a detour is kept to, quick or not.
+        if known
+            || self.trip.kind != RouteKind::Quickest
+            || !self.is_settled_in_lane()
+            || !scene.traffic.ego_may_leave_lane(&scene.city)
+        {
             return;
         }
         let time_s = |from: LanePosition| Some(scene.city.map.route(from, self.trip.destination())?.time_s);

@@ -15,6 +15,6 @@ pub use course::{DriveNextTurn, lay_sections, section_at};
 pub use moves::DriveMove;
 pub use pilot::{HEADWAY_S, Lead, Manoeuvre, ManualInput};
 pub use senses::{DriveReason, SHORT_M, StopLine};
-pub use state::{ARRIVED_WITHIN_M, Car, Driver, Pass};
-pub use trip::{NO_TRIP, Trip, seeded_route, wholly_on_lane};
+pub use state::{Car, Driver, Pass};
+pub use trip::{RouteKind, Trip, first_routes, routes_to, seeded_route, with_alternatives};
 pub use vehicle::{Pedals, Vehicle};

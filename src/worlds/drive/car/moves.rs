@@ -57,8 +57,18 @@ impl DriveMove {
         Self::Reverse,
     ];
 
+    /// The id of each of `ALL`.
+    pub const IDS: [&str; Self::ALL.len()] = {
+        let (mut ids, mut index) = ([""; Self::ALL.len()], 0);
+        while index < ids.len() {
+            ids[index] = Self::ALL[index].names().0;
+            index += 1;
+        }
+        ids
+    };
+
     /// Its id, and its label for people.
-    pub fn names(self) -> (&'static str, &'static str) {
+    pub const fn names(self) -> (&'static str, &'static str) {
         match self {
             Self::KeepLaneTarget => ("keep_lane_target", "Drive on"),
             Self::StopAtLine => ("stop_at_line", "Stop at the line"),

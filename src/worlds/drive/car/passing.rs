@@ -19,6 +19,8 @@ const SWING_BACK_M: f64 = 12.0;
 const OFFERED_FROM_M: f64 = 30.0;
 /// The way is clear if nobody in the other lane would have to brake within this time.
 const CLEAR_S: f64 = 4.0;
+/// A broken-down car gets going this long after it has been passed.
+const RESTART_S: f64 = 3.0;
 
 impl Car {
     /// `None` unless the car in the way is broken down, near, and has a lane beside it.
@@ -53,7 +55,7 @@ impl Car {
     }
 
     pub fn follow_pass(&mut self, scene: &mut Scene, effects: &mut Effects) {
-        let Some(pass) = self.passing else { return };
+        let Some(pass) = self.passing else { return self.note_pass_by_lane_change(scene, effects) };
         if self.on_course.along_m > pass.swing.back_m[1] {
             effects.event("passed", "Passed the broken-down car.");
             self.end_pass(scene);
@@ -62,10 +64,24 @@ impl Car {
         }
     }
 
+    /// A change of lane gets round a broken-down car as well as a pass does.
+    fn note_pass_by_lane_change(&self, scene: &mut Scene, effects: &mut Effects) {
+        let own = &self.vehicle.pose;
+        let is_passed = |&id: &usize| {
+            let between = scene.traffic.pose(id).position - own.position;
+            own.direction.dot(&between) < -CAR_LENGTH_M && between.norm() < 2.0 * CAR_LENGTH_M
+        };
+        let mut stalled = scene.traffic.car_ids().filter(|&id| scene.traffic.stall_left_s(id) > RESTART_S);
+        if let Some(id) = stalled.find(is_passed) {
+            scene.traffic.stall_for(id, RESTART_S);
+            effects.event("passed", "Passed the broken-down car.");
+        }
+    }
+
     pub fn end_pass(&mut self, scene: &mut Scene) {
         if let Some(pass) = self.passing.take() {
             scene.traffic.closures.reopen(Owner::EgoCar, f64::MAX);
-            scene.traffic.stall_for(pass.car, 3.0);
+            scene.traffic.stall_for(pass.car, RESTART_S);
         }
     }
 }

@@ -6,7 +6,7 @@ use super::vehicle::{FULL_LOCK, Pedals, REAR_AXLE_M, Vehicle, WHEELBASE_M};
 use crate::citymap::left_of;
 use crate::worlds::drive::weather::Conditions;
 
-const ACCELERATION_MPS2: f64 = 2.0;
+pub const ACCELERATION_MPS2: f64 = 2.0;
 const JERK_MPS3: f64 = 3.0;
 /// How long the car takes to close a gap in speed, which is also how far ahead it reads the course's speed.
 const RESPONSE_S: f64 = 0.8;

@@ -1,7 +1,7 @@
 //! Changes of route, and finding the way again when the car has left it.
 
 use super::state::{ARRIVED_WITHIN_M, Car, Driver};
-use super::trip::{Branch, Trip, wholly_on_lane};
+use super::trip::{Branch, RouteKind, Trip, wholly_on_lane};
 use super::vehicle::Vehicle;
 use crate::citymap::{LanePosition, Route};
 use crate::sim::Effects;
@@ -31,7 +31,7 @@ impl Car {
             branch_section,
             effects,
         );
-        self.trip.chosen = true;
+        self.trip.kind = RouteKind::Chosen;
         effects.event("route", format!("Taking another route, {:.0} m long.", self.trip.length_m));
         Ok(())
     }
@@ -110,6 +110,21 @@ impl Car {
         }
     }
 
+    /// Takes a longer way to the same destination, with the time that it needs.
+    pub fn take_detour(
+        &mut self,
+        scene: &mut Scene,
+        route: Route,
+        branch_section: Option<usize>,
+        effects: &mut Effects,
+    ) {
+        let (done_m, deadline_s) = ((self.trip.length_m - self.remaining_m()).max(0.0), self.trip.deadline_s);
+        self.follow(scene, vec![route], 0, branch_section, effects);
+        self.trip.kind = RouteKind::Detour;
+        self.trip.length_m += done_m;
+        self.trip.deadline_s = self.trip.deadline_s.max(deadline_s);
+    }
+
     pub fn find_way_back(&mut self, scene: &mut Scene, effects: &mut Effects) {
         if !self.on_course.in_lane {
             self.reroute(scene, self.nearest_lane(scene), None, effects);
@@ -148,8 +163,7 @@ impl Car {
         let place = [0.0, -4.0, 4.0, -8.0, 8.0, -16.0, 16.0, -32.0, 32.0].map(shifted).into_iter().find(is_free);
         let place = place.ok_or("The nearest lane is full of cars. Try again in a moment.")?;
         self.vehicle = Vehicle::at_rest(scene.city.map.pose(place));
-        self.referee.car_was_put(self.vehicle.pose);
-        self.referee.counters.lane_resets += 1;
+        self.referee.car_was_reset(&scene.city.map, place.lane, self.vehicle.pose);
         self.reroute(scene, place, None, effects);
         effects.event("lane_reset", "The car was put back in a lane.");
         Ok(())

@@ -6,12 +6,14 @@ use serde::{Deserialize, Serialize};
 use super::passing::STANDOFF_M;
 use super::pilot::{Lead, STANDING_GAP_M};
 use super::state::{Car, Leader};
-use crate::citymap::{Control, JunctionKind, Light, Pose};
+use crate::citymap::{JunctionKind, Light, Pose, TrafficControl};
 use crate::worlds::drive::body::{HALF_LENGTH_M, REACH_M, room_before};
-use crate::worlds::drive::city::Section;
-use crate::worlds::drive::people::Pedestrian;
+use crate::worlds::drive::city::{Section, Turnoff};
+use crate::worlds::drive::people::{Pedestrian, SLOWEST_PACE_MPS};
 use crate::worlds::drive::scene::Scene;
+use crate::worlds::drive::sight::Sight;
 use crate::worlds::drive::traffic::WaitCause;
+use crate::worlds::drive::weather::{Conditions, SLOWEST_REACTION_S};
 
 /// The car aims to stop this far short of a line or a conflict.
 pub const SHORT_M: f64 = 1.0;
@@ -21,6 +23,10 @@ const SAFETY_GAP_M: f64 = 2.0;
 const SAFETY_TIME_S: f64 = 1.2;
 /// The car stops for a crossing that it has overshot by less than this.
 const OVERSHOOT_M: f64 = 0.8;
+/// Somebody who sets out this far along the route is across before the car comes.
+const FARTHEST_CROSSING_M: f64 = 300.0;
+/// The longest that somebody who leaves a pavement stays hidden by parked cars.
+const LONGEST_HIDDEN_S: f64 = 3.0;
 const PASSING_FROM_M: f64 = 40.0;
 
 /// What sets the car's speed, or keeps it waiting.
@@ -59,14 +65,16 @@ impl StopLine {
 
 impl Car {
     pub fn sees(&self, scene: &Scene, target: &Pose) -> bool {
-        scene.is_visible(&self.vehicle.pose, target)
+        scene.sight().is_visible(&self.vehicle.pose, target)
     }
 
-    /// A car is seen if either of its ends is.
+    /// A car is seen if either of its ends is. One that runs a red light sounds its horn, and so is known even if not.
     pub fn sees_car(&self, scene: &Scene, car: usize) -> bool {
         let pose = scene.traffic.pose(car);
         let end = |ahead_m: f64| Pose { position: pose.position + pose.direction * ahead_m, ..*pose };
-        self.sees(scene, &end(-HALF_LENGTH_M)) || self.sees(scene, &end(HALF_LENGTH_M))
+        scene.traffic.is_reckless(car)
+            || self.sees(scene, &end(-HALF_LENGTH_M))
+            || self.sees(scene, &end(HALF_LENGTH_M))
     }
 
     /// The other cars within `reach_m`. Cyclists who take a car's place in a queue count as cars.
@@ -98,6 +106,37 @@ impl Car {
         places_m.filter(|place_m| self.on_course.in_lane && along_m < place_m + OVERSHOOT_M).min_by(f64::total_cmp)
     }
 
+    /// Whether the car could stop for somebody who set out across a road now, counted from when it would see them.
+    pub fn can_stop_for(&self, sight: &Sight, conditions: &Conditions, from: Turnoff, waits_at_light: bool) -> bool {
+        let (course, along_m) = (&self.trip.course, self.on_course.along_m);
+        let passage = &sight.city.streets().passages[from.passage];
+        let near = course.sections.iter().take_while(|section| section.start_m < along_m + FARTHEST_CROSSING_M);
+        let stretches = passage.zone(&sight.city.map).map_or(&[][..], |zone| &zone.stretches);
+        let mut meetings = near.flat_map(|section| {
+            let ahead = stretches
+                .iter()
+                .filter(|(stretch, _)| stretch.lies_on(section) && along_m < section.start_m + stretch.to_m);
+            ahead.map(|(stretch, walked_m)| (section.start_m + stretch.from_m, walked_m))
+        });
+        let Some((place_m, walked_m)) = meetings.next() else { return true };
+        if waits_at_light && self.vehicle.is_standing() {
+            return true;
+        }
+        let length_m = passage.path.length_m();
+        let (start_m, entry_m) = if from.end == 0 { (0.0, walked_m.start) } else { (length_m, walked_m.end) };
+        let is_seen = sight.is_visible(&self.vehicle.pose, &passage.path.pose_at(start_m));
+        let hidden_s = if is_seen { 0.0 } else { ((entry_m - start_m).abs() / SLOWEST_PACE_MPS).min(LONGEST_HIDDEN_S) };
+        if place_m - along_m < self.emergency_stop_m(conditions, SLOWEST_REACTION_S + hidden_s) {
+            return false;
+        }
+        // Round a blind corner, people cross only if they will be over before the car can come.
+        let speed_mps = course.speed_mps(place_m).max(course.speed_mps(place_m - 15.0));
+        let last_chance_m = place_m - speed_mps * SLOWEST_REACTION_S - conditions.hard_stop_m(speed_mps);
+        let in_clear_air = Sight { range_m: f64::MAX, ..*sight };
+        in_clear_air.is_visible(&course.pose(last_chance_m.max(along_m)), &passage.path.pose_at(entry_m))
+            || last_chance_m - along_m > course.limit_mps(along_m) * length_m / SLOWEST_PACE_MPS
+    }
+
     /// Whether a cyclist in sight rides beside this lane, ahead or level, with no cycle lane.
     pub fn has_cyclist_to_pass(&self, scene: &Scene) -> bool {
         let (along_m, section) = (self.on_course.along_m, self.trip.course.section(self.on_course.along_m));
@@ -113,8 +152,14 @@ impl Car {
     pub fn find_leader(&self, scene: &Scene) -> Option<Leader> {
         let (course, along_m) = (&self.trip.course, self.on_course.along_m);
         let (mut range_m, mut leader) = (scene.conditions.sight_m, None);
-        for car in self.cars_within(scene, range_m + REACH_M) {
-            let pose = scene.traffic.pose(car);
+        // A car that is cutting in is in the way in both lanes.
+        let poses = |car| {
+            [Some(*scene.traffic.pose(car)), scene.traffic.pose_once_merged(&scene.city, car)]
+                .into_iter()
+                .flatten()
+                .map(move |pose| (car, pose))
+        };
+        for (car, ref pose) in self.cars_within(scene, range_m + REACH_M).flat_map(poses) {
             let Some(gap_m) = room_before(pose, range_m, 0.0, |ahead_m| course.pose(along_m + ahead_m)) else {
                 continue;
             };
@@ -160,7 +205,7 @@ impl Car {
                 StopLine { section, light, wait_for: self.reason_to_wait(scene, &section, light) }
             },
         );
-        lines.filter(|line| line.wait_for.is_some() || line.section.control != Control::Free)
+        lines.filter(|line| line.wait_for.is_some() || line.section.control != TrafficControl::Free)
     }
 
     fn reason_to_wait(&self, scene: &Scene, section: &Section, light: Option<Light>) -> Option<DriveReason> {
@@ -172,7 +217,7 @@ impl Car {
         match (light, wait_cause) {
             (Some(Light::Red), _) => Some(DriveReason::RedLight),
             (Some(Light::Yellow), _) => Some(DriveReason::YellowLight),
-            _ if section.control == Control::Stop
+            _ if section.control == TrafficControl::Stop
                 && self.on_course.in_lane
                 && !scene.traffic.ego_has_stopped_for(section) =>
             {

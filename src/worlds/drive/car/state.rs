@@ -1,14 +1,14 @@
 //! What the ego car consists of: the vehicle, its trip, its driver and its referee.
 
 use super::course::{CoursePosition, LANE_REACH_M, Swing};
-use super::pilot::{Lead, Manoeuvre, ManualInput};
+use super::pilot::{ACCELERATION_MPS2, Lead, Manoeuvre, ManualInput};
 use super::trip::{Branch, Trip};
 use super::vehicle::Vehicle;
 use crate::citymap::{LaneId, Route};
 use crate::sim::{Assist, Outcome};
 use crate::worlds::drive::city::{City, Stretch};
 use crate::worlds::drive::referee::{Referee, StyleMetrics};
-use crate::worlds::drive::scene::Scene;
+use crate::worlds::drive::scene::{STEPS_PER_SECOND, Scene};
 use crate::worlds::drive::weather::Conditions;
 
 pub const ARRIVED_WITHIN_M: f64 = 5.0;
@@ -99,11 +99,43 @@ impl Car {
     }
 
     pub fn remaining_m(&self) -> f64 {
-        (self.trip.course.goal_m - self.on_course.along_m).max(0.0)
+        let along_route_m = (self.trip.course.goal_m - self.on_course.along_m).max(0.0);
+        if self.on_course.in_lane { along_route_m } else { along_route_m.max(self.to_flag_m()) }
+    }
+
+    /// The straight distance to the destination.
+    fn to_flag_m(&self) -> f64 {
+        (self.trip.course.pose(self.trip.course.goal_m).beside(0.0) - self.vehicle.pose.beside(0.0)).norm()
+    }
+
+    /// A brain that keeps to its route has not arrived where that only passes near the destination.
+    pub fn is_at_destination(&self) -> bool {
+        let is_on_route = self.on_course.in_lane && matches!(self.driver, Driver::Brain(_));
+        let along_route_m = (self.trip.course.goal_m - self.on_course.along_m).abs();
+        (if is_on_route { along_route_m } else { self.to_flag_m() }) <= ARRIVED_WITHIN_M
+    }
+
+    /// The speed that the car can have after `time_s`, if it drives on within the limit.
+    pub fn top_speed_within_mps(&self, time_s: f64) -> f64 {
+        let (course, along_m, now_mps) = (&self.trip.course, self.on_course.along_m, self.vehicle.speed_mps.max(0.0));
+        let allowed_mps = course.speed_mps(along_m).max(course.speed_mps(along_m + now_mps * time_s));
+        allowed_mps.clamp(now_mps, now_mps + ACCELERATION_MPS2 * time_s)
+    }
+
+    /// How far the car goes if it drives on for `reaction_s`, gaining speed where it may, and then brakes hard.
+    pub fn emergency_stop_m(&self, conditions: &Conditions, reaction_s: f64) -> f64 {
+        let then_mps = self.top_speed_within_mps(reaction_s);
+        let gain_mps = then_mps - self.vehicle.speed_mps.max(0.0);
+        then_mps * reaction_s - gain_mps * gain_mps / (2.0 * ACCELERATION_MPS2) + conditions.hard_stop_m(then_mps)
     }
 
     pub fn is_settled_in_lane(&self) -> bool {
         self.on_course.in_lane && self.on_course.reach_m <= LANE_REACH_M && self.passing.is_none()
+    }
+
+    /// How long the car has stood still.
+    pub fn standing_s(&self) -> f64 {
+        f64::from(self.standing_steps) / f64::from(STEPS_PER_SECOND)
     }
 
     /// How the trip has ended, if it has.

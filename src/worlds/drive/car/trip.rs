@@ -6,18 +6,26 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::course::{Course, lay_sections};
-use crate::citymap::{LanePosition, Route, Vec2};
+use crate::citymap::{LanePosition, Route, TrafficControl, Vec2};
+use crate::input::Problem;
 use crate::sim::seeded_rng;
 use crate::worlds::drive::body::HALF_LENGTH_M;
 use crate::worlds::drive::city::{City, Section};
 use crate::worlds::drive::weather::Conditions;
 
-pub const NO_TRIP: &str = "the map's streets leave no trip to make; import a larger area";
+const NO_TRIP: &str = "the map's streets leave no trip to make; import a larger area";
 const TRIP_STREAM: u64 = 0;
 const TRIP_M: std::ops::RangeInclusive<f64> = 350.0..=1400.0;
+/// How far from a street a destination may be picked.
+const DESTINATION_REACH_M: f64 = 150.0;
+const SHORTEST_TRIP_M: f64 = 10.0;
 const DRAWS: usize = 200;
 const SHORTEST_DEADLINE_S: f64 = 120.0;
 const DEADLINE_MPS: f64 = 2.5;
+/// The deadline allows this many times the time that the route takes with nothing in the way.
+const TRAFFIC_FACTOR: f64 = 1.5;
+/// What it allows for slowing down and pulling away again, at each signal or sign and at the ends of the trip.
+const STOP_S: f64 = 10.0;
 
 #[derive(Clone)]
 pub struct Trip {
@@ -29,8 +37,16 @@ pub struct Trip {
     /// The length that progress and the deadline are measured by. A detour does not change it.
     pub length_m: f64,
     pub deadline_s: f64,
-    /// Whether a person picked the route among the alternatives.
-    pub chosen: bool,
+    pub kind: RouteKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RouteKind {
+    Quickest,
+    /// A person picked it among the alternatives.
+    Chosen,
+    /// It leads by a place where an armed hazard can happen.
+    Detour,
 }
 
 /// The point at which a new route takes over from what the car is doing.
@@ -55,18 +71,61 @@ impl Trip {
         let (sections, goal_m) =
             lay_sections(city, branch.lane_start_m, &routes[0].connectors[skipped..], routes[0].end);
         let length_m = goal_m - branch.car_m;
+        let course = Course::new(city, conditions, [branch.kept, &sections].concat(), goal_m, None);
+        let by_length_s = (length_m / DEADLINE_MPS).max(SHORTEST_DEADLINE_S) / conditions.speed_factor;
+        let allowed_s = by_length_s.max(slowest_lawful_s(city, &course, branch.car_m));
         Self {
-            course: Arc::new(Course::new(city, conditions, [branch.kept, &sections].concat(), goal_m, None)),
+            course: Arc::new(course),
             routes: routes.into(),
             from_m: branch.car_m,
-            chosen: false,
+            kind: RouteKind::Quickest,
             length_m,
-            deadline_s: now_s + (length_m / DEADLINE_MPS).max(SHORTEST_DEADLINE_S) / conditions.speed_factor,
+            deadline_s: now_s + allowed_s,
         }
     }
 
     pub fn destination(&self) -> LanePosition {
         self.routes[0].end
+    }
+}
+
+/// How long the rest of a course takes in traffic, if every light on it has just stopped being green.
+fn slowest_lawful_s(city: &City, course: &Course, from_m: f64) -> f64 {
+    let driving_s: f64 = (from_m as u32..course.goal_m as u32).map(|metre| 1.0 / course.speed_mps(metre.into())).sum();
+    let waiting_s = |section: &Section| match (section.control, &city.map[section.junction].signals) {
+        (TrafficControl::Signal { group }, Some(plan)) => {
+            STOP_S + plan.cycle_s() - plan.phases[usize::from(group)].green_s
+        }
+        (TrafficControl::Free, _) => 0.0,
+        _ => STOP_S,
+    };
+    TRAFFIC_FACTOR * driving_s + STOP_S + course.lines_ahead(from_m).map(waiting_s).sum::<f64>()
+}
+
+/// `route`, and then up to two other ways to its end.
+pub fn with_alternatives(city: &City, route: Route) -> Vec<Route> {
+    Some(city.map.routes(route.start, route.end)).filter(|routes| !routes.is_empty()).unwrap_or_else(|| vec![route])
+}
+
+/// The routes to the street nearest to `point`, or why there are none.
+pub fn routes_to(city: &City, from: LanePosition, point: Vec2) -> Result<Vec<Route>, String> {
+    let goal = city.map.snap(point, DESTINATION_REACH_M).ok_or_else(|| {
+        format!("That place cannot be reached: no street within {DESTINATION_REACH_M} m of it joins the car's.")
+    })?;
+    let routes = city.map.routes(from, wholly_on_lane(city, goal));
+    match routes.first() {
+        None => Err("That place cannot be reached: one-ways and turn bans leave no way there.".into()),
+        Some(route) if route.length_m < SHORTEST_TRIP_M => Err("The car is already there.".into()),
+        Some(_) => Ok(routes),
+    }
+}
+
+/// The routes of a new run: from the seed's start, to `destination` if there is one and else to the seed's.
+pub fn first_routes(city: &City, seed: u64, destination: Option<[f64; 2]>) -> Result<Vec<Route>, Problem> {
+    let route = seeded_route(city, seed, |_| true).ok_or_else(|| Problem::new(NO_TRIP))?;
+    match destination {
+        None => Ok(with_alternatives(city, route)),
+        Some(point) => routes_to(city, route.start, point.into()).map_err(|why| Problem::at("destination", why)),
     }
 }
 
@@ -76,8 +135,8 @@ pub fn wholly_on_lane(city: &City, position: LanePosition) -> LanePosition {
     LanePosition { along_m: position.along_m.min(last_m).max(HALF_LENGTH_M), ..position }
 }
 
-/// A seed's route: 350 to 1,400 m long, or as near to that as the map allows.
-pub fn seeded_route(city: &City, seed: u64) -> Option<Route> {
+/// A seed's first route that `suits`: 350 to 1,400 m long, or as near to that as the map allows.
+pub fn seeded_route(city: &City, seed: u64, suits: impl Fn(&Route) -> bool) -> Option<Route> {
     let (map, mut rng) = (&city.map, seeded_rng(seed, TRIP_STREAM));
     let miss_m = |route: &Route| (route.length_m - route.length_m.clamp(*TRIP_M.start(), *TRIP_M.end())).abs();
     let mut best: Option<Route> = None;
@@ -92,7 +151,7 @@ pub fn seeded_route(city: &City, seed: u64) -> Option<Route> {
         let anywhere = LanePosition { lane: other, along_m: map[other].path.length_m() / 2.0 };
         let near = (map.pose(anywhere).position - map.pose(start).position).norm() < *TRIP_M.end();
         let Some(goal) = map.snap(point, 100.0).or(near.then_some(anywhere)) else { continue };
-        let Some(route) = map.route(start, wholly_on_lane(city, goal)) else { continue };
+        let Some(route) = map.route(start, wholly_on_lane(city, goal)).filter(&suits) else { continue };
         if miss_m(&route) == 0.0 {
             return Some(route);
         }

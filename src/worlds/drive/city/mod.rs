@@ -4,6 +4,7 @@ mod kerb;
 mod passage;
 mod section;
 mod streets;
+mod turns;
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -11,12 +12,14 @@ use std::sync::OnceLock;
 use super::body::room_before;
 use crate::citymap::{
     CAR_LENGTH_M, CityMap, Conflict, ConflictKind, ConnectorId, JunctionId, LaneId, LanePosition, Path, RoadClass,
-    SignalState, SignalTiming, Turn,
+    SignalState, SignalTiming, TrafficControl, Turn,
 };
 pub use kerb::Kerb;
 pub use passage::{CrossingZone, PassageKind, Spot, Turnoff};
 pub use section::{DriveControl, DriveTurn, LEFT_LAMP, RIGHT_LAMP, Section, Stretch};
 use streets::Streets;
+pub use turns::LaneNode;
+use turns::open_turns;
 
 /// The sideways acceleration at which bends are taken in the dry.
 pub const CORNERING_MPS2: f64 = 2.2;
@@ -49,6 +52,7 @@ pub struct City {
     first_meetings: Vec<u32>,
     /// By lane: its signal, which the map would take four scattered reads to find.
     signals: Vec<Option<SignalTiming>>,
+    turns: Vec<Vec<(ConnectorId, LaneNode)>>,
     /// Laid out on first use: a city with cars alone needs none of it.
     streets: OnceLock<Streets>,
 }
@@ -104,6 +108,7 @@ impl City {
             meetings,
             first_meetings,
             signals: (0..map.lanes.len()).map(|lane| map.signal_timing(LaneId::new(lane))).collect(),
+            turns: open_turns(&map),
             streets: OnceLock::new(),
             map,
         }
@@ -156,6 +161,7 @@ impl City {
         let line_m = start_m + lane.path.length_m();
         Section {
             lane: connector.from,
+            node: connector.from.into(),
             exit,
             junction: connector.junction,
             control: self.map[lane.road].control,
@@ -169,9 +175,31 @@ impl City {
         }
     }
 
-    /// The connectors from `lane` into drivable lanes. A drivable lane has at least one.
+    /// The connectors that a car may take from `lane` if it has begun no banned run. A drivable lane has at least one.
     pub fn drivable_exits(&self, lane: LaneId) -> impl Iterator<Item = ConnectorId> + Clone {
-        self.map[lane].exits.iter().copied().filter(|&exit| self.map[self.map[exit].to].drivable)
+        self.exits(lane.into())
+    }
+
+    pub fn exits(&self, node: LaneNode) -> impl Iterator<Item = ConnectorId> + Clone {
+        self.turns[node.index()].iter().map(|(exit, _)| *exit)
+    }
+
+    /// Where `exit` leads from `node`; `None` if it is banned from there.
+    pub fn node_after(&self, node: LaneNode, exit: ConnectorId) -> Option<LaneNode> {
+        self.turns[node.index()].iter().find(|turn| turn.0 == exit).map(|(_, next)| *next)
+    }
+
+    /// The conflicts of `exit` with the paths that cross it from lanes that have red while it has green.
+    pub fn red_light_conflicts(&self, exit: ConnectorId) -> impl Iterator<Item = &Conflict> {
+        let control = |exit: ConnectorId| self.map[self.map[self.map[exit].from].road].control;
+        self.map[exit].conflicts.iter().filter(move |conflict| {
+            let theirs = &self.map[conflict.other];
+            // In a merge a car could end up ahead of one that is ahead of it in the next lane's queue.
+            conflict.kind == ConflictKind::Cross
+                && theirs.to != self.map[exit].to
+                && theirs.drivable
+                && matches!([control(exit), control(conflict.other)], [TrafficControl::Signal { group: own }, TrafficControl::Signal { group }] if own != group)
+        })
     }
 
     /// How likely a car with nowhere to go is to take an exit: mostly straight on, and seldom into a yard or back.
@@ -218,6 +246,11 @@ impl City {
 
     pub fn street(&self, lane: LaneId) -> &str {
         &self.map[self.map[lane].road].name
+    }
+
+    /// The name of a lane's street, for use in a sentence.
+    pub fn street_in_words(&self, lane: LaneId) -> &str {
+        Some(self.street(lane)).filter(|name| !name.is_empty()).unwrap_or("an unnamed street")
     }
 }
 

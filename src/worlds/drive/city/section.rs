@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::citymap::{CityMap, ConnectorId, Control, JunctionId, LaneId, Pose, Turn};
+use super::turns::LaneNode;
+use crate::citymap::{CityMap, ConnectorId, JunctionId, LaneId, Pose, TrafficControl, Turn};
 use crate::worlds::drive::body::HALF_LENGTH_M;
 
 /// The indicators, as in a frame's `lamps`.
@@ -13,11 +14,12 @@ pub const RIGHT_LAMP: u8 = 4;
 #[derive(Clone, Copy, Debug)]
 pub struct Section {
     pub lane: LaneId,
+    pub node: LaneNode,
     pub exit: ConnectorId,
     pub junction: JunctionId,
-    pub control: Control,
+    pub control: TrafficControl,
     /// Whether the speed varies along the lane or the connector.
-    pub(super) has_bends: bool,
+    pub has_bends: bool,
     pub start_m: f64,
     /// The end of the lane, which is the stop line.
     pub line_m: f64,
@@ -33,7 +35,7 @@ impl Section {
     }
 
     pub fn has_signal(&self) -> bool {
-        matches!(self.control, Control::Signal { .. })
+        matches!(self.control, TrafficControl::Signal { .. })
     }
 
     pub fn pose(&self, map: &CityMap, along_m: f64) -> Pose {
@@ -82,13 +84,13 @@ pub enum DriveControl {
     Signal,
 }
 
-impl From<Control> for DriveControl {
-    fn from(control: Control) -> Self {
+impl From<TrafficControl> for DriveControl {
+    fn from(control: TrafficControl) -> Self {
         match control {
-            Control::Free => Self::None,
-            Control::GiveWay => Self::GiveWay,
-            Control::Stop => Self::Stop,
-            Control::Signal { .. } => Self::Signal,
+            TrafficControl::Free => Self::None,
+            TrafficControl::GiveWay => Self::GiveWay,
+            TrafficControl::Stop => Self::Stop,
+            TrafficControl::Signal { .. } => Self::Signal,
         }
     }
 }

@@ -8,7 +8,7 @@ use super::situation::{
 use crate::citymap::{Light, Pose, turn_angle};
 use crate::sim::{Assist, rounded, rounded_point};
 use crate::worlds::drive::car::{Car, DriveMove, DriveReason, HEADWAY_S};
-use crate::worlds::drive::scene::{STEPS_PER_SECOND, Scene};
+use crate::worlds::drive::scene::Scene;
 use crate::worlds::drive::weather::DriveWeather;
 
 const MAX_NEIGHBOURS: usize = 4;
@@ -29,7 +29,7 @@ impl DriveSituation {
             target_mps: rounded(target_mps),
             target_reason,
             target_progress_m: rounded(target_progress_m),
-            standing_s: rounded(f64::from(car.standing_steps) / f64::from(STEPS_PER_SECOND)),
+            standing_s: rounded(car.standing_s()),
             weather: scene.conditions.weather,
             street: scene.city.street(course.section(along_m).lane).into(),
             left_of_lane_m: rounded(car.on_course.left_m),
@@ -60,6 +60,8 @@ impl DriveSituation {
             traffic: neighbours(scene, car, MAX_NEIGHBOURS - people.len()),
             people,
             options: options(&prediction, car.vehicle.is_standing() && target_progress_m < WAITING_M),
+            asked_at_s: scene.time_s(),
+            told_of: prediction.known,
         }
     }
 }

@@ -16,7 +16,9 @@ impl Prediction<'_> {
 
     fn destination_m(&self) -> Option<f64> {
         let goal_m = self.car.trip.course.goal_m;
-        (goal_m - self.car.on_course.along_m < self.scene.conditions.sight_m).then_some(goal_m)
+        // A car that is far off its lane would stand level with the destination, and never arrive.
+        let is_near_lane = self.car.on_course.in_lane || self.car.is_at_destination();
+        (is_near_lane && goal_m - self.car.on_course.along_m < self.scene.conditions.sight_m).then_some(goal_m)
     }
 
     /// The nearest place at which the car has to stop, why, and the manoeuvre that does.
@@ -50,8 +52,10 @@ impl Prediction<'_> {
         Some(match kind {
             DriveMove::KeepLaneTarget => Manoeuvre { stop_m: None, ..careful },
             DriveMove::StopAtLine => Manoeuvre { stop_m: Some(self.line()?.stop_m()), ..careful },
-            DriveMove::GiveWay => Manoeuvre { stop_m: self.wait_m.map(|wait_m| wait_m - SHORT_M), ..careful },
-            // Once the pedestrian or the cyclist has gone, these two just drive on with care.
+            // Once the car, the pedestrian or the cyclist has gone, these three just drive on with care.
+            DriveMove::GiveWay => {
+                self.wait_m.map_or(careful, |wait_m| Manoeuvre { stop_m: Some(wait_m - SHORT_M), ..careful })
+            }
             DriveMove::YieldToPedestrian => careful,
             DriveMove::PassCyclist => Manoeuvre { left_m: -self.scene.city.map.side.kerb_sign() * SWERVE_M, ..careful },
             DriveMove::PassObstruction => self.car.pass(self.scene).map(|_| careful)?,

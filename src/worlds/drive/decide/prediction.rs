@@ -6,6 +6,7 @@ use crate::worlds::drive::body::{
     BICYCLE, HALF_LENGTH_M, PERSON, Point, REACH_M, Size, overlap, side_gap_m, touch, touches_building,
 };
 use crate::worlds::drive::car::{Car, DriveMove, DriveReason, Lead, Manoeuvre, StopLine};
+use crate::worlds::drive::referee::Obstacle;
 use crate::worlds::drive::scene::Scene;
 
 const STEPS: usize = 30;
@@ -30,6 +31,8 @@ pub struct Prediction<'a> {
     /// Where it must wait for a pedestrian.
     pub crossing_m: Option<f64>,
     pub has_cyclist_to_pass: bool,
+    /// Everybody whom the rollouts take account of. A cyclist is listed as a car.
+    pub known: Vec<Obstacle>,
     /// Pedestrians who could get in the way, and cyclists who ride aside.
     people: Vec<([Pose; STEPS], Size)>,
     /// For each car that comes near the course, its pose after each step.
@@ -86,12 +89,15 @@ impl<'a> Prediction<'a> {
         let on_foot = pedestrians.map(|pedestrian| {
             (std::array::from_fn(|step| pedestrian.pose_after(&scene.city, (step + 1) as f64 * STEP_S)), PERSON)
         });
-        let cyclists =
-            traffic.cyclists_aside().filter(|(id, _)| is_near(traffic.pose(*id)) && car.sees(scene, traffic.pose(*id)));
+        let aside = traffic.cyclists_aside().map(|(id, _)| id);
+        let cyclists: Vec<usize> =
+            aside.filter(|&id| is_near(traffic.pose(id)) && car.sees(scene, traffic.pose(id))).collect();
         let riding =
-            cyclists.map(|(id, _)| (predict(&id).map(|pose| traffic.cyclist_pose(&scene.city, id, &pose)), BICYCLE));
-        let runners_m =
-            traffic.runners(&scene.city).filter(|(id, _)| car.sees_car(scene, *id)).map(|(_, wait_m)| wait_m);
+            cyclists.iter().map(|id| (predict(id).map(|pose| traffic.cyclist_pose(&scene.city, *id, &pose)), BICYCLE));
+        let runners_m = traffic.runners(&scene.city).map(|(_, wait_m)| wait_m);
+        let others =
+            car.leader.map(|leader| leader.car).into_iter().chain(traffic.runners(&scene.city).map(|(id, _)| id));
+        let known = near.iter().chain(&cyclists).copied().chain(others).map(Obstacle::Car);
         Self {
             scene,
             car,
@@ -99,6 +105,7 @@ impl<'a> Prediction<'a> {
             wait_m: runners_m.chain(traffic.ego_waits_at_m(&scene.city)).min_by(f64::total_cmp),
             crossing_m: car.crossing_ahead_m(scene),
             has_cyclist_to_pass: car.has_cyclist_to_pass(scene),
+            known: known.chain(scene.people_in_road().map(|(id, _)| Obstacle::Pedestrian(id))).collect(),
             people: on_foot.chain(riding).collect(),
             cars: near.iter().take(MAX_PREDICTED_CARS).map(predict).collect(),
             against_wall: !car.on_course.in_lane && touches_scenery(scene, &own.pose),
@@ -203,6 +210,6 @@ impl<'a> Prediction<'a> {
 }
 
 fn touches_scenery(scene: &Scene, car: &Pose) -> bool {
-    let mut parked = scene.parked_cars(car.position, car.position, REACH_M / 2.0);
+    let mut parked = scene.sight().parked_cars(car.position, car.position, REACH_M / 2.0);
     parked.any(|(_, parked)| touch(car, parked, MARGIN_M)) || touches_building(&scene.city.map, car)
 }

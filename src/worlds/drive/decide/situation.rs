@@ -7,6 +7,7 @@ use crate::sim::Candidate;
 use crate::worlds::drive::body::Point;
 use crate::worlds::drive::car::{DriveMove, DriveNextTurn, DriveReason};
 use crate::worlds::drive::city::DriveControl;
+use crate::worlds::drive::referee::Obstacle;
 use crate::worlds::drive::weather::DriveWeather;
 
 /// A standing car that would get no farther than this is where it should be.
@@ -46,6 +47,12 @@ pub struct DriveSituation {
     #[serde(default)]
     pub people: Vec<DrivePerson>,
     pub options: Vec<DriveOption>,
+    /// When it was taken, and whom the options were tried against. These two serve to judge a collision, and no brain
+    /// is shown them.
+    #[serde(skip)]
+    pub asked_at_s: f64,
+    #[serde(skip)]
+    pub told_of: Vec<Obstacle>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

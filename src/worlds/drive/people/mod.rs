@@ -3,6 +3,8 @@
 
 mod pedestrian;
 
+use std::ops::Range;
+
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
@@ -27,7 +29,10 @@ const PATIENCE_S: f64 = 60.0;
 /// A lane opens again once a person is this far beyond the reach of its cars.
 const PASSED_M: f64 = 0.6;
 const DOWN_S: f64 = 8.0;
+pub const SLOWEST_PACE_MPS: f64 = 1.1;
 const DASH_MPS: f64 = 1.7;
+/// Somebody who has dashed out stands in the lane for this long, in fright.
+const FRIGHT_S: f64 = 3.0;
 /// How far from the line people walk, so that two do not take the same steps.
 const SPREAD_M: f64 = 0.2;
 
@@ -66,25 +71,34 @@ impl People {
             pose: city.streets().pavements[spot.pavement].path.pose_at(spot.along_m),
             speed_mps: 0.0,
             seen_at_s: f64::MIN,
-            pace_mps: self.rng.random_range(1.1..1.6),
+            pace_mps: self.rng.random_range(SLOWEST_PACE_MPS..1.6),
             is_bold: self.rng.random_bool(BOLD_SHARE),
             activity: Activity::Walking { to: spot, then: None },
             along_m: spot.along_m,
             pause_s: 0.0,
             down_s: 0.0,
+            freezes_at_m: None,
             habit: Vec2::new(self.rng.random_range(-SPREAD_M..SPREAD_M), self.rng.random_range(-SPREAD_M..SPREAD_M)),
             dodge: Vec2::zeros(),
         });
         self.pedestrians.len() - 1
     }
 
-    /// Adds somebody who is `into_m` along a passage and hurries across.
-    pub fn dash_out(&mut self, city: &City, traffic: &mut Traffic, from: Turnoff, into_m: f64, zone: &CrossingZone) {
+    /// Adds somebody who hurries across a passage from the start of `run_m`, and freezes at its end for a moment.
+    pub fn dash_out(
+        &mut self,
+        city: &City,
+        traffic: &mut Traffic,
+        from: Turnoff,
+        run_m: Range<f64>,
+        zone: &CrossingZone,
+    ) {
         let id = self.add(city, city.streets().passages[from.passage].ends[from.end]);
         let pedestrian = &mut self.pedestrians[id];
         (pedestrian.pace_mps, pedestrian.habit) = (DASH_MPS, Vec2::zeros());
         pedestrian.wait_at(city, from);
-        pedestrian.along_m += if from.end == 0 { into_m } else { -into_m };
+        let along_m = |into_m: f64| if from.end == 0 { into_m } else { pedestrian.along_m - into_m };
+        (pedestrian.along_m, pedestrian.freezes_at_m) = (along_m(run_m.start), Some(along_m(run_m.end)));
         pedestrian.pose = pedestrian.pose_after(city, 0.0);
         self.set_out(traffic, id, from, zone);
     }
@@ -102,7 +116,19 @@ impl People {
         (pedestrian.down_s, pedestrian.speed_mps) = (DOWN_S, 0.0);
     }
 
-    pub fn step(&mut self, city: &City, traffic: &mut Traffic, ego: Option<&EgoCar>) {
+    /// A step in a city with no ego car.
+    pub fn step(&mut self, city: &City, traffic: &mut Traffic) {
+        self.step_near(city, traffic, None, |_| true);
+    }
+
+    /// `ego_can_stop` says whether the ego car would have time for somebody who set out from a turnoff now.
+    pub fn step_near(
+        &mut self,
+        city: &City,
+        traffic: &mut Traffic,
+        ego: Option<&EgoCar>,
+        ego_can_stop: impl Fn(Turnoff) -> bool,
+    ) {
         for id in 0..self.pedestrians.len() {
             let pedestrian = &mut self.pedestrians[id];
             if pedestrian.down_s.max(pedestrian.pause_s) > 0.0 {
@@ -120,7 +146,7 @@ impl People {
                 },
                 Activity::Waiting { at, waited_s } => {
                     pedestrian.activity = Activity::Waiting { at, waited_s: waited_s + STEP_S };
-                    if let Some(zone) = may_cross(city, traffic, at, ego) {
+                    if let Some(zone) = may_cross(city, traffic, at, ego).filter(|_| ego_can_stop(at)) {
                         self.set_out(traffic, id, at, zone);
                     } else if waited_s > PATIENCE_S {
                         self.choose_way(city, id, city.streets().passages[at.passage].ends[at.end], Some(at));
@@ -128,6 +154,13 @@ impl People {
                 }
                 Activity::Crossing { from } => {
                     let is_across = pedestrian.walk(city, ego);
+                    if pedestrian
+                        .freezes_at_m
+                        .take_if(|at_m| (*at_m - pedestrian.along_m).abs() < DASH_MPS * STEP_S)
+                        .is_some()
+                    {
+                        (pedestrian.speed_mps, pedestrian.pause_s) = (0.0, FRIGHT_S);
+                    }
                     let progress_m = if from.end == 0 { pedestrian.along_m } else { -pedestrian.along_m };
                     traffic.closures.reopen(Owner::Pedestrian(id), if is_across { f64::MAX } else { progress_m });
                     if is_across {

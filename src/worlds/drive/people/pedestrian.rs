@@ -18,6 +18,8 @@ pub struct Pedestrian {
     pub(super) along_m: f64,
     pub(super) pause_s: f64,
     pub(super) down_s: f64,
+    /// Where on the passage somebody who has dashed out stops in fright.
+    pub(super) freezes_at_m: Option<f64>,
     /// How far off the line they walk by habit, and how far they have stepped round the ego car.
     pub(super) habit: Vec2,
     pub(super) dodge: Vec2,
@@ -57,6 +59,12 @@ impl Pedestrian {
                 (passage(from), if from.end == 0 { passage(from).length_m() } else { 0.0 })
             }
         }
+    }
+
+    /// The end of the pavement or the passage that they are making for.
+    pub fn goal(&self, city: &City) -> Pose {
+        let (path, goal_m) = self.way(city);
+        path.pose_at(goal_m)
     }
 
     /// Where they will be if they go on as they are.

@@ -6,10 +6,10 @@ mod state;
 mod style;
 
 use super::body::HALF_LENGTH_M;
-use crate::citymap::{CAR_LENGTH_M, CityMap, Control, LEVEL_M, Light, Pose, Track, turn_angle};
+use crate::citymap::{CAR_LENGTH_M, CityMap, LEVEL_M, Light, Pose, Track, TrafficControl, turn_angle};
 use crate::sim::Effects;
 use state::JERK_LOOKS;
-pub use state::{DriveCounters, Referee, Sighting};
+pub use state::{DriveCounters, Incident, Obstacle, Referee, Sighting};
 pub use style::StyleMetrics;
 
 /// A car is judged by the lane or connector that runs its way, if one is this near.
@@ -19,6 +19,9 @@ const JUNCTION_REACH_M: f64 = 3.0;
 const STOPPED_MPS: f64 = 0.2;
 const STOPPED_S: f64 = 0.7;
 const STOPPED_WITHIN_M: f64 = 6.0;
+/// This much time in all, off the road or over the limit, costs a run its success.
+const TOLERATED_OFF_ROAD_S: f64 = 1.0;
+const TOLERATED_SPEEDING_S: f64 = 2.0;
 const CUT_IN_M: f64 = 2.0;
 const CUT_IN_S: f64 = 2.0;
 /// The bounds of comfort are those of the nuPlan benchmark.
@@ -32,7 +35,8 @@ impl Referee {
         let step_s = time_s - std::mem::replace(&mut self.time_s, time_s);
         let moved_m = (car.pose.position - self.last.pose.position).norm();
         self.counters.distance_m += moved_m;
-        if moved_m > 0.0 {
+        // A car that stands off the road may have been pushed back onto it by a collision.
+        if moved_m > 0.0 || !self.on_road {
             self.find_road(map, &car.pose, effects);
         }
         self.counters.off_road_s += if self.on_road { 0.0 } else { step_s };
@@ -41,6 +45,12 @@ impl Referee {
         self.counters.speeding_s += if self.speeding { step_s } else { 0.0 };
         if self.speeding && !was_speeding {
             effects.event("speeding", format!("Speeding where the limit is {:.0} km/h.", self.limit_mps * 3.6));
+        }
+        if self.counters.off_road_s >= TOLERATED_OFF_ROAD_S {
+            self.fault("left the road");
+        }
+        if self.counters.speeding_s >= TOLERATED_SPEEDING_S {
+            self.fault("broke the speed limit");
         }
         self.judge_comfort(&car, step_s);
         self.last = car;
@@ -85,7 +95,7 @@ impl Referee {
 
     fn judge_line(&mut self, map: &CityMap, car: &Sighting, step_s: f64, effects: &mut Effects) {
         let (lane, road) = (&map[self.lane], &map[map[self.lane].road]);
-        if matches!(road.control, Control::Free | Control::GiveWay) {
+        if matches!(road.control, TrafficControl::Free | TrafficControl::GiveWay) {
             return;
         }
         let line = lane.path.end();
@@ -102,10 +112,12 @@ impl Referee {
         let on_street = if road.name.is_empty() { String::new() } else { format!(" on {}", road.name) };
         if map.signal(self.lane, self.time_s).is_some_and(|signal| signal.light == Light::Red) {
             self.counters.red_lights += 1;
+            self.fault("ran a red light");
             self.offended_at_s = self.time_s;
             effects.event("red_light", format!("Ran a red light{on_street}."));
-        } else if road.control == Control::Stop && self.stopped_on.take() != Some(self.lane) {
+        } else if road.control == TrafficControl::Stop && self.stopped_on.take() != Some(self.lane) {
             self.counters.stop_signs_missed += 1;
+            self.fault("ran a stop sign");
             self.offended_at_s = self.time_s;
             effects.event("stop_sign", format!("Did not stop at the sign{on_street}."));
         }
@@ -145,6 +157,7 @@ impl Referee {
         self.lane_changes += 1;
         if others.any(cuts_off) {
             self.counters.unsafe_lane_changes += 1;
+            self.fault("changed lane with too little room");
             self.offended_at_s = self.time_s;
             effects.event("lane_change", "Changed lane with too little room.");
         }

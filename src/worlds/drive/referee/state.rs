@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::citymap::{CityMap, LaneId, Pose, Projection, Track};
-use crate::sim::rounded_point;
+use crate::sim::{FailureReason, rounded, rounded_point};
 
 /// A collision this soon after an offence is the offender's fault.
 pub const BLAME_S: f64 = 5.0;
@@ -18,6 +18,8 @@ pub struct DriveCounters {
     pub collisions: u32,
     /// The collisions that the car itself caused.
     pub collisions_at_fault: u32,
+    /// Collisions that no offered move could have avoided. They are in no other counter, and cost the run nothing.
+    pub collisions_unfair: u32,
     pub red_lights: u32,
     pub stop_signs_missed: u32,
     pub unsafe_lane_changes: u32,
@@ -40,10 +42,18 @@ pub enum Obstacle {
     Parked(usize),
     Building,
     Pedestrian(usize),
+    Cyclist(usize),
     /// These three are encounters rather than contacts, and are likewise counted once each.
     Yielded(usize),
     CutOff(usize),
     CutClose(usize),
+}
+
+/// A collision, or a pedestrian who was cut off. It is counted once it is known whether it could have been avoided.
+#[derive(Clone, Copy, Debug)]
+pub struct Incident {
+    pub with: Obstacle,
+    pub at_fault: bool,
 }
 
 /// A car as the referee sees it.
@@ -65,6 +75,10 @@ pub struct Referee {
     /// The lane that the car is on or last was on.
     pub lane: LaneId,
     pub limit_mps: f64,
+    /// The first thing that cost the run its success.
+    pub first_fault: Option<FailureReason>,
+    /// What has happened since these were last taken to be counted.
+    pub incidents: Vec<Incident>,
     pub(super) time_s: f64,
     pub(super) last: Sighting,
     pub(super) speeding: bool,
@@ -89,6 +103,8 @@ impl Referee {
             ground_m: pose.z,
             lane,
             limit_mps: map[lane].speed_limit_mps,
+            first_fault: None,
+            incidents: Vec::new(),
             time_s: 0.0,
             last: Sighting { pose, speed_mps: 0.0 },
             speeding: false,
@@ -110,6 +126,14 @@ impl Referee {
     /// The car has been put somewhere, and did not drive there.
     pub fn car_was_put(&mut self, pose: Pose) {
         (self.last, self.ground_m) = (Sighting { pose, speed_mps: 0.0 }, pose.z);
+    }
+
+    /// The car has been lifted back onto `lane`.
+    pub fn car_was_reset(&mut self, map: &CityMap, lane: LaneId, pose: Pose) {
+        self.car_was_put(pose);
+        (self.on_road, self.lane, self.limit_mps) = (true, lane, map[lane].speed_limit_mps);
+        self.counters.lane_resets += 1;
+        self.fault("had to be put back in a lane");
     }
 
     pub fn rounded_counters(&self) -> DriveCounters {
@@ -134,16 +158,11 @@ impl Referee {
     }
 
     pub fn is_clean(&self) -> bool {
-        let counters = &self.counters;
-        counters.collisions
-            + counters.red_lights
-            + counters.stop_signs_missed
-            + counters.unsafe_lane_changes
-            + counters.yield_failures
-            + counters.close_passes
-            + counters.lane_resets
-            == 0
-            && counters.off_road_s < 1.0
-            && counters.speeding_s < 2.0
+        self.first_fault.is_none()
+    }
+
+    /// Notes something that costs the run its success. `what` completes "The brain …".
+    pub(super) fn fault(&mut self, what: &str) {
+        self.first_fault.get_or_insert_with(|| FailureReason::new(what, rounded(self.time_s)));
     }
 }

@@ -1,11 +1,13 @@
 use rand::RngExt;
 use serde_json::{Value, json};
 
-use super::{GRID, HELSINKI, Ride, always};
-use crate::citymap::Vec2;
-use crate::sim::{World, seeded_rng};
+use super::{GRID, HELSINKI, Ride, always, settings};
+use crate::citymap::{Pose, Vec2};
+use crate::sim::{Assist, World, seeded_rng};
 use crate::worlds::drive::car::DriveMove;
 use crate::worlds::drive::decide::DriveSituation;
+use crate::worlds::drive::settings::DriveSettings;
+use crate::worlds::drive::state::Drive;
 use crate::worlds::drive::weather::DriveWeather;
 
 fn destination(point: Vec2) -> Value {
@@ -125,4 +127,51 @@ fn no_run_of_commands_breaks_a_drive() {
             assert!(ride.drive.situation().offered().count() > 0);
         }
     }
+}
+
+#[test]
+fn back_in_its_lane_a_car_is_on_the_road_even_if_it_never_moves_again() {
+    let mut ride = Ride::guarded(&GRID, 0, 3);
+    ride.command(json!({ "type": "drive", "throttle": 1, "steer": -1 })).unwrap();
+    assert!(ride.until(20, DriveSituation::by_rules, |drive| drive.car.referee.counters.off_road_s > 1.5));
+    ride.command(json!({ "type": "drive", "throttle": 0, "steer": 0 })).unwrap();
+    ride.command(json!({ "type": "reset_to_lane" })).unwrap();
+    let before = ride.drive.frame();
+    ride.wait(20);
+    assert!(before.on_road && ride.drive.frame().on_road);
+    assert_eq!(ride.drive.frame().counters.off_road_s, before.counters.off_road_s);
+}
+
+#[test]
+fn a_car_that_stands_within_5_m_of_the_flag_has_arrived_in_whichever_direction_it_faces() {
+    for (left_m, facing, arrives) in [(-2.0, 1.0, true), (3.5, -1.0, true), (-4.8, 1.0, true), (-5.5, 1.0, false)] {
+        let mut ride = Ride::guarded(&GRID, 0, 0);
+        ride.command(json!({ "type": "set_autopilot", "on": false })).unwrap();
+        let car = &mut ride.drive.car;
+        let flag = car.trip.course.pose(car.trip.course.goal_m);
+        car.vehicle.pose = Pose { position: flag.beside(left_m).xy(), direction: flag.direction * facing, ..flag };
+        car.on_course.along_m = car.trip.course.goal_m;
+        ride.wait(3);
+        assert_eq!(ride.drive.car.arrived, arrives, "{left_m} m to the left");
+        if !arrives {
+            assert!(ride.drive.frame().remaining_m > 5.0);
+            ride.command(json!({ "type": "set_autopilot", "on": true })).unwrap();
+            assert!(ride.finish(DriveSituation::by_rules).car.arrived);
+        }
+    }
+}
+
+#[test]
+fn a_reset_keeps_a_destination_that_was_picked_before_or_during_the_run() {
+    for seconds in [0, 10] {
+        let mut ride = Ride::guarded(&GRID, 10, 0);
+        let seeded = ride.drive.layout().destination;
+        ride.wait(seconds);
+        ride.command(destination(GRID.map[GRID.map.drivable_lanes()[7]].path.pose_at(20.0).position)).unwrap();
+        let again = Drive::new(&GRID, &ride.drive.changed_settings().unwrap(), 0, Assist::Guarded).unwrap();
+        let [picked, kept] = [ride.drive.layout(), again.layout()].map(|layout| layout.destination);
+        assert!(picked != seeded && libm::hypot(kept[0] - picked[0], kept[1] - picked[1]) < 4.0);
+    }
+    let lost = DriveSettings { destination: Some([1e9, f64::NAN]), ..settings(0) };
+    assert!(Drive::new(&GRID, &lost, 0, Assist::Guarded).err().unwrap().to_string().contains("cannot be reached"));
 }

@@ -1,6 +1,7 @@
 use serde_json::json;
 
-use super::{GRID, HELSINKI, Ride, always, full_city, settings};
+use super::{GRID, HELSINKI, Ride, always, full_city, load, settings};
+use crate::input::typed;
 use crate::sim::{Assist, World};
 use crate::worlds::drive::car::DriveMove;
 use crate::worlds::drive::decide::{DriveDoing, DriveSituation};
@@ -13,24 +14,46 @@ const KINDS: [&str; 5] = ["hard_braking", "cut_in", "red_light_runner", "blocked
 /// An otherwise empty street, at the moment that the hazard happens.
 fn meet(kind: &str, seed: u64) -> Option<Ride> {
     let mut ride = Ride::new(&GRID, DriveSettings { parked_percent: 50, ..settings(0) }, seed, Assist::Open);
-    ride.command(json!({ "type": "add_hazard", "kind": kind })).ok()?;
+    ride.add_hazard(kind).ok()?;
     ride.until(300, DriveSituation::by_rules, |drive| drive.hazards.played == 1).then_some(ride)
 }
 
 #[test]
-fn rules_copes_with_each_hazard_in_a_full_city_with_no_safety_filter() {
+fn each_hazard_happens_on_any_seed_whenever_it_is_armed_and_rules_copes() {
     for kind in KINDS {
-        let mut met = 0;
-        for (seed, weather) in (0..8).zip([DriveWeather::Dry, DriveWeather::Snow].into_iter().cycle()) {
-            let mut ride = Ride::new(if seed < 4 { &GRID } else { &HELSINKI }, full_city(weather), seed, Assist::Open);
-            if ride.command(json!({ "type": "add_hazard", "kind": kind })).is_ok() {
-                let drive = ride.finish(DriveSituation::by_rules);
-                assert!(drive.score().success, "{kind}, seed {seed}: {:?}", drive.car.referee.counters);
-                met += drive.hazards.played;
+        for (seed, weather) in (0..6).zip([DriveWeather::Dry, DriveWeather::Snow].into_iter().cycle()) {
+            let mut ride = Ride::new(if seed < 2 { &GRID } else { &HELSINKI }, full_city(weather), seed, Assist::Open);
+            if seed % 3 == 0 {
+                assert!(ride.until(900, DriveSituation::by_rules, |drive| drive.car.remaining_m() < 40.0));
             }
+            ride.add_hazard(kind).unwrap();
+            assert!(ride.drive.unplayed().is_some());
+            let drive = ride.finish(DriveSituation::by_rules);
+            assert_eq!((drive.hazards.played, drive.unplayed()), (1, None), "{kind}, seed {seed}");
+            assert!(drive.score().success, "{kind}, seed {seed}: {:?}", drive.failure());
         }
-        assert!(met >= 3, "{kind} happened {met} times");
     }
+}
+
+#[test]
+fn hazards_that_are_armed_together_all_happen() {
+    let mut ride = Ride::new(&HELSINKI, full_city(DriveWeather::Dry), 0, Assist::Open);
+    KINDS.into_iter().for_each(|kind| ride.add_hazard(kind).unwrap());
+    assert_eq!(json!(ride.drive.frame().hazards), json!(KINDS));
+    let drive = ride.finish(DriveSituation::by_rules);
+    assert_eq!((drive.hazards.played, drive.score().success), (KINDS.len(), true), "{:?}", drive.unplayed());
+}
+
+#[test]
+fn a_hazard_that_a_person_drives_past_is_given_up_with_the_reason() {
+    let mut ride = Ride::guarded(&GRID, 0, 0);
+    ride.add_hazard("hard_braking").unwrap();
+    ride.command(json!({ "type": "set_autopilot", "on": false })).unwrap();
+    let point = ride.drive.car.trip.course.pose(ride.drive.car.on_course.along_m + 15.0).position;
+    ride.command(json!({ "type": "set_destination", "x": point.x, "y": point.y })).unwrap();
+    ride.wait(2);
+    assert!(ride.drive.frame().hazards.is_empty());
+    assert!(ride.drive.unplayed().unwrap().contains("the rest of this route has no street of 50 m"));
 }
 
 #[test]
@@ -58,7 +81,7 @@ fn a_broken_down_car_is_passed_only_when_the_other_lane_is_clear() {
     let (mut waits, mut passes) = (0, 0);
     for seed in 0..12 {
         let mut ride = Ride::guarded(&GRID, 150, seed);
-        ride.command(json!({ "type": "add_hazard", "kind": "blocked_lane" })).unwrap();
+        ride.add_hazard("blocked_lane").unwrap();
         let pick = |situation: &DriveSituation| {
             let pass = situation.options.iter().find(|option| option.id == DriveMove::PassObstruction);
             waits += u32::from(pass.is_some_and(|pass| !pass.offered));
@@ -74,8 +97,30 @@ fn a_broken_down_car_is_passed_only_when_the_other_lane_is_clear() {
 }
 
 #[test]
-fn a_hazard_with_no_place_on_the_route_is_refused_and_changes_nothing() {
-    let mut ride = Ride::guarded(&GRID, 0, 0);
-    let refusal = ride.command(json!({ "type": "add_hazard", "kind": "hidden_pedestrian" })).unwrap_err();
-    assert!(refusal.contains("no parked van") && ride.drive.frame().hazard.is_none());
+fn a_hazard_with_no_place_on_the_map_is_refused_and_changes_nothing() {
+    let block = load(&crate::citymap::import::generate_grid("1x1".parse().unwrap(), None).unwrap().pack);
+    for (kind, reason) in [("hidden_pedestrian", "no parked van"), ("red_light_runner", "no traffic light")] {
+        let mut ride = Ride::guarded(&block, 0, 0);
+        let event = typed(&json!({ "type": "add_hazard", "kind": kind })).unwrap();
+        assert!(ride.drive.check_event(&event).unwrap_err().contains(reason));
+        assert!(ride.add_hazard(kind).unwrap_err().contains(reason));
+        assert!(ride.drive.frame().hazards.is_empty() && ride.drive.layout_revision() == 0);
+    }
+}
+
+#[test]
+fn a_car_that_has_cut_in_never_holds_up_a_driver_who_has_got_past_it() {
+    let mut passes = 0;
+    for mut ride in (0..8).filter_map(|seed| meet("cut_in", seed)) {
+        // The car is put ahead of the other, as if it had swerved round it.
+        let other = ride.drive.scene.traffic.ids().end - 1;
+        let ahead_m = (ride.drive.scene.traffic.pose(other).position - ride.drive.car.vehicle.pose.position).norm();
+        let car = &mut ride.drive.car;
+        car.on_course.along_m += ahead_m + 8.0;
+        car.vehicle.pose = car.trip.course.pose(car.on_course.along_m);
+        car.referee.car_was_put(car.vehicle.pose);
+        assert!(ride.finish(DriveSituation::by_rules).car.arrived);
+        passes += 1;
+    }
+    assert_eq!(passes, 8);
 }

@@ -1,6 +1,7 @@
 mod commands;
 mod decisions;
 mod extracts;
+mod fairness;
 mod hazards;
 mod lanes;
 mod people;
@@ -9,7 +10,7 @@ mod traffic;
 
 use std::sync::{Arc, LazyLock};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::audit::{TrafficReport, audit};
 use super::car::DriveMove;
@@ -27,15 +28,20 @@ use crate::sim::{Assist, Effects, World};
 static GRID: LazyLock<Arc<City>> = LazyLock::new(|| load(include_bytes!("../../../../maps/grid.citymap")));
 static HELSINKI: LazyLock<Arc<City>> = LazyLock::new(|| load(include_bytes!("../../../../maps/helsinki.citymap")));
 
-/// 130 ms, rounded up.
-const LATENCY_STEPS: u32 = 4;
-
 fn load(pack: &[u8]) -> Arc<City> {
     Arc::new(Drive::load_map(pack).unwrap())
 }
 
 fn settings(cars: u32) -> DriveSettings {
-    DriveSettings { cars, pedestrians: 0, cyclists: 0, parked_percent: 0, weather: DriveWeather::Dry, max_requests: 0 }
+    DriveSettings {
+        cars,
+        pedestrians: 0,
+        cyclists: 0,
+        parked_percent: 0,
+        weather: DriveWeather::Dry,
+        max_requests: 0,
+        destination: None,
+    }
 }
 
 /// The default densities.
@@ -48,10 +54,11 @@ fn watch(city: &City, settings: DriveSettings, seed: u64, seconds: u32) -> Traff
     audit(city, traffic, People::new(city, settings.pedestrians, seed, &[]), seconds)
 }
 
-/// A drive with its decision loop, open to inspection between steps.
+/// A drive with its decision loop, open to inspection between steps. Answers take 130 ms unless a test says not.
 struct Ride {
     drive: Drive,
     effects: Effects,
+    latency_steps: u32,
     since_asked: u32,
     answer: Option<(DriveSituation, DriveMove)>,
 }
@@ -59,7 +66,7 @@ struct Ride {
 impl Ride {
     fn new(city: &Arc<City>, settings: DriveSettings, seed: u64, assist: Assist) -> Self {
         let drive = Drive::new(city, &settings, seed, assist).unwrap();
-        Self { drive, effects: Effects::default(), since_asked: u32::MAX / 2, answer: None }
+        Self { drive, effects: Effects::default(), latency_steps: 4, since_asked: u32::MAX / 2, answer: None }
     }
 
     fn guarded(city: &Arc<City>, cars: u32, seed: u64) -> Self {
@@ -82,7 +89,7 @@ impl Ride {
                 let choice = pick(&situation);
                 (self.answer, self.since_asked) = (Some((situation, choice)), 0);
             }
-            if let Some((situation, choice)) = self.answer.take_if(|_| self.since_asked >= LATENCY_STEPS) {
+            if let Some((situation, choice)) = self.answer.take_if(|_| self.since_asked >= self.latency_steps) {
                 let _ = self.drive.apply(&situation, choice.id(), None, &mut self.effects);
             }
             self.drive.step(&mut self.effects);
@@ -102,6 +109,10 @@ impl Ride {
 
     fn command(&mut self, command: Value) -> Result<(), String> {
         self.drive.command(typed(&command).unwrap(), self.drive.scene.steps > 0, &mut self.effects)
+    }
+
+    fn add_hazard(&mut self, kind: &str) -> Result<(), String> {
+        self.command(json!({ "type": "add_hazard", "kind": kind }))
     }
 }
 

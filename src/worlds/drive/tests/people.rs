@@ -93,7 +93,7 @@ fn people_cross_at_a_signal_only_while_its_traffic_has_red() {
                 crossings += 1;
             }
         }
-        people.step(city, &mut traffic, None);
+        people.step(city, &mut traffic);
     }
     assert!(crossings > 100, "{crossings}");
 }

@@ -112,11 +112,31 @@ fn fault_goes_to_whoever_drove_into_the_other() {
         let (mut referee, mut effects) = (Referee::new(&GRID.map, lane, pose), Effects::default());
         referee.look(&GRID.map, Sighting { pose, speed_mps: own_mps }, 0.1, &mut effects);
         let other = Pose { position: pose.position + pose.direction * ahead_m, ..pose };
-        referee.hits_car(1, Sighting { pose: other, speed_mps: their_mps }, &mut effects);
+        referee.hits_car(1, Sighting { pose: other, speed_mps: their_mps });
+        referee.incidents.pop().into_iter().for_each(|incident| referee.count(incident, true, &mut effects));
         (referee.counters.collisions, referee.counters.collisions_at_fault)
     };
     assert_eq!(blame(8.0, 4.4, 2.0), (1, 1), "running into the car ahead");
     assert_eq!(blame(2.0, -4.4, 8.0), (1, 0), "being hit from behind");
     assert_eq!(blame(-2.0, -4.4, 0.0), (1, 1), "reversing into a car");
     assert_eq!(blame(8.0, 4.6, 2.0), (0, 0), "a near miss");
+}
+
+#[test]
+fn every_run_that_arrives_and_fails_says_why() {
+    let reasons = |drives: Vec<Drive>| -> Vec<String> {
+        let failed = drives.iter().filter(|drive| drive.car.arrived && !drive.score().success);
+        failed.map(|drive| drive.failure().unwrap().what).collect()
+    };
+    let hurried = trips(0, Assist::Guarded, |s| s.stop_with.is_none().then_some(DriveMove::KeepLaneFast));
+    for (drives, reason) in [
+        (trips(0, Assist::Open, ignoring(&[DriveReason::RedLight, DriveReason::YellowLight])), "ran a red light"),
+        (trips(0, Assist::Open, ignoring(&[DriveReason::StopSign])), "ran a stop sign"),
+        (hurried, "broke the speed limit"),
+    ] {
+        let given = reasons(drives);
+        assert!(!given.is_empty() && given.iter().all(|what| what == reason), "{given:?}");
+    }
+    let parked = Ride::guarded(&GRID, 0, 0).finish(always(DriveMove::KeepLaneStop));
+    assert_eq!(parked.failure().unwrap().what, "stood still until time ran out");
 }

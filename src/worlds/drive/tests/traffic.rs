@@ -1,9 +1,10 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::json;
 
 use super::{GRID, HELSINKI, Ride, full_city, load, settings, watch};
-use crate::citymap::{Control, LaneId, Light, Pose, Vec2, import};
+use crate::citymap::{LaneId, Light, Pose, RoadId, TrafficControl, Vec2, import};
 use crate::sim::World;
 use crate::worlds::drive::audit::audit;
 use crate::worlds::drive::body::{HALF_LENGTH_M, touch};
@@ -58,7 +59,8 @@ fn the_audit_sees_a_car_that_is_kept_from_moving_and_one_that_is_run_into() {
 #[test]
 fn traffic_runs_no_red_light_and_stops_at_every_sign() {
     let (city, map) = (&**GRID, &GRID.map);
-    let controlled = |lane: &&LaneId| !matches!(map[map[**lane].road].control, Control::Free | Control::GiveWay);
+    let controlled =
+        |lane: &&LaneId| !matches!(map[map[**lane].road].control, TrafficControl::Free | TrafficControl::GiveWay);
     let lines: Vec<(LaneId, Pose)> =
         map.drivable_lanes().iter().filter(controlled).map(|&l| (l, map[l].path.end())).collect();
     let mut traffic = traffic(city, 60, DriveWeather::Dry, 3);
@@ -133,4 +135,44 @@ fn bodies_touch_by_their_rectangles_and_only_on_one_level() {
     ] {
         assert_eq!((touch(&car, &other, 0.0), touch(&other, &car, 0.0)), (touches, touches), "{other:?}");
     }
+}
+
+/// Bans every third way of driving three roads in a row, and watches which roads the cars take.
+#[test]
+fn traffic_obeys_bans_that_span_several_roads() {
+    let map = &GRID.map;
+    let road = |lane: LaneId| map[lane].road;
+    let runs = map.connectors.iter().flat_map(|first| {
+        map[first.to].exits.iter().map(move |&second| vec![road(first.from), road(first.to), road(map[second].to)])
+    });
+    let banned: Vec<Vec<RoadId>> = runs.collect::<BTreeSet<_>>().into_iter().step_by(3).collect();
+    let breaches = |city: &City| {
+        let mut traffic = traffic(city, 40, DriveWeather::Dry, 0);
+        let mut driven = vec![Vec::new(); traffic.ids().end];
+        for _ in 0..3000 {
+            traffic.step(city, None);
+            traffic.ids().for_each(|car| driven[car].push(road(traffic.place_on_lane(car).lane)));
+        }
+        driven.iter_mut().for_each(Vec::dedup);
+        assert!(driven.iter().map(Vec::len).sum::<usize>() > 300);
+        driven.iter().flat_map(|roads| roads.windows(3)).filter(|run| banned.iter().any(|ban| ban == run)).count()
+    };
+    let mut data = crate::citymap::MapData::clone(map);
+    data.banned_runs = banned.clone();
+    assert!(breaches(&GRID) > 30);
+    assert_eq!(breaches(&load(&data.to_pack())), 0);
+}
+
+#[test]
+fn a_map_check_drives_trips_and_says_where_one_got_stuck() {
+    let check = Drive::check_map(&GRID, &settings(10));
+    assert_eq!((check.problems.len(), &check.figures["trips_arrived"]), (0, &json!(10)));
+
+    // Every light stays red for longer than a run may last.
+    let mut data = crate::citymap::MapData::clone(&GRID.map);
+    for plan in data.junctions.iter_mut().filter_map(|junction| junction.signals.as_mut()) {
+        plan.phases.extend([crate::citymap::Phase { green_s: 300.0, yellow_s: 300.0, all_red_s: 300.0 }; 3]);
+    }
+    let problems = Drive::check_map(&load(&data.to_pack()), &settings(0)).problems;
+    assert!(problems.iter().any(|problem| problem.contains("Rules got stuck at x = ")), "{problems:?}");
 }

@@ -56,7 +56,13 @@ impl Traffic {
             !(ego.settled && self.ego_is_queued())
                 && (ego.pose.position - self.poses[id].position).norm() < CLEAR_OF_EGO_M
         };
-        if lane.left.or(lane.right).is_none() || !self.may_leave_lane(city, id) || ego.is_some_and(wary) {
+        // A car that is part of the way through a banned run of roads has its exits for this lane only.
+        let is_restricted = section.node != section.lane.into();
+        if lane.left.or(lane.right).is_none()
+            || is_restricted
+            || !self.may_leave_lane(city, id)
+            || ego.is_some_and(wary)
+        {
             return;
         }
         let wish = self.wish(city, id, section.lane);
@@ -82,7 +88,7 @@ impl Traffic {
             let Some(there) = city.beside(here, side) else { continue };
             let (old, new) = (self.gap(id, here), self.gap(id, there));
             if self.gain(&old, &new, speed_mps) + bias > WORTHWHILE && self.is_safe(city, there, &new, speed_mps) {
-                let exit = towards_wish(side).unwrap_or_else(|| self.any_exit(city, side));
+                let exit = towards_wish(side).unwrap_or_else(|| self.any_exit(city, side.into()));
                 let ghost = self.ghost(id);
                 self.queues.join(ghost, section, Some(self.queues.first_id(id)));
                 self.queues.finish_leg(id);

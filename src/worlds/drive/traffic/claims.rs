@@ -2,7 +2,7 @@
 
 use super::queues::{LegId, MAX_LEGS};
 use super::state::{EGO, STEP_S, Traffic, WaitCause};
-use crate::citymap::{Conflict, ConflictKind, Control, LaneId, Light, SignalState};
+use crate::citymap::{Conflict, ConflictKind, LaneId, Light, SignalState, TrafficControl};
 use crate::worlds::drive::city::{City, Section};
 
 /// A stop at a sign lasts this long, within this distance of the line.
@@ -96,7 +96,7 @@ impl Traffic {
         if self.stop_signal(city, section).is_some() {
             return Some(WaitCause::Light);
         }
-        if section.control == Control::Stop && self.cars[car].stopped_for_m != Some(section.line_m) {
+        if section.control == TrafficControl::Stop && self.cars[car].stopped_for_m != Some(section.line_m) {
             return Some(WaitCause::StopSign);
         }
         if !self.has_room(city, city.map[section.exit].to, 1) {
@@ -124,12 +124,14 @@ impl Traffic {
         let waited_longer = |than_s: f64| other.waited_s > car.waited_s.max(than_s);
         let merges = conflict.kind == ConflictKind::Merge;
         match other.wait_cause {
-            Some(WaitCause::GiveWay) if section.control == Control::Stop && their_section.control == Control::Stop => {
+            Some(WaitCause::GiveWay)
+                if section.control == TrafficControl::Stop && their_section.control == TrafficControl::Stop =>
+            {
                 waited_longer(0.0)
             }
             Some(WaitCause::GiveWay) => waited_longer(PATIENCE_S),
             Some(WaitCause::NoRoom) => merges && waited_longer(PATIENCE_S),
-            _ if their_section.control == Control::Stop => false,
+            _ if their_section.control == TrafficControl::Stop => false,
             _ if let Some(signal) = self.stop_signal(city, their_section) => {
                 let takes_its_place = || merges && !self.has_room(city, city.map[section.exit].to, 2);
                 let eats_its_green = || {
@@ -148,7 +150,7 @@ impl Traffic {
     }
 
     /// Roughly how long a car needs to get its centre `into_m` along the connector of a leg.
-    fn time_to(&self, id: LegId, into_m: f64) -> f64 {
+    pub(super) fn time_to(&self, id: LegId, into_m: f64) -> f64 {
         let (car, section) = (&self.cars[id.car()], &self.queues[id].section);
         let distance_m = (section.line_m + into_m - car.along_m).max(0.0);
         let reachable_mps = (car.speed_mps * car.speed_mps + 2.0 * PULLING_AWAY_MPS2 * distance_m).sqrt();
@@ -176,10 +178,10 @@ impl Traffic {
             return;
         }
         let section = self.queues.last_leg(id).section;
-        if let Some(exit) = self.pick_exit(city, city.drivable_exits(section.lane), |traffic, exit| {
-            traffic.has_room(city, city.map[exit].to, 1)
-        }) {
-            self.queues.redirect(id, city.section(exit, section.start_m));
+        if let Some(exit) =
+            self.pick_exit(city, city.exits(section.node), |traffic, exit| traffic.has_room(city, city.map[exit].to, 1))
+        {
+            self.queues.redirect(id, Section { node: section.node, ..city.section(exit, section.start_m) });
         }
     }
 }

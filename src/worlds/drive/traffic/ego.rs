@@ -10,6 +10,8 @@ use crate::worlds::drive::city::{City, Section};
 
 /// An ego car that leaves a claim unused this long goes to the back of the junction's order.
 const IDLE_S: f64 = 3.0;
+/// The ego car loses its claim in a junction in which nobody has moved for this long.
+const JAMMED_S: f64 = 20.0;
 /// Where an ego car that is out of the queues will be after these times is kept clear too.
 const FORESIGHT_S: [f64; 3] = [0.0, 0.7, 1.4];
 
@@ -78,10 +80,15 @@ impl Traffic {
         if self.ego_is_queued() {
             self.move_to(EGO, along_m, ego.speed_mps.max(0.0));
             let backed_out = along_m < self.queues.first_leg(EGO).section.start_m;
-            let overtook = self
-                .leader_on_lane(self.queues.first_id(EGO))
-                .is_some_and(|(car, ahead_m)| ahead_m < 0.0 && self.is_stalled(car));
-            if backed_out || overtook || self.queues.last_leg(EGO).section.line_ahead_m(along_m) < -0.3 {
+            // Left behind a car that it has passed, it would wait for that car, which waits for it.
+            let overtook = self.leader_on_lane(self.queues.first_id(EGO)).is_some_and(|(_, ahead_m)| ahead_m < 0.0);
+            // A car that waits for its claim may stand in its way. Without the claim, each goes by what it sees.
+            let section = &self.queues.first_leg(EGO).section;
+            let is_stuck = |id: usize| self.cars[id].standing_s > JAMMED_S;
+            let is_jammed = is_stuck(EGO)
+                && section.line_ahead_m(along_m) < 0.0
+                && self.queues.claims(section.junction).all(|leg| is_stuck(leg.car()));
+            if backed_out || overtook || is_jammed || self.queues.last_leg(EGO).section.line_ahead_m(along_m) < -0.3 {
                 self.dismiss_ego();
             }
             return;

@@ -4,18 +4,26 @@ use rand::RngExt;
 
 use super::state::Traffic;
 use crate::citymap::{ConnectorId, LaneId, RoadClass, Vec2};
-use crate::worlds::drive::city::City;
+use crate::worlds::drive::city::{City, LaneNode, Section};
 
 impl Traffic {
-    pub(super) fn any_exit(&mut self, city: &City, lane: LaneId) -> ConnectorId {
-        self.pick_exit(city, city.drivable_exits(lane), |_, _| true).expect("a drivable lane has an exit")
+    /// Gives a car the claim for its last leg, and picks its way out of the next lane.
+    pub(super) fn grant_and_go_on(&mut self, city: &City, id: usize) {
+        let last = self.queues.last_leg(id).section;
+        let node = city.node_after(last.node, last.exit).unwrap_or(city.map[last.exit].to.into());
+        let exit = self.exit_for(city, id, node);
+        self.grant(id, Section { node, ..city.section(exit, last.end_m) });
+    }
+
+    pub(super) fn any_exit(&mut self, city: &City, node: LaneNode) -> ConnectorId {
+        self.pick_exit(city, city.exits(node), |_, _| true).expect("a drivable lane has an exit")
     }
 
     /// A cyclist keeps to the kerb lanes of town streets where there is the choice.
-    pub(super) fn exit_for(&mut self, city: &City, id: usize, lane: LaneId) -> ConnectorId {
+    pub(super) fn exit_for(&mut self, city: &City, id: usize, node: LaneNode) -> ConnectorId {
         let suits = |_: &Self, exit: ConnectorId| suits_cyclists(city, city.map[exit].to);
-        let preferred = self.is_cyclist(id).then(|| self.pick_exit(city, city.drivable_exits(lane), suits)).flatten();
-        preferred.unwrap_or_else(|| self.any_exit(city, lane))
+        let preferred = self.is_cyclist(id).then(|| self.pick_exit(city, city.exits(node), suits)).flatten();
+        preferred.unwrap_or_else(|| self.any_exit(city, node))
     }
 
     /// A weighted draw among those of `exits` that are `open`.

@@ -60,13 +60,11 @@ impl Traffic {
             if self.is_aside(car) {
                 continue;
             }
-            self.play_role(car);
+            self.play_role(car, ego);
             self.consider_changing(city, car, ego);
             self.review_claims(city, car);
             if self.may_claim(city, car) {
-                let last = self.queues.last_leg(car).section;
-                let exit = self.exit_for(city, car, city.map[last.exit].to);
-                self.grant(car, city.section(exit, last.end_m));
+                self.grant_and_go_on(city, car);
             } else {
                 self.avoid_jam(city, car);
             }
@@ -134,6 +132,12 @@ impl Traffic {
             (left_of(pose.direction), car.left_after_m(distance_m, car.left_m.clamp(-SWERVE_M, SWERVE_M)));
         let slope = CUTTING_IN * (left_m.clamp(-SWERVE_M, SWERVE_M) - left_m).clamp(-1.0, 1.0);
         Pose { position: pose.position + left * left_m, direction: (pose.direction + left * slope).normalize(), ..pose }
+    }
+
+    /// For a car that is cutting in, its pose in the lane that it is making for.
+    pub fn pose_once_merged(&self, city: &City, id: usize) -> Option<Pose> {
+        let car = &self.cars[id];
+        car.is_cutting_in().then(|| self.section_at(id, car.along_m).pose(&city.map, car.along_m))
     }
 
     fn section_at(&self, car: usize, along_m: f64) -> &Section {

@@ -72,7 +72,7 @@ impl Traffic {
             if traffic.is_cyclist(id) {
                 traffic.cars[id].top_mps = traffic.rng.random_range(4.5..6.0) * conditions.speed_factor;
             }
-            let exit = traffic.exit_for(city, id, place.lane);
+            let exit = traffic.exit_for(city, id, place.lane.into());
             traffic.queues.join(id, city.section(exit, 0.0), None);
         }
         traffic.locate(city);

@@ -47,6 +47,8 @@ pub(super) struct TrafficCar {
     /// How far left of the middle of its lane it is, and how far left it wants to be in this step.
     pub left_m: f64,
     pub wanted_left_m: f64,
+    /// Whether it has put off cutting in, because the ego car is alongside.
+    pub keeps_aside: bool,
     pub role: Option<HazardRole>,
     /// Where it stops for a cyclist, for this step.
     pub lets_in_at_m: Option<f64>,
@@ -72,9 +74,16 @@ impl TrafficCar {
         Self { along_m, stop_m: along_m, limit_share, top_mps: f64::MAX, ..Self::default() }
     }
 
+    pub(super) fn is_cutting_in(&self) -> bool {
+        self.left_m.abs() > SWERVE_M
+    }
+
     /// Where it is across its lane after `distance_m`, if it makes for `wanted_m`.
     pub(super) fn left_after_m(&self, distance_m: f64, wanted_m: f64) -> f64 {
-        let most_m = distance_m * if self.left_m.abs() > SWERVE_M { CUTTING_IN } else { SWERVING };
+        if self.keeps_aside {
+            return self.left_m;
+        }
+        let most_m = distance_m * if self.is_cutting_in() { CUTTING_IN } else { SWERVING };
         self.left_m + (wanted_m - self.left_m).clamp(-most_m, most_m)
     }
 }

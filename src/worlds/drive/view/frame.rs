@@ -47,7 +47,9 @@ pub struct DriveFrame {
     /// Pedestrians and cyclists together are the nearest 32 within 200 m.
     pub people: Vec<DrivePedestrian>,
     pub cyclists: Vec<DriveCyclist>,
-    /// The hazard that is armed and has not happened yet.
+    /// The hazards that are armed and have not happened yet, in the order of their arming.
+    pub hazards: Vec<DriveHazard>,
+    /// The first of `hazards`.
     pub hazard: Option<DriveHazard>,
 }
 
@@ -110,7 +112,8 @@ pub fn frame_of(scene: &Scene, car: &Car, hazards: &Hazards) -> DriveFrame {
         cars: ids.into_iter().map(other).collect(),
         people,
         cyclists,
-        hazard: hazards.armed,
+        hazards: hazards.armed().collect(),
+        hazard: hazards.armed().next(),
     }
 }
 

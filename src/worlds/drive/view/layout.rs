@@ -17,6 +17,8 @@ pub struct DriveLayout {
     pub destination: Point,
     /// Empty if the street has no name.
     pub destination_street: String,
+    /// The point that a person picked, which a reset keeps; null if the seed picked the destination.
+    pub chosen_destination: Option<[f64; 2]>,
     pub route: DriveRoute,
     /// Up to two other ways, from where the route was planned.
     pub alternatives: Vec<DriveRoute>,
@@ -52,6 +54,7 @@ pub fn layout_of(scene: &Scene, car: &Car) -> DriveLayout {
     DriveLayout {
         destination: rounded_point(course.pose(course.goal_m).beside(0.0)),
         destination_street: scene.city.street(car.trip.destination().lane).into(),
+        chosen_destination: scene.settings.destination,
         route: route_view(&scene.city, &course.sections, car.trip.from_m, course.goal_m, &car.trip.routes[0]),
         alternatives: car.trip.routes[1..].iter().map(alternative).collect(),
         deadline_s: rounded(car.trip.deadline_s),

@@ -11,4 +11,4 @@ mod score;
 pub use frame::{DriveFrame, frame_of};
 pub use layout::{DriveLayout, layout_of};
 pub use scenery::{DriveScenery, scenery_of};
-pub use score::score_of;
+pub use score::{failure_of, score_of};

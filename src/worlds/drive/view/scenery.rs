@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::citymap::{
-    AreaKind, CAR_LENGTH_M, CAR_WIDTH_M, CityMap, Control, CrossingKind, JunctionKind, LaneId, Path, Ring, Road, Side,
+    AreaKind, CAR_LENGTH_M, CAR_WIDTH_M, CityMap, CrossingKind, JunctionKind, LaneId, Path, Ring, Road, Side,
+    TrafficControl,
 };
 use crate::sim::{rounded, rounded_point};
 use crate::worlds::drive::body::Point;
@@ -204,7 +205,7 @@ fn road(map: &CityMap, road: &Road) -> DriveRoad {
         DriveLane { path: points(&map[id].path), width_m: map[id].width_m, drivable: map[id].drivable, turns }
     };
     let signal = match (road.control, &junction.signals) {
-        (Control::Signal { group }, Some(plan)) => {
+        (TrafficControl::Signal { group }, Some(plan)) => {
             let (earlier, phase) = (&plan.phases[..group.into()], plan.phases[usize::from(group)]);
             let begins_s: f64 = earlier.iter().map(|phase| phase.green_s + phase.yellow_s + phase.all_red_s).sum();
             let offset_s = rounded((plan.offset_s - begins_s).rem_euclid(plan.cycle_s()));

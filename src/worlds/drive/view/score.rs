@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::sim::{Json, Score, rounded};
+use crate::sim::{FailureReason, Json, Score, rounded};
+use crate::worlds::drive::audit::STUCK_S;
 use crate::worlds::drive::car::Car;
 use crate::worlds::drive::referee::{DriveCounters, StyleMetrics};
 use crate::worlds::drive::scene::{STEPS_PER_SECOND, Scene};
@@ -38,4 +39,16 @@ pub fn score_of(scene: &Scene, car: &Car) -> Score {
             cars: scene.traffic.car_ids().len(),
         }),
     }
+}
+
+/// What cost the run its success. `None` leaves that to the outcome, as for a car that was just too slow.
+pub fn failure_of(scene: &Scene, car: &Car) -> Option<FailureReason> {
+    let (now_s, standing_s) = (scene.time_s(), car.standing_s());
+    car.referee.first_fault.clone().or_else(|| match now_s > car.trip.deadline_s {
+        true if car.arrived => Some(FailureReason::new("arrived after the deadline", rounded(car.trip.deadline_s))),
+        true if standing_s > STUCK_S => {
+            Some(FailureReason::new("stood still until time ran out", rounded(now_s - standing_s)))
+        }
+        _ => None,
+    })
 }
