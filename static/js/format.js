@@ -1,6 +1,6 @@
 /** Figures and names as people read them. */
 
-/** `1:05.3`. @param {number} seconds */
+/** Writes a time as `1:05.3`. @param {number} seconds */
 export function clock(seconds) {
   const tenths = Math.round(seconds * 10);
   return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, '0')}`;
@@ -19,8 +19,12 @@ export function percent(share) {
   return `${Math.round(share * 100)}%`;
 }
 
-/** `model_failed` as `Model failed`. @param {string} id */
+/** Writes `model_failed` as `Model failed`. @param {string} id */
 export const words = (id) => id.charAt(0).toUpperCase() + id.slice(1).replaceAll('_', ' ');
+
+/** Reaching the destination is the one outcome that sounds like a success and may not be. @param {{outcome: string, success: boolean}} result */
+export const outcomeName = ({ outcome, success }) =>
+  outcome === 'arrived' && !success ? 'Arrived, but failed' : words(outcome);
 
 /** @type {Record<string, string>} */
 const UNITS = {
@@ -36,7 +40,7 @@ const UNITS = {
   usd: 'USD',
 };
 
-/** `distance_m` as `Distance (m)`. @param {string} id */
+/** Writes `distance_m` as `Distance (m)`. @param {string} id */
 export function measureName(id) {
   const [, name, unit] = id.match(/^(.+)_([a-z0-9]+)$/) ?? [];
   return Object.hasOwn(UNITS, unit) ? `${words(name)} (${UNITS[unit]})` : words(id);

@@ -8,7 +8,9 @@ import { html, nothing, render } from '/vendor/lit-html/lit-html.js';
 import { getAll, messageOf, request } from './api.js';
 import { words } from './format.js';
 import { startRouter } from './router.js';
-import { sessionUrl, tabSession } from './run/tab-session.js';
+import { remember, setup } from './run/setup.js';
+import { tabSession } from './run/tab-session.js';
+import { confirm } from './shell/confirm.js';
 import { icon } from './shell/icons.js';
 import { notify } from './shell/toasts.js';
 import { problemPage } from './shell/widgets.js';
@@ -28,11 +30,20 @@ let leaving = new AbortController();
 /** @type {WorldItem[]} */
 let worlds = [];
 
-const signOut = () =>
-  request('/api/sign-in', { method: 'DELETE' }).then(
-    () => location.assign('/'),
-    (error) => notify(messageOf(error), 'bad'),
-  );
+async function signOut() {
+  const run = tabSession();
+  const warning = `That ends the ${run?.world} run. It is then kept in Records, as abandoned.`;
+  if (run?.isInProgress && !(await confirm('Sign out?', warning, 'Stay', 'End it and sign out'))) return;
+  try {
+    await request('/api/sign-in', { method: 'DELETE' });
+    run?.connection.close();
+    // The next person to sign in here must not find this one's instructions.
+    remember(setup, { worlds: {}, fork: undefined });
+    location.assign('/');
+  } catch (error) {
+    notify(messageOf(error), 'bad');
+  }
+}
 
 function accountButton() {
   const name = visitor.account?.name;
@@ -60,7 +71,7 @@ function topBar(query) {
     </nav>
     ${
       session && isWaiting
-        ? html`<a class="button return" href=${sessionUrl(session)} aria-label="Back to the live run">
+        ? html`<a class="button return" href="/${session.world}" aria-label="Back to the live run">
             <span>Back to the live run</span>${icon('arrow')}
           </a>`
         : nothing

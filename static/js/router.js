@@ -16,6 +16,14 @@ export function navigate(url, { replace = false } = {}) {
   dispatchEvent(new PopStateEvent('popstate'));
 }
 
+/** Makes the address describe what the page shows, without opening anything. @param {string} url */
+export function mirrorInAddress(url) {
+  if (!isMirror() || url !== location.pathname + location.search) history.replaceState({ isMirror: true }, '', url);
+}
+
+/** Whether the page wrote this address itself, so that the user has come back to it and has not asked for it. */
+export const isMirror = () => Boolean(history.state?.isMirror);
+
 /** @param {string} world @param {string} record @param {Record<string, string | number | null | undefined>} [more] */
 export const replayUrl = (world, record, more = {}) =>
   withQuery(`/${encodeURIComponent(world)}`, { record, ...more, share: shareKey() });

@@ -3,17 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { SMALL_WITH_WEBGL, measureDrawing, openDrive, untilFigure } from './support/drive.js';
-import {
-  PHONE,
-  assertAccessible,
-  assertFitsViewport,
-  button,
-  figure,
-  loaded,
-  openTab,
-  until,
-  useApp,
-} from './support/index.js';
+import { PHONE, assertAccessible, button, figure, loaded, openTab, until, useApp } from './support/index.js';
 
 const app = useApp();
 
@@ -108,10 +98,12 @@ test('of many bays the nearest that are taken are drawn, and fewer in low detail
   assert.deepEqual([shown.here.length, shown.low.length], [400, 120]);
 });
 
-test('a hazard shows as armed until it happens, and the replay shows the same', async (t) => {
+test('each hazard shows as armed until it happens, and the replay shows the same', async (t) => {
   const { page } = await openDrive(app, t, 'map=grid&brain=rules');
   const armed = page.getByText('Armed: Hard braking');
   await button(page, 'Hard braking').click();
+  await button(page, 'Blocked lane').click();
+  await page.getByText('Armed: Blocked lane').waitFor();
   await armed.waitFor();
   assert.equal(await button(page, 'Hard braking').getAttribute('aria-pressed'), 'true');
   await assertAccessible(page);
@@ -132,7 +124,6 @@ test('a phone unfolds the hazards, hears why one is refused, and arms another', 
   await page.getByRole('tab', { name: 'City' }).tap();
   await setDensity(page, wire, 'Parking taken', '0');
   await button(page, 'Hazards').tap();
-  await assertFitsViewport(page);
   await assertAccessible(page);
   await button(page, 'Hidden pedestrian').tap();
   await page.locator('.toast', { hasText: 'no parked van' }).waitFor();

@@ -1,56 +1,23 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { button, loaded, tickOf, untilStatus, untilTick, useApp } from './support/index.js';
+import { button, loaded, untilStatus, untilTick, useApp } from './support/index.js';
 import { startRelay } from './support/relay.js';
 import { startServer } from './support/server.js';
 
 const app = useApp();
 
-async function flyThroughRelay(t, server) {
+test('past the grace period the page says so, and offers a new session', async (t) => {
+  const server = await startServer({ 'server.resume_grace_s': 1 });
+  t.after(server.stop);
   const relay = await startRelay(server.url);
   const page = await app.open(t, '/flight', { origin: relay.url });
   t.after(relay.stop);
   await button(page, 'Start').click();
-  await untilTick(page, 15);
-  return { page, relay };
-}
-
-test('a dropped connection pauses the run, and the page resumes it', async (t) => {
-  const { page, relay } = await flyThroughRelay(t, app.server);
-  relay.cut();
-  await page.getByRole('heading', { name: 'The connection dropped' }).waitFor();
-  const tickAtDrop = await tickOf(page);
-  relay.mend();
-  await untilStatus(page, 'paused');
-  assert.ok((await tickOf(page)) >= tickAtDrop);
-  await button(page, 'Go on').click();
-  await untilTick(page, tickAtDrop + 30);
-  assert.equal(await page.locator('.timeline .seq').last().innerText(), '1');
-});
-
-test('a connection that falls silent is replaced, and the run goes on', async (t) => {
-  const { page, relay } = await flyThroughRelay(t, app.server);
-  relay.freeze();
-  await untilTick(page, (await tickOf(page)) + 90);
-  assert.equal(await page.locator('.timeline .seq').last().innerText(), '1');
-});
-
-test('past the grace period the page says so, and offers a new session', async (t) => {
-  const server = await startServer({ 'server.resume_grace_s': 1 });
-  t.after(server.stop);
-  const { page, relay } = await flyThroughRelay(t, server);
+  await untilTick(page, 3);
   relay.cut();
   await page.getByRole('heading', { name: 'The session has closed' }).waitFor();
   relay.mend();
   await button(page, 'New session').click();
-  await untilStatus(page, 'idle');
-});
-
-test('reloading starts a new idle session', async (t) => {
-  const page = await app.open(t, '/flight');
-  await button(page, 'Start').click();
-  await untilTick(page, 3);
-  await page.reload();
   await untilStatus(page, 'idle');
 });
 

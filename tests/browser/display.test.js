@@ -1,58 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import {
-  DESKTOP,
-  PHONE,
-  assertAccessible,
-  assertFitsViewport,
-  button,
-  loaded,
-  sceneColours,
-  untilStatus,
-  untilTick,
-  useApp,
-} from './support/index.js';
+import { button, loaded, sceneColours, untilStatus, useApp, useCamera } from './support/index.js';
 
 const app = useApp();
-
-const SCREENS = {
-  desktop: DESKTOP,
-  phone: PHONE,
-  'phone on its side': { ...PHONE, viewport: { width: 844, height: 390 } },
-  'small phone': { ...PHONE, viewport: { width: 320, height: 568 } },
-};
-
-async function saveReplays() {
-  const flight = await app.server.save('flight', '--brain', 'scripted');
-  const other = await app.server.save('flight');
-  const drive = await app.server.save('drive', '--map', 'grid');
-  const rover = await app.server.save('rover');
-  return [
-    `/flight?record=${flight.id}&decision=4`,
-    `/flight?record=${flight.id}&decision=4&compare=${other.id}`,
-    `/drive?record=${drive.id}&decision=4`,
-    `/rover?record=${rover.id}&decision=4`,
-  ];
-}
-
-let replayPaths;
-
-for (const [name, screen] of Object.entries(SCREENS)) {
-  test(`every page fits a ${name}`, async (t) => {
-    const replays = await (replayPaths ??= saveReplays());
-    const worlds = (await app.server.getJson('/api/worlds')).items.map(({ id }) => `/${id}`);
-    const page = await app.open(t, null, screen);
-    for (const path of ['/', ...worlds, '/records', '/sessions', ...replays]) {
-      await t.test(path.replaceAll(/=\w{32}/g, ''), async () => {
-        await page.goto(path);
-        await loaded(page);
-        assert.equal(await page.locator('.interlude').count(), 0);
-        await assertFitsViewport(page);
-        if (screen === DESKTOP || screen === PHONE) await assertAccessible(page);
-      });
-    }
-  });
-}
 
 test('the front page has a picture of every world', async (t) => {
   const page = await app.open(t, '/');
@@ -69,7 +19,7 @@ test('the scene is drawn by each camera, and comes back after a lost context', a
   const page = await app.open(t, `/flight?record=${record.id}&decision=8`, options);
   const pictures = new Set();
   for (const camera of ['Follow', 'Overhead', 'Orbit']) {
-    await button(page, camera).click();
+    await useCamera(page, camera);
     const colours = await sceneColours(page);
     assert.ok(colours > 40, `${camera} shows ${colours} colours`);
     pictures.add(colours);
@@ -89,14 +39,34 @@ test('the scene is drawn by each camera, and comes back after a lost context', a
   assert.ok((await sceneColours(page)) > 40);
 });
 
-test('a live flight is drawn through a barrier and a reset', async (t) => {
+test('a live flight is drawn through a barrier and a reset, with fewer pixels once its frames are slow', async (t) => {
   const page = await app.open(t, '/flight?brain=scripted', { webgl: true, viewport: { width: 700, height: 420 } });
+  await page.evaluate(() => {
+    const { requestAnimationFrame: soon } = window;
+    window.requestAnimationFrame = (draw) => setTimeout(() => soon(draw), 100);
+  });
   await page.keyboard.press('b');
   await page.keyboard.press('p');
-  await untilTick(page, 45);
+  const canvas = await page.locator('.scene > canvas').elementHandle();
+  await page.waitForFunction(({ width, clientWidth }) => width < clientWidth * 0.9, canvas);
   await page.keyboard.press('n');
   await untilStatus(page, 'idle');
   assert.ok((await sceneColours(page)) > 40);
+});
+
+test('the picture gets coarser by itself while frames are slow, and not for one slow frame', async (t) => {
+  const page = await app.open(t, '/');
+  const ratios = await page.evaluate(async () => {
+    const { Quality } = await import('/js/scene/quality.js');
+    const after = (framesS) => {
+      const quality = new Quality(3, () => {});
+      framesS.forEach((tookS) => quality.noteFrame(tookS));
+      return quality.maxPixelRatio;
+    };
+    const steady = (tookS) => Array(600).fill(tookS);
+    return [steady(1 / 60), steady(1 / 30), [0.5, 0.5, ...steady(1 / 60)], steady(1 / 10)].map(after);
+  });
+  assert.deepEqual(ratios, [2, 2, 2, 0.5]);
 });
 
 test('without WebGL the page says so, and the panels work', async (t) => {

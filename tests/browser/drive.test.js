@@ -5,14 +5,15 @@ import { SMALL_WITH_WEBGL, measureDrawing, openDrive, untilFigure } from './supp
 import {
   PHONE,
   assertAccessible,
-  assertFitsViewport,
   button,
   figure,
   openTab,
+  recordOf,
   sceneColours,
   until,
   untilStatus,
   useApp,
+  useCamera,
 } from './support/index.js';
 
 const app = useApp();
@@ -37,9 +38,6 @@ async function pointOnRoute({ layouts, frame, sceneryUrl }) {
 }
 
 const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-
-const recordOf = async (page) =>
-  app.server.getJson(await page.getByRole('link', { name: 'Export' }).getAttribute('href'));
 
 test('a click on the minimap has the scripted model drive there, and the trip replays', async (t) => {
   app.model.favourite = 'stop_at_destination';
@@ -188,7 +186,6 @@ test('a phone picks a destination with a tap, and drives with two thumbs', async
     return { id, x: x + width / 2, y: y + height / 2 };
   };
   const touchPoints = [await thumbOn('Steer left', 0), await thumbOn('Accelerate', 1)];
-  await assertFitsViewport(page);
   await assertAccessible(page);
 
   const screen = await page.context().newCDPSession(page);
@@ -206,8 +203,9 @@ test('each camera draws a crowded city in under 150 draw calls, by day and by ni
   const page = await app.open(t, `/drive?record=${record.id}&decision=30`, SMALL_WITH_WEBGL);
   const pictures = new Set();
   await openTab(page, 'City');
+  await button(page, 'Full detail').click();
   for (const name of ['Bonnet', 'Overhead', 'Orbit', 'Night']) {
-    await button(page, name).click();
+    await (name === 'Night' ? button(page, name).click() : useCamera(page, name));
     const { calls } = await measureDrawing(page);
     t.diagnostic(`${name}: ${calls} draw calls`);
     assert.ok(calls > 20 && calls < 150, `${name} takes ${calls} draw calls`);

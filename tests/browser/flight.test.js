@@ -1,13 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { button, figure, loaded, openTab, tickOf, untilStatus, untilTick, useApp } from './support/index.js';
+import { button, figure, openTab, recordOf, tickOf, untilStatus, untilTick, useApp } from './support/index.js';
 
 const app = useApp();
-
-const recordOf = async (page) => {
-  const link = await page.getByRole('link', { name: 'Export' }).getAttribute('href');
-  return app.server.getJson(link);
-};
 
 test('two tabs fly at once, and a barrier in one leaves the other untouched', async (t) => {
   const [model, rules] = [await app.open(t, '/flight?brain=scripted'), await app.open(t, '/flight?brain=rules')];
@@ -96,8 +91,8 @@ test('instructions reach the model, stay text in the page, and outlive a change 
   await page.getByText('Version 1.').waitFor();
 
   await page.getByLabel('Course').selectOption('window');
-  await page.waitForURL(/map=window/);
-  await loaded(page);
+  await page.getByRole('heading', { level: 1, name: /window/i }).waitFor();
+  await openTab(page, 'Timeline');
   await button(page, 'Start').click();
   await page.locator('.decision .chosen').waitFor();
   assert.ok(JSON.stringify(app.model.requests[0]).includes(JSON.stringify(text).slice(1, -1)));
@@ -108,7 +103,6 @@ test('instructions reach the model, stay text in the page, and outlive a change 
 test('the pickers start a session with that assist and seed', async (t) => {
   const page = await app.open(t, '/flight');
   await page.getByLabel('Assist').selectOption('open');
-  await loaded(page);
   await page.getByLabel('Seed').fill('7');
   await page.keyboard.press('Enter');
   await page.waitForURL(/seed=7/);

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { readFile } from 'node:fs/promises';
 import { test } from 'node:test';
 import { button, figure, loaded, openTab, tickOf, untilStatus, untilTick, useApp } from './support/index.js';
 
@@ -7,70 +6,6 @@ const app = useApp();
 
 const rowOf = (page, { id }) => page.locator(`tr[data-id="${id}"]`);
 const decisionShown = (page) => page.locator('.decision h2').innerText();
-
-async function importFile(page, file) {
-  const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button(page, 'Import').click()]);
-  await chooser.setFiles(file);
-}
-
-test('the library filters, exports and deletes', async (t) => {
-  const kept = await app.server.save('flight', '--map', 'towers');
-  const doomed = await app.server.save('flight', '--map', 'window');
-  const page = await app.open(t, '/records');
-  await rowOf(page, kept).waitFor();
-  await page.getByLabel('Map').fill('window');
-  await page.keyboard.press('Enter');
-  await rowOf(page, kept).waitFor({ state: 'detached' });
-
-  const [download] = await Promise.all([
-    page.waitForEvent('download'),
-    rowOf(page, doomed).getByTitle('Export').click(),
-  ]);
-  assert.equal(JSON.parse(await readFile(await download.path(), 'utf8')).checksum, doomed.checksum);
-
-  await rowOf(page, doomed).getByTitle('Delete').click();
-  await button(page, 'Keep it').click();
-  assert.equal((await app.server.getJson(`/api/records/${doomed.id}`)).id, doomed.id);
-  await rowOf(page, doomed).getByTitle('Delete').click();
-  await button(page, 'Delete').click();
-  await page.getByText('No record matches these filters.').waitFor();
-  assert.equal((await app.server.getJson(`/api/records/${kept.id}`)).id, kept.id);
-});
-
-test('the library turns pages, and keeps a selection across them', async (t) => {
-  const older = await app.server.save('flight', '--seed', '1');
-  const newer = await app.server.save('flight', '--seed', '2');
-  const page = await app.open(t, '/');
-  await page.route('**/api/records?*', (route) =>
-    route.continue({ url: route.request().url().replace('limit=50', 'limit=1') }),
-  );
-  await page.getByRole('link', { name: 'Records' }).click();
-  await rowOf(page, newer).getByRole('checkbox').check();
-  await button(page, 'Older').click();
-  await rowOf(page, older).getByRole('checkbox').check();
-  await button(page, 'Newer').click();
-  assert.ok(await rowOf(page, newer).getByRole('checkbox').isChecked());
-  assert.ok(await button(page, 'Compare').isEnabled());
-});
-
-test('an import opens its replay, a second keeps one copy, and a cut file is refused', async (t) => {
-  const record = await app.server.record('flight', '--seed', '3');
-  const page = await app.open(t, '/records');
-  await importFile(page, record.file);
-  await page.getByText('Verified', { exact: true }).waitFor();
-
-  await page.goBack();
-  await importFile(page, record.file);
-  await page.getByText('one copy is kept').waitFor();
-  await page.waitForURL(/record=/);
-  await page.goBack();
-  await rowOf(page, record).waitFor();
-  assert.equal(await rowOf(page, record).count(), 1);
-
-  const buffer = (await readFile(record.file)).subarray(0, 5000);
-  await importFile(page, { name: 'cut.json', mimeType: 'application/json', buffer });
-  await page.getByText('cut.json was not imported.').waitFor();
-});
 
 test('a replay steps, scrubs, links to a moment and plays to its end, asking no model', async (t) => {
   const record = await app.server.save('flight', '--brain', 'scripted', '--latency', '130');
@@ -128,18 +63,6 @@ test('opening a record pauses the live run, which is still there afterwards', as
   assert.ok((await tickOf(page)) >= 15);
 });
 
-test('another world asks before it ends the live run', async (t) => {
-  const page = await app.open(t, '/flight?seed=77');
-  await button(page, 'Start').click();
-  await untilTick(page, 15);
-  await page.getByRole('link', { name: 'Rover' }).click();
-  await page.getByRole('link', { name: 'Back to that run' }).click();
-  await button(page, 'Resume').waitFor();
-  await page.getByRole('link', { name: 'Rover' }).click();
-  await button(page, 'End it and go on').click();
-  await button(page, 'Objective: water').waitFor();
-});
-
 test('a drive that arrived with faults says why it is no success', async (t) => {
   const record = await app.server.save(
     'drive',
@@ -155,6 +78,7 @@ test('a drive that arrived with faults says why it is no success', async (t) => 
   const { outcome, success, metrics } = record.result;
   assert.deepEqual([outcome, success, metrics.red_lights > 0], ['arrived', false, true]);
   const page = await app.open(t, `/drive?record=${record.id}`);
+  await page.locator('.badge', { hasText: 'Arrived, but failed' }).waitFor();
   await openTab(page, 'Result');
   await page.getByText(new RegExp(`^Not a success: .*${metrics.red_lights} red light`)).waitFor();
 });

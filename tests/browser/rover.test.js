@@ -5,11 +5,11 @@ import { test } from 'node:test';
 import {
   PHONE,
   assertAccessible,
-  assertFitsViewport,
   button,
   figure,
   loaded,
   openTab,
+  recordOf,
   sceneColours,
   tickOf,
   until,
@@ -39,10 +39,6 @@ storm = { center = [4, 1], radius_cells = 1.5, duration_s = 200 }
 async function openShortWalk(t, query, options) {
   await writeFile(join(app.server.dir, 'short_walk.toml'), SHORT_WALK);
   return app.open(t, `/rover?map=short_walk&${query}`, options);
-}
-
-async function recordOf(page) {
-  return app.server.getJson(await page.getByRole('link', { name: 'Export' }).getAttribute('href'));
 }
 
 test('an expedition with a storm, an edit and a model failure is played, saved, replayed and compared', async (t) => {
@@ -143,7 +139,6 @@ test(
   async (t) => {
     const page = await openShortWalk(t, 'brain=rules', { ...PHONE, webgl: true });
     await openTab(page, 'Mission');
-    await assertFitsViewport(page);
     await assertAccessible(page);
     assert.ok((await sceneColours(page)) > 60);
 

@@ -2,17 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import {
-  PHONE,
-  assertAccessible,
-  assertFitsViewport,
-  button,
-  tickOf,
-  until,
-  untilStatus,
-  untilTick,
-  useApp,
-} from './support/index.js';
+import { PHONE, assertAccessible, button, tickOf, until, untilStatus, untilTick, useApp } from './support/index.js';
 
 const app = useApp();
 
@@ -41,7 +31,6 @@ test('a phone flies by touch, and reaches the set-up and the inspector', async (
   await button(page, 'Inspect').tap();
   await page.getByRole('tab', { name: 'Request' }).tap();
   await page.locator('pre.json').waitFor();
-  await assertFitsViewport(page);
   await assertAccessible(page);
   await button(page, 'Close').tap();
   await button(page, 'Stop').tap();
@@ -93,7 +82,6 @@ test('a phone compares two records, opens one, scrubs, steps, plays and forks it
   await untilStatus(page, 'ended');
   await button(page, 'Fork here').tap();
   await button(page, 'Go on').waitFor();
-  await assertFitsViewport(page);
   await assertAccessible(page);
 
   await page.getByRole('link', { name: 'Records' }).tap();

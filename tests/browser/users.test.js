@@ -1,15 +1,17 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { test } from 'node:test';
-import { PHONE, assertAccessible, assertFitsViewport, button, untilStatus, useApp } from './support/index.js';
+import { PHONE, assertAccessible, assertFitsScreens, button, openTab, untilStatus, useApp } from './support/index.js';
+import { startServer } from './support/server.js';
 
 const hash = (name) => createHash('sha256').update(`${name}.secret`).digest('hex');
-const app = useApp({
+const USERS = {
   'users.root.token_sha256': hash('root'),
   'users.root.role': 'operator',
   'users.ada.token_sha256': hash('ada'),
   'users.ada.daily_usd': 0.25,
-});
+};
+const app = useApp(USERS);
 
 async function signIn(page, token) {
   await page.getByLabel('Token').fill(token);
@@ -37,8 +39,14 @@ test('a stranger signs in, gets the page they asked for, and signs out', async (
   await signIn(page, ' ada.secret ');
   await untilStatus(page, 'idle');
   assert.equal(await page.evaluate(() => document.cookie), '');
-  await assertFitsViewport(page);
+  await assertFitsScreens(page, t.name);
+  await button(page, 'Start').click();
+  await untilStatus(page, 'running');
   await button(page, 'Sign out ada').click();
+  await button(page, 'Stay').click();
+  await untilStatus(page, 'running');
+  await button(page, 'Sign out ada').click();
+  await button(page, 'End it and sign out').click();
   await page.getByLabel('Token').waitFor();
 });
 
@@ -46,6 +54,7 @@ test('links show a live session and a record to a stranger, until they are revok
   const owner = await openAs(t, 'ada', '/flight?map=towers');
   const watcher = await app.open(t, await share(owner));
   await owner.keyboard.press('Escape');
+  await owner.getByLabel('Seed').fill('8');
   await button(owner, 'Start').click();
   await untilStatus(watcher, 'running');
   assert.equal(await button(watcher, 'Pause').count(), 0);
@@ -74,7 +83,7 @@ test("the operator filters a user's log, then pauses, watches and ends their ses
     .getByRole('button')
     .click();
   await button(page, 'Pause').click();
-  await untilStatus(user, 'paused');
+  await user.locator('.banner', { hasText: /root|operator/ }).waitFor();
   await page.getByLabel('Level').selectOption('warn');
   await page.getByText('paused by root').waitFor();
   assert.equal(await page.locator('.log li.info').count(), 0);
@@ -82,7 +91,7 @@ test("the operator filters a user's log, then pauses, watches and ends their ses
   await page.getByText('No line matches.').waitFor();
   await page.locator('.load b', { hasText: ' ms' }).waitFor();
   await assertAccessible(page);
-  await assertFitsViewport(page);
+  await assertFitsScreens(page, t.name);
 
   await page.getByRole('link', { name: 'Watch' }).click();
   await untilStatus(page, 'paused');
@@ -90,4 +99,17 @@ test("the operator filters a user's log, then pauses, watches and ends their ses
   await button(page, 'End').click();
   await button(page, 'End it').click();
   await user.getByText('The operator or its owner ended this session.').waitFor();
+});
+
+test('a guest is told what signing in would give, and is offered nothing that would be refused', async (t) => {
+  const server = await startServer({ ...app.model.settings, ...USERS, 'guests.enabled': true });
+  t.after(server.stop);
+  const page = await app.open(t, '/', { origin: server.url });
+  await page.getByRole('heading', { name: 'scripted Sign in to use' }).waitFor();
+  await page.getByRole('link', { name: 'Records' }).click();
+  await page.getByRole('link', { name: 'Sign in to import' }).waitFor();
+  await page.goto('/drive?map=grid');
+  await openTab(page, 'City');
+  assert.match(await page.getByLabel('Brain').innerText(), /scripted \(sign in\)/);
+  assert.equal(await page.getByText('Add your own').count(), 0);
 });

@@ -1,5 +1,5 @@
 /**
- * The front page: what jevsim is, and a door to each world.
+ * The front page: what jevsim is, and a link to each world.
  *
  * @import { BrainOffer } from 'jevsim-protocol'
  * @import { WorldItem } from '../api.js'
@@ -23,16 +23,16 @@ const card = ({ id, title, summary }) =>
   </li>`;
 
 /** @param {BrainOffer} brain */
-function brainRow({ name, kind, unavailable }) {
+function brainRow({ name, kind, unavailable, sign_in_for }) {
   const about = {
     model: 'A model. It is told the state and the moves in words, and picks one.',
     rules: 'Plain code that sees what a model sees. The control to beat.',
     random: 'A blind pick among the same moves. The floor.',
   }[kind];
+  const state = sign_in_for ? 'Sign in to use' : unavailable ? 'Not set up' : 'Set up';
   return html`<li>
     <h3>
-      ${name}
-      ${kind === 'model' ? html`<span class="badge ${unavailable ? 'warn' : 'good'}">${unavailable ? 'Not set up' : 'Set up'}</span>` : nothing}
+      ${name} ${kind === 'model' ? html`<span class="badge ${unavailable ? 'warn' : 'good'}">${state}</span>` : nothing}
     </h3>
     <p>${unavailable ?? about}</p>
   </li>`;

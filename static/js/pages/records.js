@@ -2,107 +2,110 @@
  * The library of saved runs: filter, open, compare, export, import and delete.
  *
  * @import { Summary } from 'jevsim-protocol'
- * @import { Page } from '../api.js'
  * @import { PageContext } from '../router.js'
+ * @import { ImportedFile } from './record-import.js'
  */
 
 import { live } from '/vendor/lit-html/directives/live.js';
 import { repeat } from '/vendor/lit-html/directives/repeat.js';
 import { html, nothing, render } from '/vendor/lit-html/lit-html.js';
-import { getJson, messageOf, recordUrl, request, withQuery } from '../api.js';
+import { ApiError, getJson, messageOf, recordUrl, request, withQuery } from '../api.js';
 import { clock, dateTime, dollars, figure, shortId, words } from '../format.js';
 import { navigate, replayUrl } from '../router.js';
 import { loadProtocol } from '../schema.js';
+import { confirm } from '../shell/confirm.js';
 import { icon } from '../shell/icons.js';
 import { notify } from '../shell/toasts.js';
-import { dialogContent, outcomeBadge, picker, valueOf } from '../shell/widgets.js';
+import { outcomeBadge, picker } from '../shell/widgets.js';
+import { visitor } from '../visitor.js';
+import { Pager } from './pager.js';
+import { importRecord, importReport } from './record-import.js';
 
-const PAGE_SIZE = 50;
-const FILTERS = /** @type {const} */ (['world', 'map', 'brain', 'outcome']);
+const FILTERS = ['world', 'map', 'brain', 'outcome'];
 
 /** @param {PageContext} context */
 export async function show(context) {
-  await new Library(context, await loadProtocol()).load();
+  const library = new Library(context, await loadProtocol());
+  // Another tab may have added or deleted records meanwhile.
+  document.addEventListener('visibilitychange', () => document.hidden || library.load(), { signal: context.signal });
+  await library.load();
 }
 
 class Library {
   #context;
   #protocol;
   #filters;
-  /** @type {Page<Summary>} */
-  #page = { items: [], next: null };
-  /** The cursor of each page that has been turned. @type {(string | null)[]} */
-  #cursors = [];
+  /** @type {Pager<Summary>} */
+  #pager;
+  /** The values that each filter has in the whole store. @type {Record<string, {value: string, label?: string | null}[]>} */
+  #choices = {};
   /** They stay selected across pages and filters. @type {Summary[]} */
   #selected = [];
-  /** @type {Summary | null} */
-  #deleting = null;
-  /** Values seen so far, to suggest in the filters. */
-  #seen = { map: new Set(), brain: new Set(), outcome: new Set() };
-  #latestLoad = 0;
+  /** @type {{files: ImportedFile[], total: number} | null} */
+  #latestImport = null;
 
   /** @param {PageContext} context @param {import('../schema.js').Protocol} protocol */
   constructor(context, protocol) {
     this.#context = context;
     this.#protocol = protocol;
     this.#filters = Object.fromEntries(FILTERS.map((name) => [name, context.query.get(name) ?? '']));
+    this.#pager = new Pager({
+      path: '/api/records',
+      query: () => this.#filters,
+      check: (summary) => protocol.checked('summary', summary),
+      refresh: () => this.#render(),
+      signal: context.signal,
+    });
   }
 
   async load() {
-    const thisLoad = ++this.#latestLoad;
-    const query = { ...this.#filters, limit: PAGE_SIZE, after: this.#cursors.at(-1) };
-    /** @type {Page<Summary>} */
-    const page = await getJson(withQuery('/api/records', query), this.#context.signal);
-    if (thisLoad !== this.#latestLoad) return;
-    for (const summary of page.items) {
-      this.#protocol.checked('summary', summary);
-      for (const name of /** @type {const} */ (['map', 'brain', 'outcome'])) this.#seen[name].add(summary[name]);
-    }
-    this.#page = page;
-    this.#render();
+    // If the server is in trouble, the list says so.
+    this.#choices = await getJson('/api/records/filters', this.#context.signal).catch(() => this.#choices);
+    await this.#pager.load();
   }
 
-  /** Does something, then shows the list as it stands. @param {() => unknown} change */
-  async #reloadAfter(change) {
-    try {
-      await change();
-      await this.load();
-    } catch (error) {
-      if (!this.#context.signal.aborted) notify(messageOf(error), 'bad');
-    }
+  /** @param {string} filter @param {string} value */
+  #labelOf(filter, value) {
+    if (filter === 'world' || filter === 'outcome') return words(value);
+    return this.#choices[filter]?.find((choice) => choice.value === value)?.label || value;
   }
 
   /** @param {string} name @param {string} value */
   #filter(name, value) {
-    this.#filters[name] = value.trim();
+    this.#filters[name] = value;
     history.replaceState(null, '', withQuery('/records', this.#filters));
-    this.#reloadAfter(() => (this.#cursors = []));
+    this.#pager.load([]);
   }
 
-  /** One file opens at once; several are listed. @param {HTMLInputElement} input */
+  /** One good file opens at once. Anything else gets a report. @param {HTMLInputElement} input */
   async #import(input) {
-    const files = [...(input.files ?? [])];
+    const chosen = [...(input.files ?? [])];
     input.value = '';
-    for (const file of files) {
-      try {
-        const headers = { 'Content-Type': 'application/json' };
-        const response = await request('/api/records', { method: 'POST', headers, body: file });
-        const { world, id } = this.#protocol.checked('summary', await response.json());
-        notify(
-          response.status === 201 ? `Imported ${file.name}.` : `${file.name} was already here, so one copy is kept.`,
-        );
-        if (files.length === 1 && !this.#context.signal.aborted) navigate(replayUrl(world, id));
-      } catch (error) {
-        notify(`${file.name} was not imported. ${messageOf(error)}`, 'bad');
-      }
+    if (chosen.length === 0) return;
+    const { files } = (this.#latestImport = { files: /** @type {ImportedFile[]} */ ([]), total: chosen.length });
+    for (const file of chosen) {
+      this.#render();
+      files.push(await importRecord(file, this.#protocol));
     }
+    const [{ name, summary, isNew }] = files;
+    if (files.length > 1 || !summary || this.#context.signal.aborted) return this.load();
+    notify(isNew ? `Imported ${name}.` : `${name} was already here, so one copy is kept.`);
+    navigate(replayUrl(summary.world, summary.id));
   }
 
   /** @param {Summary} summary */
-  async #delete({ id }) {
-    await request(recordUrl(id), { method: 'DELETE' });
+  async #delete({ id, world, map, brain, started_at_ms }) {
+    const which = `${words(world)} on ${this.#labelOf('map', map)} by ${brain}, ${dateTime(started_at_ms)}.`;
+    if (!(await confirm('Delete this record?', `${which} This cannot be undone.`, 'Keep it', 'Delete'))) return;
+    try {
+      await request(recordUrl(id), { method: 'DELETE' });
+      notify(`Deleted ${shortId(id)}.`);
+    } catch (error) {
+      if (!(error instanceof ApiError && error.code === 'not_found')) return notify(messageOf(error), 'bad');
+      notify(`${shortId(id)} had already been deleted.`);
+    }
     this.#selected = this.#selected.filter((selected) => selected.id !== id);
-    notify(`Deleted ${shortId(id)}.`);
+    await this.load();
   }
 
   /** @param {Summary} summary */
@@ -115,11 +118,7 @@ class Library {
       this.#selected = isSelected ? others : [...others.slice(-1), summary];
       this.#render();
     };
-    const askToDelete = () => {
-      this.#deleting = summary;
-      this.#render();
-      this.#context.root.querySelector('dialog')?.showModal();
-    };
+    const title = [words(world), this.#labelOf('map', summary.map), objective].filter(Boolean).join(' · ');
     return html`<tr class=${isSelected ? 'selected' : ''} data-id=${id}>
       <td>
         <input
@@ -130,16 +129,15 @@ class Library {
         />
       </td>
       <th scope="row">
-        <a href=${replayUrl(world, id)}>${words(world)} · ${summary.map}${objective ? ` · ${objective}` : ''}</a>
+        <a href=${replayUrl(world, id)}>${title}</a>
         <small>${dateTime(summary.started_at_ms)}<span class="minor"> · ${shortId(id)}</span></small>
       </th>
       <td class="brain">
         ${summary.brain}
-        <small class="minor"
-          >Seed ${summary.seed}, ${summary.assist}${parent ? `, fork of ${shortId(parent.record)}` : ''}</small
-        >
+        <small>Seed ${summary.seed}<span class="minor">, ${summary.assist}</span></small>
+        ${parent ? html`<small>Fork of ${shortId(parent.record)}</small>` : nothing}
       </td>
-      <td>${outcomeBadge(summary)}</td>
+      <td class="outcome">${outcomeBadge(summary)}<small class="when-narrow">Score ${figure(summary.score)}</small></td>
       <td class="number minor">${figure(summary.score)}</td>
       <td class="number minor">${clock(summary.sim_seconds)}</td>
       <td class="number minor">${summary.decisions}</td>
@@ -153,7 +151,7 @@ class Library {
           download="${id}.json"
           >${icon('download')}</a
         >
-        <button class="quiet" aria-label="Delete ${shortId(id)}" title="Delete" @click=${askToDelete}>
+        <button class="quiet" aria-label="Delete ${shortId(id)}" title="Delete" @click=${() => this.#delete(summary)}>
           ${icon('trash')}
         </button>
       </td>
@@ -161,13 +159,6 @@ class Library {
   };
 
   #table() {
-    const { items } = this.#page;
-    if (items.length === 0) {
-      const isFiltered = Object.values(this.#filters).some(Boolean);
-      return html`<p class="empty">
-        ${isFiltered ? 'No record matches these filters.' : 'No records yet. Every run that you start is saved here.'}
-      </p>`;
-    }
     return html`<table class="list">
       <thead>
         <tr>
@@ -180,91 +171,61 @@ class Library {
         </tr>
       </thead>
       <tbody>
-        ${repeat(items, ({ id }) => id, this.#row)}
+        ${repeat(this.#pager.items, ({ id }) => id, this.#row)}
       </tbody>
     </table>`;
   }
 
-  #filterBar() {
-    const worlds = this.#context.worlds.map(({ id }) => ({ value: id, label: words(id) }));
-    const typed = Object.entries(this.#seen).map(
-      ([name, values]) =>
-        html`<label class="field">
-          <span>${words(name)}</span>
-          <input
-            list="${name}-values"
-            placeholder="Any"
-            autocapitalize="none"
-            .value=${this.#filters[name]}
-            @change=${(/** @type {Event} */ event) => this.#filter(name, valueOf(event))}
-          />
-          <datalist id="${name}-values">
-            ${[...values].sort().map((value) => html`<option value=${value}></option>`)}
-          </datalist>
-        </label>`,
-    );
-    const setWorld = (/** @type {string} */ world) => this.#filter('world', world);
-    return html`<search class="filters">
-      ${picker('World', [{ value: '', label: 'Any' }, ...worlds], this.#filters.world, setWorld)}${typed}
-    </search>`;
+  /** @param {string} name */
+  #filterPicker = (name) => {
+    const chosen = this.#filters[name];
+    const values = new Set([...(this.#choices[name] ?? []).map(({ value }) => value), ...(chosen ? [chosen] : [])]);
+    const options = [...values].map((value) => ({ value, label: this.#labelOf(name, value) }));
+    options.sort((first, second) => first.label.localeCompare(second.label));
+    return picker(words(name), [{ value: '', label: 'Any' }, ...options], chosen, (value) => this.#filter(name, value));
+  };
+
+  #importButton() {
+    if (visitor.role === 'guest') return html`<a class="button" href="/sign-in">Sign in to import</a>`;
+    const chooser = () => /** @type {HTMLInputElement} */ (this.#context.root.querySelector('input[type=file]'));
+    return html`<button @click=${() => chooser().click()}>${icon('upload')}Import</button>
+      <input type="file" hidden multiple accept=".json,application/json" @change=${() => this.#import(chooser())} />`;
   }
 
-  #confirmation() {
-    const summary = this.#deleting;
-    if (!summary) return nothing;
-    return dialogContent(
-      'Delete this record?',
-      html`<form method="dialog" class="confirm">
-        <p>
-          ${words(summary.world)} on ${summary.map} by ${summary.brain}, ${dateTime(summary.started_at_ms)}. This cannot
-          be undone.
-        </p>
-        <div class="row">
-          <button>Keep it</button>
-          <button class="danger" @click=${() => this.#reloadAfter(() => this.#delete(summary))}>Delete</button>
-        </div>
-      </form>`,
-    );
+  #importReport() {
+    const dismiss = () => {
+      this.#latestImport = null;
+      this.#render();
+    };
+    return this.#latestImport ? importReport(this.#latestImport.files, this.#latestImport.total, dismiss) : nothing;
   }
 
   #render() {
-    const { root } = this.#context;
     const [first, second] = this.#selected;
-    const { next } = this.#page;
     const compare = () => navigate(replayUrl(first.world, first.id, { compare: second.id }));
     const isPair = first && first.world === second?.world;
     const hints = ['Select two records to compare them.', 'Select one more.', 'Two are selected.'];
     const hint = second && !isPair ? 'These two are of different worlds.' : hints[this.#selected.length];
-    const chooser = () => /** @type {HTMLInputElement} */ (root.querySelector('input[type=file]'));
+    const isFiltered = Object.values(this.#filters).some(Boolean);
+    const whenEmpty = isFiltered
+      ? 'No record matches these filters.'
+      : 'No records yet. Every run that you start is saved here.';
     const page = html`<div class="library">
       <header>
         <h1>Records</h1>
-        <button @click=${() => chooser().click()}>${icon('upload')}Import</button>
-        <input
-          type="file"
-          hidden
-          multiple
-          accept=".json,application/json"
-          @change=${() => this.#reloadAfter(() => this.#import(chooser()))}
-        />
+        ${this.#importButton()}
         <button class="primary" ?disabled=${!isPair} @click=${compare}>Compare</button>
       </header>
-      ${this.#filterBar()}
-      <div class="sheet">${this.#table()}</div>
+      <search class="filters">${FILTERS.map(this.#filterPicker)}</search>
+      <div class="stack">
+        ${this.#importReport()}
+        <div class="sheet">${this.#pager.list(() => this.#table(), whenEmpty)}</div>
+      </div>
       <footer>
         <p class="note">${hint}</p>
-        <button ?disabled=${this.#cursors.length === 0} @click=${() => this.#reloadAfter(() => this.#cursors.pop())}>
-          Newer
-        </button>
-        <button
-          ?disabled=${!next}
-          @click=${() => this.#cursors.includes(next) || this.#reloadAfter(() => this.#cursors.push(next))}
-        >
-          Older
-        </button>
+        ${this.#pager.buttons()}
       </footer>
-      <dialog aria-label="Delete a record">${this.#confirmation()}</dialog>
     </div>`;
-    render(page, root);
+    render(page, this.#context.root);
   }
 }

@@ -2,27 +2,27 @@
  * The visitor's sessions, or for an operator everyone's and the server's load. One can be followed, watched, shared,
  * paused or ended.
  *
- * @import { Page } from '../api.js'
  * @import { PageContext } from '../router.js'
  */
 
 import { repeat } from '/vendor/lit-html/directives/repeat.js';
 import { html, nothing, render } from '/vendor/lit-html/lit-html.js';
-import { getJson, messageOf, request, withQuery } from '../api.js';
+import { messageOf, request, withQuery } from '../api.js';
 import { counted, dateTime, dollars, figure, shortId, words } from '../format.js';
 import { tabSession } from '../run/tab-session.js';
+import { confirm } from '../shell/confirm.js';
 import { icon } from '../shell/icons.js';
 import { shareButton } from '../shell/sharing.js';
 import { notify } from '../shell/toasts.js';
-import { dialogContent, segments } from '../shell/widgets.js';
+import { segments } from '../shell/widgets.js';
 import { refreshVisitor, visitor } from '../visitor.js';
+import { Pager } from './pager.js';
 import { ServerLoad } from './server-load.js';
 import { SessionLog } from './session-log.js';
 
 const POLL_EVERY_MS = 1000;
 /** The server samples its load every five seconds. */
 const POLLS_PER_LOAD = 4;
-const PAGE_SIZE = 50;
 
 /**
  * @typedef {object} Session
@@ -53,10 +53,6 @@ function summary() {
 
 /** @param {PageContext} context */
 export async function show({ root, query, signal }) {
-  /** @type {Page<Session>} */
-  let page = { items: [], next: null };
-  /** @type {(string | null)[]} */
-  const cursors = [];
   const chosen = query.get('session');
   let log = chosen ? new SessionLog(chosen) : null;
   let problem = '';
@@ -65,13 +61,17 @@ export async function show({ root, query, signal }) {
   const load = visitor.role === 'operator' ? new ServerLoad(refresh, signal) : null;
   const showsOwners = visitor.role === 'operator' && visitor.account !== null;
 
+  /** @type {Pager<Session>} */
+  const pager = new Pager({
+    path: '/api/sessions',
+    query: () => ({ closed: String(listed === 'Closed') }),
+    refresh,
+    signal,
+  });
+
   async function update(withLoad = false) {
-    const address = () =>
-      withQuery('/api/sessions', { closed: String(listed === 'Closed'), limit: PAGE_SIZE, after: cursors.at(-1) });
+    await pager.load();
     try {
-      const asked = address();
-      const answer = await getJson(asked, signal);
-      if (asked === address()) page = answer;
       if (withLoad) await (load?.update() ?? refreshVisitor(signal));
       await log?.catchUp(signal);
       problem = load?.isOverloaded ? 'The clock is running late, so new sessions are refused for now.' : '';
@@ -91,8 +91,7 @@ export async function show({ root, query, signal }) {
   /** @param {string} wanted */
   function list(wanted) {
     listed = wanted;
-    cursors.length = 0;
-    update();
+    pager.load([]);
   }
 
   /** @param {string} method @param {string} path */
@@ -136,31 +135,27 @@ export async function show({ root, query, signal }) {
         </tr>
       </thead>
       <tbody>
-        ${repeat(page.items, ({ id }) => id, row)}
+        ${repeat(pager.items, ({ id }) => id, row)}
       </tbody>
     </table>`;
 
   /** @param {Session} session */
   function controls(session) {
     const { id, world } = session;
-    const question = html`<form method="dialog" class="confirm">
-      <p>Its tab is disconnected. A run that has started is stopped and kept in Records.</p>
-      <div class="row">
-        <button>Leave it</button><button class="danger" @click=${() => order('DELETE', id)}>End it</button>
-      </div>
-    </form>`;
+    const consequence = 'Its tab is disconnected. A run that has started is stopped and kept in Records.';
+    const end = async () =>
+      (await confirm('End this session?', consequence, 'Leave it', 'End it')) && order('DELETE', id);
     return html`<a class="button" href=${withQuery(`/${world}`, { watch: id })}>${icon('eye')}Watch</a>
       ${shareButton('session', id)}
       <button aria-label="Pause" ?disabled=${!isMoving(session)} @click=${() => order('POST', `${id}/pause`)}>
         ${icon('pause')}<span class="roomy">Pause</span>
       </button>
-      <button class="danger" @click=${() => root.querySelector('dialog')?.showModal()}>End</button>
-      <dialog aria-label="End a session">${dialogContent('End this session?', question)}</dialog>`;
+      <button class="danger" @click=${end}>End</button>`;
   }
 
   /** @param {SessionLog} shown */
   function logSheet(shown) {
-    const open = page.items.find(({ id, status }) => id === shown.session && status !== 'closed');
+    const open = pager.items.find(({ id, status }) => id === shown.session && status !== 'closed');
     return html`<div class="row log-heading">
         <h2>
           Log of ${shortId(shown.session)}
@@ -171,41 +166,28 @@ export async function show({ root, query, signal }) {
       ${shown.render(refresh)}`;
   }
 
-  const turn = (/** @type {() => unknown} */ change) => () => {
-    change();
-    update();
-  };
-
   function listing() {
     if (listed === 'Users') return load?.accounts();
-    return page.items.length ? table() : html`<p class="empty">There are no ${listed.toLowerCase()} sessions.</p>`;
+    return pager.list(table, `There are no ${listed.toLowerCase()} sessions.`);
   }
 
   const view = () =>
-    html`<div class="library">
+    html`<div class="library sessions">
       <header>
         <h1>Sessions</h1>
         ${segments('Sessions', ['Open', 'Closed', ...(load?.hasAccounts ? ['Users'] : [])], listed, list, String)}
       </header>
-      <div>
+      <div class="overview">
         ${load?.plots()}
         <p class="note ${problem ? 'reason' : ''}" role="status">${problem || summary()}</p>
       </div>
-      <div class="split">
+      <div class="split ${log ? '' : 'no-log'}">
         <section class="sheet" aria-label="List" tabindex="0">${listing()}</section>
         <section class="sheet padded" aria-label="Log" tabindex="0">
           ${log ? logSheet(log) : html`<p class="empty">Choose a session's log to follow, watch, pause or end it.</p>`}
         </section>
       </div>
-      <footer>
-        <button ?disabled=${cursors.length === 0} @click=${turn(() => cursors.pop())}>Newer</button>
-        <button
-          ?disabled=${!page.next || listed === 'Users'}
-          @click=${turn(() => cursors.includes(page.next) || cursors.push(page.next))}
-        >
-          Older
-        </button>
-      </footer>
+      <footer>${listed === 'Users' ? nothing : pager.buttons()}</footer>
     </div>`;
 
   for (let polls = 0; !signal.aborted;) {

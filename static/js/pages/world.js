@@ -1,96 +1,78 @@
 /**
  * A world's page: a live session, a fork, another's session, a replay or a comparison, as the address says.
  *
+ * @import { Playback } from 'jevsim-protocol'
  * @import { PageContext } from '../router.js'
+ * @import { Run } from '../run/run.js'
  * @import { Protocol } from '../schema.js'
+ * @import { Mode } from '../shell/workspace.js'
  */
 
-import { html, render } from '/vendor/lit-html/lit-html.js';
-import { getAll, getJson, recordUrl } from '../api.js';
-import { navigate, replayUrl } from '../router.js';
+import { getJson, recordUrl, withQuery, withShareKey } from '../api.js';
+import { mirrorInAddress, navigate, replayUrl } from '../router.js';
 import { LiveRun } from '../run/live.js';
 import { ReplayRun, loadPlayback } from '../run/replay.js';
-import { adoptSession, sessionUrl, tabSession } from '../run/tab-session.js';
 import { loadProtocol } from '../schema.js';
 import { liveMode } from '../shell/live-mode.js';
 import { watchMode } from '../shell/watch-mode.js';
-import { problemPage } from '../shell/widgets.js';
 import { Workspace } from '../shell/workspace.js';
+import { openLiveSession } from './live-session.js';
 
-const SETUP_KEYS = /** @type {const} */ (['map', 'brain', 'seed', 'assist']);
+/** @typedef {{run: Run, other: Playback | null, createMode: (workspace: Workspace) => Mode}} Opened */
 
 /** @param {PageContext} context */
 export async function show(context) {
   const world = location.pathname.slice(1);
-  const [protocol, module] = await Promise.all([loadProtocol(), import(`../worlds/${world}/index.js`)]);
+  const [protocol] = await Promise.all([loadProtocol(), viewOf(world)]);
   const record = context.query.get('record');
   const openSession = context.query.has('watch') ? openWatch : openLive;
-  const opened = await (record
-    ? openReplay(record, world, protocol, context)
-    : openSession(world, protocol, context, module.setUpBy));
-  if (!opened) return;
-  const { run } = opened;
-  const scenery = await getJson(run.sceneryUrl, context.signal).catch((error) => {
-    // A record that did not verify has already said why, and is still shown.
-    if (run instanceof ReplayRun && !run.playback.verified) return null;
-    throw error;
-  });
-  const { createView } = scenery ? module : await import('../worlds/plain.js');
-  await document.fonts.load('600 1em Inter');
-  if (!context.signal.aborted) new Workspace({ ...context, ...opened, scenery, createView });
+  const opened = await (record ? openReplay(record, world, protocol, context) : openSession(world, protocol, context));
+  for (let tab = ''; opened && !context.signal.aborted;) tab = await showMap(opened, context, tab);
 }
 
-/** A tab has one session, so another world would end its run. @param {LiveRun} run @param {HTMLElement} root */
-function askToLeave(run, root) {
-  return new Promise((leave) => {
-    const ways = html`<a class="button primary" href=${sessionUrl(run)}>Back to that run</a>
-      <button @click=${leave}>End it and go on</button>`;
-    const message = 'Opening another world ends it. It is then kept in Records, as abandoned.';
-    render(problemPage(`A ${run.world} run is paused`, message, ways), root);
-  });
-}
+const viewOf = (/** @type {string} */ world) => import(`../worlds/${world}/index.js`);
 
 /**
- * @param {string} world
- * @param {Protocol} protocol
+ * Shows the run until it moves to another map, or the page is left. It gives the tab that was open by then.
+ * @param {Opened} opened
  * @param {PageContext} context
- * @param {string[]} setUpBy
+ * @param {string} tab
  */
-async function openLive(world, protocol, { query, signal, root }, setUpBy = []) {
-  const fork = query.get('fork');
-  const [maps, forkedFrom] = await Promise.all([
-    getAll('/api/maps', { world }),
-    fork ? loadPlayback(fork, protocol, signal) : null,
-  ]);
-  const last = tabSession();
-  if (last && last.world !== world && !['idle', 'ended'].includes(last.status)) await askToLeave(last, root);
-  const isSame = (/** @type {LiveRun} */ run) =>
-    run.world === world && SETUP_KEYS.every((key) => !query.has(key) || query.get(key) === String(run[key]));
-  let run = last && !fork && isSame(last) ? last : null;
-  if (!run) {
-    const keys = fork ? ['fork', 'at', 'brain'] : SETUP_KEYS;
-    run = await LiveRun.open(world, protocol, Object.fromEntries(keys.map((key) => [key, query.get(key)])), forkedFrom);
-    if (signal.aborted) return run.close();
-    adoptSession(run);
-    if (last?.world === world && !fork) run.carryOver(last, setUpBy);
-  }
-  const live = run;
-  // Coming back to this address must return to the fork, not make another.
-  if (fork) history.replaceState(null, '', sessionUrl(live));
-  signal.addEventListener('abort', () => live.pauseIfMoving());
-  return {
-    run: live,
-    other: null,
-    createMode: (/** @type {Workspace} */ workspace) => liveMode(workspace, live, maps),
-  };
+async function showMap(opened, context, tab) {
+  const { run } = opened;
+  const { sceneryUrl } = run;
+  const moved = new AbortController();
+  const signal = AbortSignal.any([context.signal, moved.signal]);
+  run.addEventListener('change', () => run.sceneryUrl !== sceneryUrl && moved.abort(), { signal });
+  const scenery = await getJson(sceneryUrl, signal).catch((error) => {
+    // A record that did not verify has already said why, and is still shown.
+    if (signal.aborted || (run instanceof ReplayRun && !run.playback.verified)) return null;
+    throw error;
+  });
+  const { createView } = await (scenery ? viewOf(run.world) : import('../worlds/plain.js'));
+  await document.fonts.load('600 1em Inter');
+  if (signal.aborted) return tab;
+  const workspace = new Workspace({ ...opened, root: context.root, signal, scenery, createView, tab });
+  await new Promise((resolve) => signal.addEventListener('abort', resolve));
+  return workspace.tab;
 }
 
-/** @param {string} world @param {Protocol} protocol @param {PageContext} context */
+/** @param {string} world @param {Protocol} protocol @param {PageContext} context @returns {Promise<Opened>} */
+async function openLive(world, protocol, context) {
+  const { run, maps } = await openLiveSession(world, protocol, context);
+  return { run, other: null, createMode: (workspace) => liveMode(workspace, run, maps) };
+}
+
+/** @param {string} world @param {Protocol} protocol @param {PageContext} context @returns {Promise<Opened>} */
 async function openWatch(world, protocol, { query, signal }) {
-  const run = await LiveRun.open(world, protocol, { watch: query.get('watch') || 'none' }, null);
-  if (signal.aborted) return run.close();
-  signal.addEventListener('abort', () => run.close());
-  return { run, other: null, createMode: (/** @type {Workspace} */ workspace) => watchMode(workspace, run) };
+  signal.throwIfAborted();
+  const run = new LiveRun(world, protocol);
+  signal.addEventListener('abort', () => run.connection.close());
+  await run.connection.open({ watch: query.get('watch') || 'none' });
+  // A watcher follows the owner into another world.
+  const mirror = () => mirrorInAddress(withShareKey(withQuery(`/${run.world}`, { watch: run.session })));
+  run.addEventListener('change', () => signal.aborted || mirror());
+  return { run, other: null, createMode: (workspace) => watchMode(workspace, run) };
 }
 
 /**
@@ -98,6 +80,7 @@ async function openWatch(world, protocol, { query, signal }) {
  * @param {string} world
  * @param {Protocol} protocol
  * @param {PageContext} context
+ * @returns {Promise<Opened | void>}
  */
 async function openReplay(id, world, protocol, { query, signal }) {
   const otherId = query.get('compare');
@@ -116,5 +99,5 @@ async function openReplay(id, world, protocol, { query, signal }) {
   if (decision >= 0) run.showDecision(decision);
   else if (query.has('t')) run.seek(Math.round((Number(query.get('t')) || 0) * run.stepsPerSecond));
   else if (other) run.seek(run.lastTick);
-  return { run, other, createMode: (/** @type {Workspace} */ workspace) => replayMode(workspace, run, comparison) };
+  return { run, other, createMode: (workspace) => replayMode(workspace, run, comparison) };
 }

@@ -1,44 +1,27 @@
 /**
- * A live session: the socket, and the run that its messages describe.
+ * A live run, as its session's messages describe it. This is all that a watcher has; `OwnRun` adds the steering.
  *
- * @import { BrainOffer, Budget, Controls, Frame, Playback, ServerMessage } from 'jevsim-protocol'
+ * @import { BrainOffer, Budget, Controls, Decision, Frame, ServerMessage } from 'jevsim-protocol'
  * @import { Protocol } from '../schema.js'
+ * @import { Point } from '../worlds/contract.js'
  */
 
-import { ApiError, messageOf, request, withQuery, withShareKey } from '../api.js';
-import { notify } from '../shell/toasts.js';
-import { Run, trackOf } from './run.js';
+import { Connection } from './connection.js';
+import { Run } from './run.js';
 
 const FRAMES_KEPT = 16;
 const LOG_LINES_KEPT = 500;
 /** The picture runs this far behind the newest frame, so that a late one does not make it stutter. */
 const PICTURE_DELAY_S = 0.15;
-const RECONNECT_EVERY_MS = 1000;
-/** A network that fails often closes nothing. A running session that is silent this long has been cut off. */
-const MAX_SILENCE_MS = 8000;
-const DEBUG_VIEW_EVERY_MS = 500;
-/** Errors that a banner or the decision panel reports. */
-const SHOWN_ELSEWHERE = [
-  'model_failed',
-  'out_of_budget',
-  'silent',
-  'shutting_down',
-  'closed',
-  'idle',
-  'access_lost',
-  'internal',
-];
+/** After `hello` these come by the thousand, and drawing the panels for each would take minutes. */
+const HISTORY_TYPES = ['decision', 'event', 'log', 'trail'];
+const HISTORY_SHOWN_EVERY_MS = 100;
 
 /** @typedef {{level: string, message: string, at_ms: number}} LogLine */
+/** @typedef {Extract<ServerMessage, {type: 'hello'}>} Hello */
 
 export class LiveRun extends Run {
-  /** False for a watcher, to whom the run is as read-only as a record. */
-  live = true;
   session = '';
-  /** @type {'connecting' | 'open' | 'resuming' | 'lost'} */
-  connection = 'connecting';
-  /** Why the connection is lost. */
-  problem = '';
   /** @type {BrainOffer[]} */
   brains = [];
   /** @type {Budget | null} */
@@ -49,74 +32,33 @@ export class LiveRun extends Run {
   log = [];
   maxInstructionChars = 0;
   saved = true;
-  /** @type {WebSocket | null} */
-  #socket = null;
-  /** By type, with the latest value of each field. @type {Map<string, {type: string}>} */
-  #sentWhileIdle = new Map();
-  #secret = '';
-  #lastError = '';
-  #graceMs = 0;
-  #droppedAtMs = 0;
-  #timer = 0;
-  #debugViewAskedAtMs = 0;
-  /** @type {Playback | null} */
-  #forkedFrom = null;
+  /** Why the world stands still although the run goes on. @type {NonNullable<Frame['waiting']> | null} */
+  waiting = null;
+  /** When the open question was asked, by `Date.now`. */
+  askedAtMs = 0;
+  /** It waits for its frame, so that the layout and the state are never of different runs. @type {Hello | null} */
+  #hello = null;
+  #historyTimer = 0;
 
-  /**
-   * Resolves once there is a frame to show.
-   * @param {string} world
-   * @param {Protocol} protocol
-   * @param {Record<string, string | null>} query
-   * @param {Playback | null} forkedFrom
-   */
-  static async open(world, protocol, query, forkedFrom) {
-    const run = new LiveRun(world, protocol);
-    run.#forkedFrom = forkedFrom;
-    run.live = !query.watch;
-    run.#connect(query);
-    while (run.connection === 'connecting') {
-      await new Promise((resolve) => run.addEventListener('change', resolve, { once: true }));
-    }
-    if (run.connection === 'lost') throw new Error(run.problem);
-    return run;
-  }
-
-  get takesCommands() {
-    return this.live && this.connection === 'open' && this.status !== 'ended';
+  /** @param {string} world @param {Protocol} protocol */
+  constructor(world, protocol) {
+    super(world, protocol);
+    this.connection = new Connection(world, protocol, (message) => {
+      this.take(message);
+      if (!HISTORY_TYPES.includes(message.type)) this.changed();
+      else this.#historyTimer ||= setTimeout(() => this.changed(), HISTORY_SHOWN_EVERY_MS);
+    });
+    this.connection.addEventListener('change', () => this.changed());
   }
 
   get isMoving() {
     return this.status === 'running' || this.status === 'deciding';
   }
 
-  /** @param {{type: string, [field: string]: unknown}} message */
-  send(message) {
-    const { type } = message;
-    if (this.status === 'idle') this.#sentWhileIdle.set(type, { ...this.#sentWhileIdle.get(type), ...message });
-    if (this.live && this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
-  }
-
-  /** Takes over what the user wrote and set up in the session before. @param {LiveRun} last @param {string[]} types */
-  carryOver(last, types) {
-    if (last.instructions !== this.instructions) this.send({ type: 'set_instructions', text: last.instructions });
-    last.#sentWhileIdle.forEach((message, type) => types.includes(type) && this.send(message));
-  }
-
-  pauseIfMoving() {
-    if (this.isMoving) this.send({ type: 'pause' });
-  }
-
-  close() {
-    clearTimeout(this.#timer);
-    const socket = this.#socket;
-    this.#socket = null;
-    socket?.close(1000);
-  }
-
-  /** @param {boolean} watching */
-  watchDebugView(watching) {
-    super.watchDebugView(watching);
-    if (watching) this.send({ type: 'get_debug_view' });
+  changed() {
+    clearTimeout(this.#historyTimer);
+    this.#historyTimer = 0;
+    super.changed();
   }
 
   /** @param {number} elapsedS */
@@ -130,89 +72,11 @@ export class LiveRun extends Run {
     return true;
   }
 
-  /** @param {Record<string, string | null>} query */
-  #connect(query) {
-    const path = withShareKey(withQuery(`/ws/${this.world}`, query));
-    const socket = (this.#socket = new WebSocket(location.origin.replace(/^http/, 'ws') + path));
-    let opened = false;
-    this.#watchSilence();
-    socket.onopen = () => (opened = true);
-    socket.onmessage = ({ data }) => {
-      if (socket !== this.#socket) return;
-      try {
-        this.#take(this.protocol.checked('server_message', JSON.parse(data)));
-        this.#watchSilence();
-        this.changed();
-      } catch (error) {
-        this.#lose(messageOf(error));
-      }
-    };
-    socket.onclose = async ({ reason }) => {
-      // A browser hides why a socket was refused, so a plain request asks.
-      const refusal = opened ? null : await request(path).catch((error) => error);
-      if (socket !== this.#socket) return;
-      const isFinal =
-        refusal instanceof ApiError && !['unreachable', 'upgrade_required', 'http'].includes(refusal.code);
-      if (isFinal) this.#lose(refusal.message);
-      // The server closes with the code of its last error. Only a page that fell silent is welcome back.
-      else if (reason && reason !== 'silent') this.#lose(this.#lastError || reason);
-      else if (this.connection !== 'connecting') this.#resume();
-      else if (refusal?.code === 'unreachable') this.#lose(refusal.message);
-      else this.#lose('The WebSocket did not open. If there is a proxy in front of jevsim, let it pass WebSockets.');
-    };
-  }
-
-  #watchSilence() {
-    clearTimeout(this.#timer);
-    const expectsWord = this.status === 'running' || this.connection === 'resuming';
-    if (expectsWord) this.#timer = setTimeout(() => this.#resume(), MAX_SILENCE_MS);
-  }
-
-  #resume() {
-    clearTimeout(this.#timer);
-    // The old socket is left for the server to close: a goodbye from this side would end the session.
-    this.#socket = null;
-    const justDropped = this.connection === 'open';
-    if (justDropped) this.#droppedAtMs = Date.now();
-    if (Date.now() - this.#droppedAtMs > this.#graceMs) {
-      this.#lose('The server could not be reached in time to resume. A run that had started is in Records.');
-      return;
-    }
-    this.connection = 'resuming';
-    this.changed();
-    const query = { [this.live ? 'resume' : 'watch']: this.live ? this.#secret : this.session };
-    this.#timer = setTimeout(() => this.#connect(query), justDropped ? 0 : RECONNECT_EVERY_MS);
-  }
-
-  /** @param {string} problem */
-  #lose(problem) {
-    this.close();
-    this.connection = 'lost';
-    this.problem = problem;
-    this.changed();
-  }
-
-  /** @param {ServerMessage} message */
-  #take(message) {
+  /** @protected @param {ServerMessage} message */
+  take(message) {
     switch (message.type) {
       case 'hello':
-        this.#secret = message.resume;
-        this.#graceMs = message.resume_grace_s * 1000;
-        this.session = message.session;
-        this.map = message.map;
-        this.mapTitle = message.map_title;
-        this.sceneryUrl = message.scenery_url;
-        this.seed = message.seed;
-        this.assist = message.assist;
-        this.stepsPerSecond = message.steps_per_second;
-        this.brains = message.brains;
-        this.maxInstructionChars = message.max_instruction_chars;
-        this.budget = message.budget;
-        this.layout = this.protocol.checked(`${this.world}_layout`, message.layout);
-        this.parent = message.parent ?? null;
-        this.question = null;
-        if (this.connection === 'connecting') this.notices = message.notices;
-        this.#takeControls(message);
+        this.#hello = message;
         break;
       case 'frame':
         this.#takeFrame(message);
@@ -222,13 +86,16 @@ export class LiveRun extends Run {
         break;
       case 'question':
         this.question = message;
+        this.askedAtMs = Date.now();
         break;
       case 'decision':
-        this.decisions.push(message);
-        if (this.question && this.question.seq <= message.seq) this.question = null;
+        this.#takeDecision(message);
         break;
       case 'event':
         this.events.push(message);
+        break;
+      case 'trail':
+        this.#takeTrail(message.poses);
         break;
       case 'controls':
         this.#takeControls(message);
@@ -237,23 +104,43 @@ export class LiveRun extends Run {
         this.budget = message;
         break;
       case 'reset':
-        Object.assign(this, { decisions: [], events: [], track: [], question: null, result: null, recordId: null });
-        this.parent = null;
+        this.#forgetRun();
         break;
       case 'log':
-        this.log = [...this.log.slice(1 - LOG_LINES_KEPT), { ...message, at_ms: Date.now() }];
-        break;
-      case 'debug_view':
-        if (this.watchingDebugView) this.debugView = message.view;
+        this.log = [...this.log.slice(1 - LOG_LINES_KEPT), message];
         break;
       case 'ended':
         Object.assign(this, { result: message.result, recordId: message.record, saved: message.saved, question: null });
         break;
-      case 'error':
-        this.#lastError = message.message;
-        if (!SHOWN_ELSEWHERE.includes(message.code)) notify(message.message, 'bad');
-        break;
     }
+  }
+
+  #forgetRun() {
+    Object.assign(this, { decisions: [], events: [], track: [], question: null, result: null, recordId: null });
+    this.parent = null;
+  }
+
+  /** All of the run's history follows a `hello`, so nothing from before it is kept. @param {Hello} hello */
+  #takeHello(hello) {
+    if (this.connection.status === 'opening') this.notices = hello.notices;
+    this.#forgetRun();
+    this.log = [];
+    this.frames = [];
+    this.instructionHistory = [];
+    this.session = hello.session;
+    this.world = hello.world;
+    this.map = hello.map;
+    this.mapTitle = hello.map_title;
+    this.sceneryUrl = hello.scenery_url;
+    this.seed = hello.seed;
+    this.assist = hello.assist;
+    this.stepsPerSecond = hello.steps_per_second;
+    this.brains = hello.brains;
+    this.maxInstructionChars = hello.max_instruction_chars;
+    this.budget = hello.budget;
+    this.layout = this.protocol.checked(`${this.world}_layout`, hello.layout);
+    this.parent = hello.parent ?? null;
+    this.#takeControls(hello);
   }
 
   /** @param {Controls} controls */
@@ -264,28 +151,28 @@ export class LiveRun extends Run {
 
   /** @param {Frame} frame */
   #takeFrame(frame) {
+    if (this.#hello) this.#takeHello(this.#hello);
+    this.#hello = null;
     const { tick, status } = frame;
     const state = /** @type {any} */ (this.protocol.checked(`${this.world}_frame`, frame.state));
-    if (this.#forkedFrom) this.#inherit(this.#forkedFrom, tick);
     if (tick < this.tick || this.frames.length === 0) this.playhead = tick;
     this.frames = [...this.frames.filter((kept) => kept.tick < tick).slice(-FRAMES_KEPT), { tick, state }];
     if (status === 'idle') this.track = [];
     this.track.push({ tick, position: state.position });
-    Object.assign(this, { tick, status, state, pause: frame.pause ?? null, connection: 'open' });
-    if (this.watchingDebugView && (!this.isMoving || Date.now() - this.#debugViewAskedAtMs > DEBUG_VIEW_EVERY_MS)) {
-      this.#debugViewAskedAtMs = Date.now();
-      this.send({ type: 'get_debug_view' });
-    }
+    Object.assign(this, { tick, status, state, pause: frame.pause ?? null, waiting: frame.waiting ?? null });
   }
 
-  /** A fork begins with its parent's past, and with the question that the parent answered next. @param {Playback} parent @param {number} tick */
-  #inherit(parent, tick) {
-    const seq = this.parent?.seq ?? 0;
-    const open = parent.decisions.find((decision) => decision.seq === seq);
-    this.decisions = parent.decisions.filter((decision) => decision.seq < seq);
-    this.events = [...parent.events.filter((event) => event.tick < tick), ...this.events];
-    this.track = trackOf(parent.frames.filter((frame) => frame.tick < tick));
-    this.question = open ? { seq, brain: this.brain, candidates: open.candidates } : null;
-    this.#forkedFrom = null;
+  /** A fork that resumes is sent the decisions that it already has from its parent's record. @param {Decision} decision */
+  #takeDecision(decision) {
+    if (decision.seq <= (this.decision?.seq ?? 0))
+      this.decisions = this.decisions.filter(({ seq }) => seq < decision.seq);
+    this.decisions.push(decision);
+    if (this.question && this.question.seq <= decision.seq) this.question = null;
+  }
+
+  /** @param {[tick: number, x: number, y: number, z: number, heading: number][]} poses */
+  #takeTrail(poses) {
+    const earlier = poses.map(([tick, x, y, z]) => ({ tick, position: /** @type {Point} */ ([x, y, z]) }));
+    this.track = [...earlier, ...this.track].sort((first, second) => first.tick - second.tick);
   }
 }

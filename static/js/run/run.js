@@ -6,6 +6,7 @@
  * @import { Moment, Point } from '../worlds/contract.js'
  */
 
+/** @typedef {{type: string, [field: string]: unknown}} Command */
 /** @typedef {{tick: number, state: any}} TimedState */
 /** @typedef {{tick: number, position: Point}} TrackPoint */
 /** @typedef {{seq: number, brain: string, candidates: Candidate[]}} OpenQuestion */
@@ -24,7 +25,7 @@ export function countUpTo(items, tick) {
   return low;
 }
 
-/** The short way round. @param {number} from @param {number} to @param {number} blend */
+/** An angle between two others, by the short way round. @param {number} from @param {number} to @param {number} blend */
 export function blendAngle(from, to, blend) {
   return from + Math.atan2(Math.sin(to - from), Math.cos(to - from)) * blend;
 }
@@ -58,11 +59,12 @@ export function momentAt(frames, tick, stepsPerSecond) {
 export const trackOf = (frames) => frames.map(({ tick, state }) => ({ tick, position: state.position }));
 
 /**
- * Fires `change` whenever any of it changes.
+ * It fires `change` whenever any of it changes, and `refusal` when the server turns a command down.
  * @template [Layout=any]
  * @template [Frame=any]
  */
 export class Run extends EventTarget {
+  /** Whether it is the tab's own session. A watched one is as read-only as a record. */
   live = false;
   map = '';
   mapTitle = '';
@@ -96,11 +98,11 @@ export class Run extends EventTarget {
   watchingDebugView = false;
   /** @type {TimedState[]} */
   frames = [];
-  /** In a replay it runs on past `tick`. @type {TrackPoint[]} */
+  /** The vehicle's path. In a replay it runs on past `tick`. @type {TrackPoint[]} */
   track = [];
-  /** Those settled by `tick`. @type {Decision[]} */
+  /** The decisions that are settled by `tick`. @type {Decision[]} */
   decisions = [];
-  /** Those that have happened by `tick`. @type {RunEvent[]} */
+  /** The events that have happened by `tick`. @type {RunEvent[]} */
   events = [];
   /** @type {OpenQuestion | null} */
   question = null;
@@ -126,6 +128,11 @@ export class Run extends EventTarget {
     return this.decisions.at(-1) ?? null;
   }
 
+  /** The decisions that this run took itself, which in a fork leaves out its parent's. */
+  get ownDecisions() {
+    return this.decisions.filter(({ seq }) => seq >= (this.parent?.seq ?? 0));
+  }
+
   /** All that the brain knew at the latest decision, in the world's own shape. @returns {any} */
   get situation() {
     const situation = this.decision?.situation;
@@ -137,8 +144,15 @@ export class Run extends EventTarget {
     return false;
   }
 
-  /** Sends one of the world's commands. A replay ignores it. @param {{type: string, [field: string]: unknown}} _message */
-  send(_message) {}
+  /** Sends one of the world's commands. A replay ignores it. @param {Command} _command */
+  send(_command) {}
+
+  /**
+   * Has the tab's later sessions in this world begin with a command, merged over the last of its type.
+   * @param {Command} _command
+   * @param {{isPlaced?: boolean}} [_how] One that names a place is dropped when the map or the seed changes.
+   */
+  keep(_command, _how) {}
 
   /** @param {boolean} watching */
   watchDebugView(watching) {

@@ -1,28 +1,41 @@
 /**
- * The tab's one live session. It is paused, not closed, while the tab shows another page.
+ * The tab's one live session. It is paused, not closed, while the user cannot see it.
  *
- * @import { LiveRun } from './live.js'
+ * @import { OwnRun } from './own.js'
  */
 
-import { withQuery } from '../api.js';
+import { notify } from '../shell/toasts.js';
+import { remember, setup } from './setup.js';
 
-/** @type {LiveRun | null} */
+/** @type {OwnRun | null} */
 let current = null;
+/** The signal of the page that shows the session, or last showed it. */
+let shownBy = AbortSignal.abort();
 
-export const tabSession = () => (current?.connection === 'lost' ? null : current);
+export const tabSession = () => (current?.connection.status === 'lost' ? null : current);
 
-/** @param {LiveRun} run */
-export function adoptSession(run) {
-  current?.close();
-  current = run;
+function pauseIfUnseen() {
+  if (current?.isMoving && (shownBy.aborted || document.hidden)) current.send({ type: 'pause' });
 }
 
-/** The address of a session like `run`. @param {LiveRun} run @param {Record<string, string>} [changes] */
-export function sessionUrl({ world, map, brain, seed, assist }, changes = {}) {
-  return withQuery(`/${world}`, { map, brain, seed, assist, ...changes });
+/** @param {OwnRun} run @param {AbortSignal} signal Fires when the page no longer shows the run. */
+export function showSession(run, signal) {
+  if (run !== current) current?.connection.close();
+  [current, shownBy] = [run, signal];
+  // A pause can cross a start on the way, or be lost in a drop, so every change is checked.
+  run.addEventListener('change', pauseIfUnseen);
+  signal.addEventListener('abort', pauseIfUnseen);
 }
 
-// A browser may keep a page that was left, and cut its socket unannounced. The server would then wait for a resume.
-addEventListener('pagehide', () => current?.close());
+document.addEventListener('visibilitychange', pauseIfUnseen);
+addEventListener('beforeunload', (event) => current?.isInProgress && event.preventDefault());
+addEventListener('pagehide', () => {
+  if (current?.isInProgress) remember(setup, { wasInterrupted: true });
+  // A browser may keep a page that was left, and cut its socket unannounced. The server would then wait for a resume.
+  current?.connection.close();
+});
 addEventListener('pageshow', ({ persisted }) => persisted && location.reload());
-document.addEventListener('visibilitychange', () => document.hidden && current?.pauseIfMoving());
+
+// Phones do not ask before they leave a page, so the word comes afterwards too.
+if (setup.wasInterrupted) notify('Leaving the page ended its run, which is kept in Records, as abandoned.');
+remember(setup, { wasInterrupted: false });

@@ -11,13 +11,13 @@ import * as THREE from '/vendor/three.js';
 import { momentAt, trackOf } from '../run/run.js';
 import { Cameras } from './cameras.js';
 import { COLORS, CandidatePaths, Trail } from './paths.js';
+import { Quality } from './quality.js';
 import { empty } from './resources.js';
 import { label } from './textures.js';
 
 // The one place where axes are settled: Three.js takes the simulation's, with z up.
 THREE.Object3D.DEFAULT_UP.set(0, 0, 1);
 
-const MAX_PIXEL_RATIO = 2;
 const CLICK_SLOP_PX = 6;
 
 /** @param {string} text @param {string} color @param {-1 | 0 | 1} side Keeps two pins in one place apart. */
@@ -31,6 +31,7 @@ function pin(text, color, side) {
 
 export class Stage {
   scene = new THREE.Scene();
+  quality = new Quality(devicePixelRatio, () => this.quality.isLow && this.#dropShadows());
   #run;
   #canvas;
   #world;
@@ -106,9 +107,15 @@ export class Stage {
     this.renderer.forceContextLoss();
   }
 
+  #dropShadows() {
+    this.scene.traverse((object) => {
+      if (object instanceof THREE.Light) object.castShadow = false;
+    });
+  }
+
   #fitCanvas() {
     const [width, height] = [Math.max(this.#canvas.clientWidth, 1), Math.max(this.#canvas.clientHeight, 1)];
-    const ratio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO);
+    const ratio = Math.min(devicePixelRatio, this.quality.maxPixelRatio);
     const size = this.renderer.getSize(new THREE.Vector2());
     if (size.x === width && size.y === height && this.renderer.getPixelRatio() === ratio) return;
     this.renderer.setDrawingBufferSize(width, height, ratio);

@@ -11,8 +11,8 @@ import { icon } from './icons.js';
 import { facts } from './widgets.js';
 
 /** @type {Record<Decision['source'], string>} */
-const NOT_A_MODEL = {
-  model: '',
+const WHY_NO_FIGURES = {
+  model: 'No request was sent.',
   rules: 'Rules is plain code, the control to beat. It has no probabilities.',
   random: 'Random picks blindly, as the floor. It has no probabilities.',
   local: 'Only one move was on offer, so nobody was asked.',
@@ -20,6 +20,9 @@ const NOT_A_MODEL = {
   hand: 'A person picked this move.',
 };
 
+const NO_PROBABILITIES = 'This model gave no probabilities, so the confidence floor does not apply.';
+/** @type {Record<string, string>} */
+const YES_OR_NO = { true: 'Yes', false: 'No' };
 const ROWS_THAT_FIT = 10;
 
 export const STATUS_TONES = { applied: 'good', held: 'warn', stale: '', failed: 'bad' };
@@ -69,7 +72,7 @@ export function candidateList({ candidates, choice, probabilities, rules_choice 
   </ul>`;
 }
 
-/** The chosen first and the withheld last, so that what matters is never scrolled away. @param {Decision} decision */
+/** Puts the chosen first and the withheld last, so that what matters is never scrolled away. @param {Decision} decision */
 function ranked(decision) {
   const rank = (/** @type {Candidate} */ { id, offered }) =>
     id === decision.choice ? 2 : offered ? (decision.probabilities?.[id] ?? 0) : -1;
@@ -81,23 +84,31 @@ export function otherAnswers({ answers, truths }, labels) {
   return Object.entries(labels).flatMap(([id, label]) => {
     const answer = answers?.[id];
     if (!answer) return [];
-    const share = answer.type === 'noul' ? answer.noul : (answer.probabilities[answer.choice] ?? 0);
+    const share =
+      answer.type === 'choice_only'
+        ? null
+        : answer.type === 'noul'
+          ? answer.noul
+          : (answer.probabilities[answer.choice] ?? 0);
+    const choice = answer.type === 'noul' ? '' : (YES_OR_NO[answer.choice] ?? words(answer.choice));
     const truth = truths?.[id] === undefined ? nothing : html`<small>in fact ${truths[id] ? 'yes' : 'no'}</small>`;
     return html`<div class="answer">
       <span>${label}</span>${truth}
-      <span class="meter"><span .style=${`width: ${share * 100}%`}></span></span>
-      <b>${answer.type === 'noul' ? nothing : `${words(answer.choice)} `}${percent(share)}</b>
+      ${share === null ? html`<span class="spacer"></span>` : html`<span class="meter"><span .style=${`width: ${share * 100}%`}></span></span>`}
+      <b>${choice} ${share === null ? nothing : percent(share)}</b>
     </div>`;
   });
 }
 
 /** @param {Decision} decision */
-export function decisionFigures({ source, confidence, latency_ms, input_tokens, cost_usd }) {
-  if (typeof latency_ms !== 'number') return html`<p class="note">${NOT_A_MODEL[source]}</p>`;
-  return html`${source === 'model' ? nothing : html`<p class="note">${NOT_A_MODEL[source]}</p>`}
+export function decisionFigures(decision) {
+  const { source, answers, probabilities, confidence, requests, latency_ms, input_tokens, cost_usd } = decision;
+  if (!requests) return html`<p class="note">${WHY_NO_FIGURES[source]}</p>`;
+  const note = source !== 'model' ? WHY_NO_FIGURES[source] : answers && !probabilities ? NO_PROBABILITIES : '';
+  return html`${note ? html`<p class="note">${note}</p>` : nothing}
   ${facts([
     ['Confidence', confidence?.toFixed(2) ?? '–'],
-    ['Latency', `${latency_ms} ms`],
+    ['Latency', typeof latency_ms === 'number' ? `${latency_ms} ms` : '–'],
     ['Tokens', (input_tokens ?? 0).toLocaleString('en-US')],
     ['Cost', dollars(cost_usd ?? 0)],
   ])}`;

@@ -8,6 +8,7 @@
 import { guard } from '/vendor/lit-html/directives/guard.js';
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { clock, words } from '../format.js';
+import { visitor } from '../visitor.js';
 import { candidateList, deciderOf, decisionFigures, labelOf, otherAnswers } from './decision-panel.js';
 import { icon } from './icons.js';
 import { snapshotForm } from './snapshot-form.js';
@@ -33,7 +34,7 @@ function download(name, value) {
 
 export class Inspector {
   #workspace;
-  /** It stays put while the run goes on. @type {Decision | null} */
+  /** The decision that is shown, which stays while the run goes on. @type {Decision | null} */
   #decision = null;
   #tab = '';
 
@@ -106,7 +107,7 @@ export class Inspector {
       { title: 'Request', render: () => json(decision.request, notAsked) },
       { title: 'Reply', render: () => json(decision.reply, noReply) },
       { title: 'Situation', render: () => json(decision.situation, 'This decision has no situation.') },
-      { title: 'Snapshot', render: () => snapshotForm(run, decision) },
+      ...(visitor.role === 'operator' ? [{ title: 'Snapshot', render: () => snapshotForm(run, decision) }] : []),
     ];
     return tabs('inspector-panel', all, this.#tab, (title) => {
       this.#tab = title;

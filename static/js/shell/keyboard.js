@@ -8,31 +8,56 @@ import { dialogContent } from './widgets.js';
 /** @type {Record<string, string>} */
 const KEY_NAMES = { ' ': 'Space', ArrowLeft: '←', ArrowRight: '→' };
 
+/** The keys besides letters and digits with which a closed list would change its choice. */
+const STEPS_A_LIST = /^(Arrow|Page|Home$|End$)/;
+
 /** Whether the key is meant for a dialog, a control or the browser, and so is no shortcut. @param {KeyboardEvent} event */
-export function isSpokenFor(event) {
-  const target = /** @type {Element} */ (event.target);
-  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector('dialog[open]')) return true;
-  if (target.matches('input[type=range]')) return event.key.startsWith('Arrow');
-  return target.matches('input, textarea, select') || (event.key === ' ' && target.matches('button, summary'));
+export function isForControl({ target, key, ctrlKey, metaKey, altKey }) {
+  const focused = /** @type {Element} */ (target);
+  if (ctrlKey || metaKey || altKey || document.querySelector('dialog[open]')) return true;
+  if (focused.matches('input[type=range]')) return key.startsWith('Arrow');
+  return focused.matches('input, textarea') || (key === ' ' && focused.matches('button, summary, select'));
+}
+
+/**
+ * A closed list would take a shortcut as the first letter of a choice, and an arrow as the next choice. Either could
+ * pick a paid model, so only an open list may change.
+ * @param {KeyboardEvent} event
+ */
+function guardClosedList(event) {
+  const list = event.target;
+  if (!(list instanceof HTMLSelectElement) || isForControl(event)) return;
+  if (event.key.length === 1) event.preventDefault();
+  // Safari has no `showPicker`, and opens the list on these keys by itself.
+  if (STEPS_A_LIST.test(event.key) && list.showPicker) {
+    event.preventDefault();
+    list.showPicker();
+  }
 }
 
 /** @param {() => Shortcut[]} shortcuts @param {AbortSignal} signal */
 export function watchKeys(shortcuts, signal) {
   /** @param {KeyboardEvent} event */
   const press = (event) => {
-    if (event.defaultPrevented || isSpokenFor(event) || (event.repeat && !event.key.startsWith('Arrow'))) return;
+    if (event.defaultPrevented || isForControl(event) || (event.repeat && !event.key.startsWith('Arrow'))) return;
     const shortcut = shortcuts().find(({ keys }) => keys.some((key) => key.toLowerCase() === event.key.toLowerCase()));
     if (!shortcut) return;
     event.preventDefault();
     shortcut.run();
   };
   addEventListener('keydown', press, { signal });
-  /** A button that kept the focus from a click would take the next Space. @param {MouseEvent} event */
-  const letGo = ({ detail }) => {
-    const focused = document.activeElement;
-    if (detail > 0 && focused instanceof HTMLButtonElement && !focused.closest('dialog')) focused.blur();
+  addEventListener('keydown', guardClosedList, { signal });
+
+  // A button or a list that kept the focus from a click would take the next Space.
+  let usesPointer = false;
+  const dropFocus = (/** @type {string} */ selector) => () => {
+    const focused = /** @type {HTMLElement | null} */ (document.activeElement);
+    if (usesPointer && focused?.matches(selector) && !focused.closest('dialog')) focused.blur();
   };
-  addEventListener('click', letGo, { signal });
+  addEventListener('pointerdown', () => (usesPointer = true), { signal });
+  addEventListener('keydown', () => (usesPointer = false), { signal });
+  addEventListener('click', dropFocus('button'), { signal });
+  addEventListener('change', dropFocus('select'), { signal });
 }
 
 /** @param {Shortcut[]} shortcuts @param {[keys: string, does: string][]} ownOfWorld */

@@ -2,28 +2,20 @@
  * The message over a live scene when the session needs the user, with the ways forward.
  *
  * @import { RunResult } from 'jevsim-protocol'
- * @import { LiveRun } from '../run/live.js'
+ * @import { OwnRun } from '../run/own.js'
  * @import { Workspace } from './workspace.js'
  */
 
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { recordUrl } from '../api.js';
-import { clock, dollars, figure, words } from '../format.js';
+import { clock, dollars, figure, outcomeName } from '../format.js';
 import { navigate, replayUrl } from '../router.js';
-import { sessionUrl } from '../run/tab-session.js';
 import { icon } from './icons.js';
 import { shortfall } from './result.js';
-import { facts } from './widgets.js';
+import { brainPicker } from './setup-bar.js';
+import { banner, facts } from './widgets.js';
 
-/** @param {string} tone @param {string} title @param {unknown} body @param {unknown} [ways] */
-export const banner = (tone, title, body, ways = nothing) =>
-  html`<section class="banner ${tone}" role=${tone === 'bad' ? 'alert' : 'status'}>
-    <h2>${title}</h2>
-    ${body}
-    <div class="row">${ways}</div>
-  </section>`;
-
-/** @param {Workspace} workspace @param {LiveRun} run @param {RunResult} result @param {string} id */
+/** @param {Workspace} workspace @param {OwnRun} run @param {RunResult} result @param {string} id */
 function ending(workspace, run, result, id) {
   const body = html`${facts([
     ['Score', figure(result.score)],
@@ -39,17 +31,17 @@ function ending(workspace, run, result, id) {
     <button @click=${() => workspace.showTab('Result')}>Result</button>
     ${parent ? html`<a class="button" href=${replayUrl(run.world, parent, { compare: id })}>Compare with parent</a>` : nothing}
     <a class="button" href=${recordUrl(id)} download="${id}.json">${icon('download')}Export</a>`;
-  return banner(run.saved ? (result.success ? 'good' : 'warn') : 'bad', words(result.outcome), body, ways);
+  return banner(run.saved ? (result.success ? 'good' : 'warn') : 'bad', outcomeName(result), body, ways);
 }
 
-/** @param {Workspace} workspace @param {LiveRun} run @param {() => unknown} brainPicker */
-export function liveBanner(workspace, run, brainPicker) {
-  if (run.connection === 'lost') {
-    const again = () => navigate(sessionUrl(run), { replace: true });
+/** @param {Workspace} workspace @param {OwnRun} run */
+export function liveBanner(workspace, run) {
+  if (run.connection.status === 'lost') {
+    const again = () => navigate(`/${run.world}`, { replace: true });
     const ways = html`<button class="primary" @click=${again}>New session</button>`;
-    return banner('bad', 'The session has closed', html`<p>${run.problem}</p>`, ways);
+    return banner('bad', 'The session has closed', html`<p>${run.connection.problem}</p>`, ways);
   }
-  if (run.connection === 'resuming') {
+  if (run.connection.status === 'resuming') {
     return banner(
       'warn',
       'The connection dropped',
@@ -61,7 +53,7 @@ export function liveBanner(workspace, run, brainPicker) {
   const message = html`<p>${run.pause?.message}</p>`;
   const resume = html`<button class="primary" @click=${() => run.send({ type: 'start' })}>Go on</button>`;
   const useRules = () => {
-    run.send({ type: 'set_brain', brain: 'rules' });
+    run.chooseBrain('rules');
     run.send({ type: 'start' });
   };
   const rules = run.brain === 'rules' ? nothing : html`<button @click=${useRules}>Continue with Rules</button>`;
@@ -83,16 +75,17 @@ export function liveBanner(workspace, run, brainPicker) {
         Hand over to another brain, change the instructions, or pick one of the open moves yourself.
       </p>`;
       const edit = html`<button @click=${() => workspace.showTab('Instructions')}>Edit instructions</button>`;
-      return banner('', `Forked before decision ${run.parent?.seq}`, what, [brainPicker(), edit, resume]);
+      return banner('', `Forked before decision ${run.parent?.seq}`, what, [brainPicker(run), edit, resume]);
     }
   }
+  if (run.pause && run.pause.reason !== 'user') return banner('warn', 'Paused', message, resume);
   if (run.status !== 'idle' || run.notices.length === 0) return nothing;
   const dismiss = () => {
     run.notices = [];
     workspace.refresh();
   };
   return html`<section class="banner notice" role="status">
-    <div>${run.notices.map((notice) => html`<p>${notice}</p>`)}</div>
+    <div class="body" tabindex="0">${run.notices.map((notice) => html`<p>${notice}</p>`)}</div>
     <button class="quiet" aria-label="Dismiss" @click=${dismiss}>${icon('close')}</button>
   </section>`;
 }

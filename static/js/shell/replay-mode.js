@@ -20,7 +20,7 @@ import { resultPanel } from './result.js';
 import { shareButton } from './sharing.js';
 import { recordedTimelineTab, stripMarks } from './timeline.js';
 import { notify } from './toasts.js';
-import { exportLinks, outcomeBadge, segments, valueOf } from './widgets.js';
+import { exportLinks, outcomeBadge, segments, toolbarFacts, valueOf } from './widgets.js';
 
 const SPEEDS = [1, 2, 4, 8];
 
@@ -55,24 +55,12 @@ export function replayMode(workspace, run, comparison) {
     html`<span class="badge ${playback.verified ? 'good' : 'warn'}">
         ${icon(playback.verified ? 'check' : 'warning')}${playback.verified ? 'Verified' : 'Not verified'}
       </span>
-      <dl class="budget about">
-        <div>
-          <dt>${other ? 'Run A' : 'Record'}</dt>
-          <dd>${shortId(playback.id)}</dd>
-        </div>
-        <div>
-          <dt>Brain</dt>
-          <dd>${playback.result.brain}</dd>
-        </div>
-        <div>
-          <dt>Assist</dt>
-          <dd>${words(run.assist)}</dd>
-        </div>
-        <div>
-          <dt>Seed</dt>
-          <dd>${run.seed}</dd>
-        </div>
-      </dl>
+      ${toolbarFacts({
+        [other ? 'Run A' : 'Record']: shortId(playback.id),
+        Brain: playback.result.brain,
+        Assist: words(run.assist),
+        Seed: run.seed,
+      })}
       ${outcomeBadge(playback.result)}<span class="spacer"></span>
       ${other ? nothing : html`<div class="row" role="group" aria-label="Export">${exportLinks(playback.id)}${shareButton('record', playback.id)}</div>`}`;
 
@@ -108,7 +96,7 @@ export function replayMode(workspace, run, comparison) {
       )}
       <span class="length">${clock(run.seconds)} / ${clock(run.lastTick / run.stepsPerSecond)}</span>
       <span class="spacer"></span>
-      <button title="Link to this moment" @click=${share}>${icon('link')}Link</button>
+      <button title="Link to this moment" @click=${share}>${icon('link')}<span class="roomy">Link</span></button>
       <button title="Go on live from this decision (F)" ?disabled=${!canFork()} @click=${fork}>
         ${icon('fork')}Fork here
       </button>`;
@@ -118,7 +106,9 @@ export function replayMode(workspace, run, comparison) {
     unverified.map(
       ({ id, problem }) =>
         html`<section class="banner notice warn" role="status">
-          <p><b>${other ? shortId(id) : 'This run'} is drawn from its pose track.</b> ${problem}</p>
+          <p class="body" tabindex="0">
+            <b>${other ? shortId(id) : 'This run'} is drawn from its pose track.</b> ${problem}
+          </p>
         </section>`,
     );
 

@@ -6,7 +6,7 @@
  */
 
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
-import { clock, dollars, figure, measureName, shortId, words } from '../format.js';
+import { clock, dollars, figure, measureName, outcomeName, shortId } from '../format.js';
 import { replayUrl } from '../router.js';
 import { facts } from './widgets.js';
 
@@ -28,7 +28,7 @@ export function resultPanel(workspace, result, footnote = nothing) {
     ${result.brains.length > 1 ? html`<p class="note reason">Several brains took part: ${result.brains.join(', then ')}.</p>` : nothing}
     ${parent ? html`<p class="note">Forked from <a href=${parentLink}>decision ${parent.seq} of ${shortId(parent.record)}</a>.</p>` : nothing}
     ${facts([
-      ['Outcome', words(result.outcome)],
+      ['Outcome', outcomeName(result)],
       ['Success', result.success ? 'Yes' : 'No'],
       ['Score', figure(result.score)],
       ['Time', clock(result.sim_seconds)],

@@ -8,7 +8,7 @@ import { live } from '/vendor/lit-html/directives/live.js';
 import { repeat } from '/vendor/lit-html/directives/repeat.js';
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { recordUrl } from '../api.js';
-import { timeOfDay, words } from '../format.js';
+import { outcomeName, timeOfDay } from '../format.js';
 import { icon } from './icons.js';
 
 /** @typedef {{value: string, label: string, disabled?: boolean}} Option */
@@ -79,28 +79,45 @@ export function tabs(id, all, chosenTitle, choose) {
     </button>`;
   const panel = (/** @type {Tab} */ tab) =>
     html`<div role="tabpanel" id=${id} aria-label=${tab.title} tabindex="0">${tab.render()}</div>`;
-  // Keyed, so that one tab does not open where the last was scrolled to.
+  // The panel is keyed, so that one tab does not open where the last was scrolled to.
   return html`<div class="tabs">
     <div role="tablist" @keydown=${move}>${all.map(button)}</div>
     ${repeat([chosen], ({ title }) => title, panel)}
   </div>`;
 }
 
+/** @param {[name: string, value: unknown]} row */
+const fact = ([name, value]) =>
+  html`<div>
+    <dt>${name}</dt>
+    <dd>${value}</dd>
+  </div>`;
+
 /** @param {[name: string, value: unknown][]} rows */
-export const facts = (rows) =>
-  html`<dl class="facts">
-    ${rows.map(
-      ([name, value]) =>
-        html`<div>
-          <dt>${name}</dt>
-          <dd>${value}</dd>
-        </div>`,
-    )}
-  </dl>`;
+export const facts = (rows) => html`<dl class="facts">${rows.map(fact)}</dl>`;
+
+/** A row of figures for a toolbar, by name. @param {Record<string, unknown>} values */
+export const toolbarFacts = (values) => html`<dl class="toolbar-facts">${Object.entries(values).map(fact)}</dl>`;
+
+/**
+ * A message over the scene. Only its body scrolls, so the ways forward are always in sight.
+ * @param {string} tone
+ * @param {string} title
+ * @param {unknown} body
+ * @param {unknown} [ways]
+ */
+export const banner = (tone, title, body, ways = nothing) =>
+  html`<section class="banner ${tone}" role=${tone === 'bad' ? 'alert' : 'status'}>
+    <h2>${title}</h2>
+    <div class="body" tabindex="0">${body}</div>
+    <div class="row">${ways}</div>
+  </section>`;
 
 /** @param {Pick<RunResult, 'outcome' | 'success'>} result */
 export const outcomeBadge = ({ outcome, success }) =>
-  html`<span class="badge ${success ? 'good' : ''}">${success ? icon('check') : nothing}${words(outcome)}</span>`;
+  html`<span class="badge ${success ? 'good' : ''}"
+    >${success ? icon('check') : nothing}${outcomeName({ outcome, success })}</span
+  >`;
 
 /** @param {string} id */
 export const exportLinks = (id) =>
@@ -108,7 +125,7 @@ export const exportLinks = (id) =>
     <a class="button" href=${recordUrl(id, '/decisions.csv')} download="${id}.csv">${icon('download')}CSV</a>
     <a class="button" href=${recordUrl(id, '/run.mcap')} download="${id}.mcap">${icon('download')}MCAP</a>`;
 
-/** Newest first. @param {{level: string, message: string, at_ms: number}[]} lines */
+/** Lists the lines, newest first. @param {{level: string, message: string, at_ms: number}[]} lines */
 export function logLines(lines) {
   if (lines.length === 0) return html`<p class="empty">Nothing has been logged yet.</p>`;
   return html`<ol class="log">

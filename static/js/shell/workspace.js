@@ -1,5 +1,5 @@
 /**
- * The room around a scene. It shows any run; a mode adds what only a live session or only a replay has.
+ * The controls and panels around a scene. It shows any run; a mode adds what only a live session or only a replay has.
  *
  * @import { Decision, Playback } from 'jevsim-protocol'
  * @import { Run } from '../run/run.js'
@@ -48,9 +48,9 @@ export class Workspace {
   #sceneProblem = '';
   /** @type {CameraMode} */
   #camera;
-  #tab = '';
   #isRenderQueued = false;
   #needsDrawing = true;
+  #drewLastFrame = false;
   #drawnAtMs = performance.now();
 
   /**
@@ -62,8 +62,10 @@ export class Workspace {
    * @param {unknown} parts.scenery
    * @param {(context: WorldContext<unknown, unknown, unknown>) => WorldView<unknown, unknown>} parts.createView
    * @param {(workspace: Workspace) => Mode} parts.createMode
+   * @param {string} parts.tab The title of the tab to open first.
    */
-  constructor({ root, signal, run, other, scenery, createView, createMode }) {
+  constructor({ root, signal, run, other, scenery, createView, createMode, tab }) {
+    this.tab = tab;
     this.#root = root;
     this.run = run;
     this.signal = signal;
@@ -91,7 +93,7 @@ export class Workspace {
 
   /** @param {string} title */
   showTab = (title) => {
-    this.#tab = title;
+    this.tab = title;
     this.refresh();
   };
 
@@ -134,7 +136,9 @@ export class Workspace {
     requestAnimationFrame(this.#animate);
     const elapsedS = Math.min(Math.max(nowMs - this.#drawnAtMs, 0) / 1000, MAX_FRAME_S);
     this.#drawnAtMs = nowMs;
-    if (!this.run.advance(elapsedS) && !this.#needsDrawing) return;
+    if (this.#drewLastFrame) this.#stage?.quality.noteFrame(elapsedS);
+    this.#drewLastFrame = this.run.advance(elapsedS) || this.#needsDrawing;
+    if (!this.#drewLastFrame) return;
     this.#needsDrawing = false;
     const moment = this.run.moment();
     if (this.run.readable) this.view.animate?.(moment);
@@ -148,6 +152,18 @@ export class Workspace {
     this.refresh();
   };
 
+  #nextCamera = () => {
+    const cameras = camerasOf(this.view.framing);
+    this.#setCamera(cameras[(cameras.indexOf(this.#camera) + 1) % cameras.length]);
+  };
+
+  /** A small screen has room for only one button, which goes through the cameras in turn. */
+  #cameraControl() {
+    if (!compact.matches) return segments('Camera', camerasOf(this.view.framing), this.#camera, this.#setCamera, words);
+    const name = words(this.#camera);
+    return html`<button aria-label="${name} camera" @click=${this.#nextCamera}>${icon('camera')}${name}</button>`;
+  }
+
   /** @returns {Action[]} */
   #actions() {
     const { run } = this;
@@ -158,14 +174,12 @@ export class Workspace {
 
   /** @returns {Shortcut[]} */
   #shortcuts() {
-    const cameras = camerasOf(this.view.framing);
-    const nextCamera = cameras[(cameras.indexOf(this.#camera) + 1) % cameras.length];
     return [
       ...this.mode.shortcuts,
       ...this.#actions().flatMap(({ key, label, run, disabled }) =>
         key ? [{ keys: [key], does: label, run: () => disabled || run() }] : [],
       ),
-      { keys: ['c'], does: 'Next camera', run: () => this.#setCamera(nextCamera) },
+      { keys: ['c'], does: 'Next camera', run: this.#nextCamera },
       { keys: ['i'], does: 'Inspect the latest decision', run: () => this.inspector.open(this.run.decision) },
       { keys: ['?'], does: 'These keys', run: () => this.openDialog('.help') },
     ];
@@ -186,11 +200,11 @@ export class Workspace {
       <div class="workspace ${mode.wide ? 'wide' : ''}" data-status=${run.status} data-tick=${run.tick}>
         ${compact.matches ? nothing : this.#toolbar()} ${this.#scene()}
         <section class="transport" aria-label="Controls">
-          ${mode.strip()}
+          ${(run.readable && view.handControls?.()) || nothing}${mode.strip()}
           <div class="row">${mode.transport()}${this.#actions().map(actionButton)}</div>
         </section>
         <aside aria-label="Panels">
-          ${isDecisionATab ? html`<h2 class="unseen">Panels</h2>` : decision.render()}${tabs('side-panel', all, this.#tab, this.showTab)}
+          ${isDecisionATab ? html`<h2 class="unseen">Panels</h2>` : decision.render()}${tabs('side-panel', all, this.tab, this.showTab)}
         </aside>
       </div>
       ${this.inspector.render()}${keyboardHelp(this.#shortcuts(), view.shortcuts ?? [])}`;
@@ -216,7 +230,7 @@ export class Workspace {
       <header>
         <h1>${run.mapTitle}</h1>
         <span class="badge status ${status.tone}" role="status">${status.text}</span>
-        ${this.#stage ? segments('Camera', camerasOf(view.framing), this.#camera, this.#setCamera, words) : nothing}
+        ${this.#stage ? html`<div class="cameras">${this.#cameraControl()}</div>` : nothing}
       </header>
       <div class="banners">${mode.banner()}</div>
       <footer>

@@ -2,7 +2,7 @@
  * What a world's page module gives the shell, and what it gets. `docs/pages.md` has the overview.
  *
  * The shell imports `/js/worlds/WORLD/index.js` and calls its `createView` for each run that it shows, live or replayed.
- * If it exports `setUpBy`, the types of the commands that set a run up, a change of map or seed repeats those commands.
+ * A command that sets a run up is also given to `run.keep`, so that the tab's later sessions begin with it.
  * The shell itself draws the candidates and the trail, and owns the cameras, transport, decision panel, timeline and log.
  *
  * The scene uses the simulation's own axes: metres, x east, y north, z up. A heading is `rotation.z` of a model that
@@ -39,6 +39,7 @@
  * @property {(result: import('jevsim-protocol').RunResult) => string[]} [faults] Why a run is no success, where its
  *   outcome does not say.
  * @property {() => unknown} [overlay] lit-html content in the scene's lower right corner, such as a minimap.
+ * @property {() => unknown} [handControls] lit-html content between the scene and the transport, such as pedals.
  * @property {(moment: Moment<Frame>) => void} [animate] Runs before each drawing, with or without WebGL.
  * @property {(point: Point) => void} [onGroundClick] A click or tap, not a drag, on the plane z = 0.
  * @property {Record<string, string>} [questions] A label for each question besides the Choice of candidate, by id.
@@ -65,6 +66,7 @@
  * @property {THREE.Scene} scene Empty: the world adds its own sky and lights. Shadows and tone mapping are on.
  * @property {THREE.PerspectiveCamera} camera
  * @property {THREE.WebGLRenderer} renderer
+ * @property {{isLow: boolean}} quality Low once frames have been slow. The shell then drops shadows and pixels.
  */
 
 /**

@@ -9,12 +9,15 @@ export const untilFigure = (page, name, pattern) => figure(page, name).filter({ 
 /** Opens a live page, and keeps what goes each way over its socket. */
 export async function openDrive(app, t, query, options) {
   const page = await app.open(t, null, options);
-  const wire = { sent: [], layouts: [], frame: null };
+  const wire = { sent: [], layouts: [], frame: null, hellos: 0 };
   page.on('websocket', (socket) => {
     socket.on('framesent', ({ payload }) => wire.sent.push(JSON.parse(payload)));
     socket.on('framereceived', ({ payload }) => {
       const message = JSON.parse(payload);
-      if (message.type === 'hello') wire.sceneryUrl = message.scenery_url;
+      if (message.type === 'hello') {
+        Object.assign(wire, { session: message.session, sceneryUrl: message.scenery_url, hellos: wire.hellos + 1 });
+      }
+      if (['hello', 'controls'].includes(message.type)) wire.controls = message;
       if (message.type === 'frame') wire.frame = message.state;
       if (message.layout) wire.layouts.push(message.layout);
     });
@@ -41,7 +44,7 @@ export const measureDrawing = (page) =>
     }
     await frame();
     drawn = { calls: 0, instances: 0 };
-    document.querySelector('[aria-label=Camera] [aria-pressed=true]').click();
+    document.querySelector('[role=tab][aria-selected=true]').click();
     while (drawn.calls === 0) await frame();
     return drawn;
   });

@@ -12,11 +12,14 @@ import { after, before, beforeEach } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
-import { startModel } from './model.js';
+import { plainBehaviour, startModel } from './model.js';
 import { startServer } from './server.js';
 
 export const DESKTOP = { viewport: { width: 1100, height: 680 } };
-export const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
+export const PHONE = { viewport: { width: 390, height: 720 }, isMobile: true, hasTouch: true };
+
+/** What a browser's own bars leave of real phones, then the smallest phone and the smallest desktop. */
+const SCREENS = [[390, 720], [375, 667], [360, 640], [740, 340], [320, 568], [1100, 680]]; // prettier-ignore
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
 const POLL_MS = 50;
@@ -38,8 +41,8 @@ export function removeWebGl() {
   };
 }
 
-/** One server, one scripted model (the brain `scripted`) and one browser for the calling file. */
-export function useApp(settings = {}) {
+/** One server, one scripted model (the brain `scripted`) and one browser for the calling file. With `hasKey` the model is `jev` too. */
+export function useApp(settings = {}, { hasKey = false } = {}) {
   const app = {
     /**
      * A tab that closes with the test `t`, and fails it on any script error or breach of the content policy.
@@ -70,10 +73,10 @@ export function useApp(settings = {}) {
   };
   before(async () => {
     app.model = await startModel();
-    app.server = await startServer({ ...app.model.settings, ...settings });
+    app.server = await startServer({ ...app.model.settings, ...settings }, hasKey ? app.model.environment : {});
     app.browser = await launchBrowser();
   });
-  beforeEach(() => Object.assign(app.model ?? {}, { requests: [], status: 200, gate: null, favourite: null }));
+  beforeEach(() => Object.assign(app.model ?? {}, plainBehaviour()));
   after(async () => {
     await app.browser?.close();
     await app.server?.stop();
@@ -87,6 +90,15 @@ export const loaded = (page) => page.locator('main :is(.workspace, .library, .ho
 export const button = (scope, name) => scope.getByRole('button', { name, exact: true });
 
 export const openTab = (scope, name) => scope.getByRole('tab', { name, exact: true }).click();
+
+/** On a small screen one button goes through the cameras. This presses it with no drawing in between. */
+export const useCamera = (page, name) =>
+  page.evaluate(async (wanted) => {
+    while (document.querySelector('.scene').dataset.camera !== wanted) {
+      document.querySelector('.cameras button').click();
+      await Promise.resolve();
+    }
+  }, name.toLowerCase());
 
 /** Waits for the run to be `idle`, `running`, `deciding`, `paused` or `ended`. */
 export const untilStatus = (page, status) => page.locator(`.workspace[data-status=${status}]`).waitFor();
@@ -105,32 +117,73 @@ export async function until(what, holds) {
   }
 }
 
+/** The record of the run that has just ended in the page. */
+export const recordOf = async (page) =>
+  (await page.request.get(await page.getByRole('link', { name: 'Export' }).getAttribute('href'))).json();
+
+/** Gives a function that picks an item of a list, the same ones for the same seed. */
+export function seededPicker(seed) {
+  let state = seed;
+  return (items) => items[(state = (state * 48_271) % 2_147_483_647) % items.length];
+}
+
 /** The value that stands under `name` in a gauge or a list of facts. */
 export const figure = (scope, name) => scope.locator(`dt:text-is("${name}") + dd`).first();
 
 export async function assertAccessible(page) {
-  await page.evaluate(axe.source);
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => window.axe.run());
   const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 200)}`));
   assert.deepEqual(found, []);
 }
 
-/** The document does not scroll, and no control is out of reach: each is on screen, or in a panel that scrolls. */
-export async function assertFitsViewport(page) {
-  const problems = await page.evaluate(() => {
-    const { scrollWidth, scrollHeight } = document.body;
-    const scrolls = (element) =>
-      element && (getComputedStyle(element).overflowY === 'auto' || scrolls(element.parentElement));
-    const isCut = (element) => {
-      const { left, top, right, bottom } = element.getBoundingClientRect();
-      return left < -1 || top < -1 || right > innerWidth + 1 || bottom > innerHeight + 1;
-    };
-    const controls = [...document.querySelectorAll('button, a, select, input')];
-    const cut = controls.filter((control) => isCut(control) && !scrolls(control)).map(({ outerHTML }) => outerHTML);
-    return scrollWidth > innerWidth || scrollHeight > innerHeight
-      ? [`the page is ${scrollWidth} x ${scrollHeight}`]
-      : cut;
-  });
+/** Runs in the page. Only a panel or a list may need scrolling to show a control; a banner's buttons never do. */
+function layoutProblems() {
+  const scope = document.querySelector('dialog[open]') ?? document;
+  const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
+  const isOnTop = (control) => {
+    const { x, y, width, height } = control.getClientRects()[0];
+    const top = document.elementsFromPoint(x + width / 2, y + height / 2).find((each) => !each.closest('#toasts'));
+    return control.contains(top);
+  };
+  const isReachable = (control) => {
+    if (isOnTop(control)) return true;
+    if (!control.closest('[role=tabpanel], .candidates, .sheet, .sessions, .home, dialog, nav')) return false;
+    control.scrollIntoView({ block: 'center', inline: 'center' });
+    return isOnTop(control);
+  };
+  const all = (selector) => [...scope.querySelectorAll(selector)].filter(isShown);
+  const covered = all('main :is(button, a, select, input, textarea), #top-bar :is(a, button), .minimap canvas').filter(
+    (control) => !isReachable(control),
+  );
+  const squeezed = all('[role=tabpanel], .sheet[aria-label=List], .stack').filter((part) => part.clientHeight < 80);
+  const cutShort = all('.scene h1').filter(({ scrollWidth, clientWidth }) => clientWidth < Math.min(scrollWidth, 100));
+  const { scrollWidth, scrollHeight, scrollTop, scrollLeft } = document.body;
+  const isTooLarge = scrollWidth > innerWidth || scrollHeight > innerHeight || scrollTop + scrollLeft > 0;
+  for (const scrolled of all('*')) scrolled.scrollTo(0, 0);
+  return Object.entries({ covered, squeezed, cutShort, tooLarge: isTooLarge ? [document.body] : [] }).flatMap(
+    ([problem, parts]) =>
+      parts.map((part) => `${problem}: ${part.cloneNode().outerHTML} ${part.innerText.slice(0, 30)}`),
+  );
+}
+
+/**
+ * At each size of screen the document does not scroll, and every visible control is the top element at its own centre.
+ * If `SCREENSHOTS` names a folder, a picture of each is put there.
+ */
+export async function assertFitsScreens(page, state) {
+  const [before, problems] = [page.viewportSize(), []];
+  const resize = async (size) => {
+    await page.setViewportSize(size);
+    await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
+  };
+  for (const [width, height] of SCREENS) {
+    await resize({ width, height });
+    const name = `${state}-${width}x${height}`;
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+    problems.push(...(await page.evaluate(layoutProblems)).map((problem) => `${name}, ${problem}`));
+  }
+  await resize(before);
   assert.deepEqual(problems, []);
 }
 

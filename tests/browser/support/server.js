@@ -15,15 +15,12 @@ function debugBinary() {
 
 const BINARY = process.env.JEVSIM ?? debugBinary();
 
-/** Nothing of the developer's own: above all, no key. */
-const environment = { PATH: process.env.PATH };
-
-/** `settings` are `--set` values by key. */
-export async function startServer(settings = {}) {
+/** `settings` are `--set` values by key. Of the developer's environment it gets only the PATH, and so no real key. */
+export async function startServer(settings = {}, environment = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'jevsim-browser-'));
   const all = { 'server.port': 0, 'storage.dir': join(dir, 'data'), ...settings };
   const flags = Object.entries(all).flatMap(([key, value]) => ['--set', `${key}=${value}`]);
-  const options = { cwd: dir, env: environment };
+  const options = { cwd: dir, env: { PATH: process.env.PATH, ...environment } };
   const child = spawn(BINARY, flags, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
   let complaints = '';
   child.stderr.on('data', (text) => (complaints = (complaints + text).slice(-4000)));

@@ -9,6 +9,7 @@
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { words } from '../../format.js';
 import { picker, segments } from '../../shell/widgets.js';
+import { visitor } from '../../visitor.js';
 import { DAYLIGHTS, DETAILS, savePicture } from './picture.js';
 
 /** @type {DriveWeather[]} */
@@ -20,13 +21,17 @@ const DENSITIES = /** @type {const} */ ([
   { field: 'cyclists', label: 'Cyclists', unit: '', steps: [0, 5, 10, 20, 50, 100, 200] },
 ]);
 
+const detailName = (/** @type {string} */ detail) => (detail === 'auto' ? 'Auto' : `${words(detail)} detail`);
+
 /** @param {DriveContext} context */
 function conditions({ run, refresh }) {
   const { weather, notice } = run.layout;
   const isFixed = !run.takesCommands || run.status !== 'idle';
   /** @param {object} change */
   const set = (change) => {
-    run.send({ type: 'set_conditions', ...change });
+    const command = { type: 'set_conditions', ...change };
+    run.send(command);
+    run.keep(command);
     refresh();
   };
   /** @param {typeof DENSITIES[number]} density */
@@ -54,21 +59,16 @@ export function cityPanel(context, picture, addCity) {
     context.refresh();
   };
   return html`<div class="drive-panel">
-    ${context.run.live ? html`<button @click=${addCity}>Add your own neighbourhood…</button>` : nothing}
+    ${context.run.live && visitor.role === 'operator' ? html`<button @click=${addCity}>Add your own neighbourhood…</button>` : nothing}
     ${conditions(context)}
     <h3>Picture</h3>
     <div class="row">
       ${segments('Daylight', DAYLIGHTS, picture.daylight, (daylight) => set({ daylight }), words)}
-      ${segments(
-        'Detail',
-        DETAILS,
-        picture.detail,
-        (detail) => set({ detail }),
-        (detail) => `${words(detail)} detail`,
-      )}
+      ${segments('Detail', DETAILS, picture.detail, (detail) => set({ detail }), detailName)}
     </div>
     <p class="note">
-      These change only the picture. Low detail leaves out shadows, trees and far parked cars, for a slow device.
+      These change only the picture. Low detail leaves out shadows, trees and far parked cars. Auto turns to it when
+      frames are slow.
     </p>
   </div>`;
 }

@@ -22,12 +22,16 @@ const TURNS = {
 const HURRY_S = 20;
 
 /** @param {DriveRun} run @returns {Gauge[]} */
-export function gauges({ state, layout, decisions }) {
-  const { answers, latencyMs, tokens, costUsd } = usageOf(decisions);
+export function gauges(run) {
+  const { state, layout } = run;
+  const { asked, failed, latency, tokens, costUsd } = usageOf(run);
   const leftS = layout.deadline_s - state.time_s;
   const isSpeeding = kmh(state.speed_mps) > kmh(state.limit_mps);
+  /** @type {Gauge[]} */
+  const ofFailures = failed > 0 ? [{ label: 'Failed', value: `${failed} of ${asked}`, tone: 'bad' }] : [];
   const ofModel = () => [
-    { label: 'p50 / p90', value: `${latencyMs(0.5)} / ${latencyMs(0.9)}`, unit: 'ms' },
+    { label: 'p50 / p90', ...latency },
+    ...ofFailures,
     { label: 'Tokens', value: tokens.toLocaleString('en-US', { notation: 'compact' }) },
     { label: 'Cost', value: dollars(costUsd) },
   ];
@@ -35,7 +39,7 @@ export function gauges({ state, layout, decisions }) {
     { label: 'Speed', value: String(kmh(state.speed_mps)), unit: 'km/h', tone: isSpeeding ? 'warn' : undefined },
     { label: 'To go', ...range(state.remaining_m) },
     { label: 'Due in', value: minutes(leftS), tone: leftS < HURRY_S ? 'warn' : undefined },
-    ...(answers > 0 ? ofModel() : []),
+    ...(asked > 0 ? ofModel() : []),
   ];
 }
 
@@ -51,12 +55,12 @@ function nextTurn({ state: { next_turn, remaining_m, limit_mps }, layout }) {
 }
 
 /** @param {DriveFrame} state */
-function warnings({ autopilot, safety_brake, on_road, hazard }) {
+function warnings({ autopilot, safety_brake, on_road, hazards }) {
   return html`<div class="row">
     ${autopilot ? nothing : html`<span class="badge info">Driven by hand</span>`}
     ${safety_brake ? html`<span class="badge bad">Safety brake</span>` : nothing}
     ${on_road ? nothing : html`<span class="badge warn">Off the road</span>`}
-    ${hazard ? html`<span class="badge warn" role="status">Armed: ${HAZARDS[hazard].label}</span>` : nothing}
+    ${hazards.map((kind) => html`<span class="badge warn" role="status">Armed: ${HAZARDS[kind].label}</span>`)}
   </div>`;
 }
 

@@ -13,6 +13,8 @@ export function destinationSetter({ run, signal }) {
   /** @type {(() => void) | null} */
   let onChange = null;
   run.addEventListener('change', () => onChange?.(), { signal });
+  // After a refusal, some later change of the layout must not be taken for the answer and start the run.
+  run.addEventListener('refusal', () => (onChange = null), { signal });
 
   /** @param {() => boolean} condition @param {() => void} act */
   function once(condition, act) {
@@ -34,14 +36,14 @@ export function destinationSetter({ run, signal }) {
       );
       return;
     }
-    const before = run.layout;
-    run.send({ type: 'set_destination', x, y });
+    const [before, command] = [run.layout, { type: 'set_destination', x, y }];
+    run.send(command);
     once(
       () => run.layout !== before,
-      () =>
-        run.status === 'idle' &&
-        String(run.layout.destination) !== String(before.destination) &&
-        run.send({ type: 'start' }),
+      () => {
+        run.keep(command, { isPlaced: true });
+        if (run.status === 'idle') run.send({ type: 'start' });
+      },
     );
   };
 }

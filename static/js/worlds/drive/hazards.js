@@ -9,7 +9,9 @@
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { compact } from '../../shell/screen.js';
 
-/** @type {Record<DriveHazard, {label: string, does: string, path: string}>} */
+/** @typedef {{label: string, does: string, path: string}} HazardButton */
+
+/** @type {Record<DriveHazard, HazardButton>} */
 export const HAZARDS = {
   hard_braking: {
     label: 'Hard braking',
@@ -66,19 +68,21 @@ export class Hazards {
   render() {
     const { run } = this.#context;
     if (!run.takesCommands || !this.#isOpen) return nothing;
-    /** @param {string} kind */
+    /** @param {DriveHazard} kind */
     const arm = (kind) => {
       run.send({ type: 'add_hazard', kind });
       if (compact.matches) this.#open(null);
     };
     return html`<div class="hazards" role="group" aria-label="Arm a hazard">
       <span class="eyebrow" aria-hidden="true">Arm a hazard</span>
-      ${Object.entries(HAZARDS).map(
-        ([kind, { label, does, path }]) =>
-          html`<button title=${does} aria-pressed=${run.state.hazard === kind} @click=${() => arm(kind)}>
-            <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=${path} /></svg>${label}
-          </button>`,
-      )}
+      ${
+        /** @type {[DriveHazard, HazardButton][]} */ (Object.entries(HAZARDS)).map(
+          ([kind, { label, does, path }]) =>
+            html`<button title=${does} aria-pressed=${run.state.hazards.includes(kind)} @click=${() => arm(kind)}>
+              <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=${path} /></svg>${label}
+            </button>`,
+        )
+      }
     </div>`;
   }
 }

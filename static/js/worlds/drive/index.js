@@ -2,14 +2,14 @@
  * The drive world's page: the city, the dashboard, the minimap and driving by hand.
  *
  * @import { DriveFrame, DriveLayout, DriveScenery } from 'jevsim-protocol'
- * @import { LiveRun } from '../../run/live.js'
+ * @import { OwnRun } from '../../run/own.js'
  * @import { Run } from '../../run/run.js'
  * @import { WorldContext, WorldView } from '../contract.js'
  */
 
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
-import { isSpokenFor } from '../../shell/keyboard.js';
-import { notify } from '../../shell/toasts.js';
+import { isForControl } from '../../shell/keyboard.js';
+import { compact } from '../../shell/screen.js';
 import { cityPanel } from './city-panel.js';
 import { dashboard, gauges } from './dashboard.js';
 import { destinationSetter } from './destination.js';
@@ -22,8 +22,6 @@ import { City } from './scene/city.js';
 import { knowledge, tripPanel } from './trip-panel.js';
 import { Wheel } from './wheel.js';
 
-export const setUpBy = ['set_conditions'];
-
 /** @typedef {WorldContext<DriveScenery, DriveLayout, DriveFrame>} DriveContext */
 /** @typedef {Run<DriveLayout, DriveFrame>} DriveRun */
 
@@ -34,19 +32,18 @@ const LIVE_SHORTCUTS = [
   ['1 and 2', 'Let the model drive, or Rules'],
 ];
 
-/** 1 picks the model last used, or else the first that is set up, and 2 picks Rules. @param {LiveRun} run @param {AbortSignal} signal */
+/** 1 picks the model last used, or else the first that is set up, and 2 picks Rules. @param {OwnRun} run @param {AbortSignal} signal */
 function watchBrainKeys(run, signal) {
   let lastModel = run.brain;
   /** @param {KeyboardEvent} event */
   const press = (event) => {
-    if (!['1', '2'].includes(event.key) || isSpokenFor(event) || !run.takesCommands) return;
+    if (!['1', '2'].includes(event.key) || isForControl(event) || !run.takesCommands) return;
     const models = run.brains.filter(({ kind }) => kind === 'model');
     if (models.some(({ name }) => name === run.brain)) lastModel = run.brain;
     const model =
       models.find(({ name }) => name === lastModel) ?? models.find(({ unavailable }) => !unavailable) ?? models[0];
-    if (event.key === '2') run.send({ type: 'set_brain', brain: 'rules' });
-    else if (model?.unavailable) notify(model.unavailable, 'bad');
-    else if (model) run.send({ type: 'set_brain', brain: model.name });
+    if (event.key === '2') run.chooseBrain('rules');
+    else if (model) run.chooseBrain(model.name);
   };
   document.addEventListener('keydown', press, { signal });
 }
@@ -62,7 +59,7 @@ export function createView(context) {
   const wheel = new Wheel(context);
   /** @type {City | null} */
   let city = null;
-  if (run.live) watchBrainKeys(/** @type {LiveRun} */ (run), signal);
+  if (run.live) watchBrainKeys(/** @type {OwnRun} */ (run), signal);
   return {
     mapNoun: 'City',
     stylesheet: '/css/drive.css',
@@ -82,7 +79,8 @@ export function createView(context) {
     onGroundClick: (point) => city?.isStreetSeenFromAbove(point) && setDestination(point),
     gauges: () => gauges(run),
     overlay: () =>
-      html`${dashboard(run)}${wheel.render()}${minimap.render()}${hazards.render()}${run.live ? mapImport.render() : nothing}`,
+      html`${dashboard(run)}${compact.matches ? nothing : wheel.render()}${minimap.render()}${hazards.render()}${run.live ? mapImport.render() : nothing}`,
+    handControls: () => compact.matches && wheel.render(),
     actions: () => [
       { label: 'Autopilot', key: 'j', command: true, pressed: run.state.autopilot, run: () => wheel.toggleAutopilot() },
       {

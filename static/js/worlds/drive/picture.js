@@ -1,27 +1,21 @@
 /** How the city is drawn. None of it changes a run, so it is kept in the browser and not in the record. */
 
+import { readStored, store } from '../../storage.js';
+
 export const DAYLIGHTS = /** @type {const} */ (['day', 'dusk', 'night']);
-export const DETAILS = /** @type {const} */ (['full', 'low']);
+export const DETAILS = /** @type {const} */ (['auto', 'full', 'low']);
 
 /** @typedef {typeof DAYLIGHTS[number]} Daylight */
 /** @typedef {{daylight: Daylight, detail: typeof DETAILS[number]}} Picture */
 
-/** A browser that blocks site data throws at any use of it. */
-function storage() {
-  try {
-    return localStorage;
-  } catch {
-    return null;
-  }
-}
-
 /** @template {string} Value @param {string} name @param {readonly Value[]} values */
-const kept = (name, values) => values.find((value) => value === storage()?.getItem(`drive.${name}`)) ?? values[0];
+const kept = (name, values) =>
+  values.find((value) => value === readStored('localStorage', `drive.${name}`)) ?? values[0];
 
 /** @returns {Picture} */
 export const loadPicture = () => ({ daylight: kept('daylight', DAYLIGHTS), detail: kept('detail', DETAILS) });
 
 /** @param {Picture} picture */
 export function savePicture(picture) {
-  for (const [name, value] of Object.entries(picture)) storage()?.setItem(`drive.${name}`, value);
+  for (const [name, value] of Object.entries(picture)) store('localStorage', `drive.${name}`, value);
 }

@@ -1,7 +1,6 @@
 /**
  * The figures of a drive as people read them.
  *
- * @import { Decision } from 'jevsim-protocol'
  * @import { DriveRun } from './index.js'
  */
 
@@ -17,21 +16,30 @@ export function range(metres) {
 /** @param {number} metres */
 export const rangeText = (metres) => Object.values(range(metres)).join(' ');
 
-/** `2:05`. @param {number} seconds */
+/** Writes a time as `2:05`. @param {number} seconds */
 export function minutes(seconds) {
   const whole = Math.max(Math.round(seconds), 0);
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, '0')}`;
 }
 
-/** What the decisions so far took. Latencies are those of a model's answers, by nearest rank. @param {Decision[]} decisions */
-export function usageOf(decisions) {
-  const latencies = decisions.flatMap(({ source, latency_ms }) => (source === 'model' ? (latency_ms ?? []) : []));
-  latencies.sort((a, b) => a - b);
+/**
+ * What asking a model has taken in this run. A request that was never sent has no latency. One that timed out counts
+ * for as long as it was waited for, and any other failure is left out, since a quick error is not a quick answer.
+ * @param {DriveRun} run
+ */
+export function usageOf({ ownDecisions: decisions }) {
+  const sent = decisions.filter(({ requests }) => requests);
+  const timed = sent.filter(({ failure, status }) => failure === 'timeout' || (!failure && status !== 'stale'));
+  const latencies = timed.flatMap(({ latency_ms }) => latency_ms ?? []).sort((a, b) => a - b);
+  const percentileMs = (/** @type {number} */ share) => latencies[Math.ceil(share * latencies.length) - 1];
   const sum = (/** @type {'input_tokens' | 'cost_usd'} */ field) =>
     decisions.reduce((total, decision) => total + (decision[field] ?? 0), 0);
   return {
-    answers: latencies.length,
-    latencyMs: (/** @type {number} */ share) => latencies[Math.ceil(share * latencies.length) - 1],
+    asked: sent.length,
+    failed: sent.filter(({ failure }) => failure).length,
+    latency: latencies.length
+      ? { value: `${percentileMs(0.5)} / ${percentileMs(0.9)}`, unit: 'ms' }
+      : { value: 'No answer' },
     tokens: sum('input_tokens'),
     costUsd: sum('cost_usd'),
   };

@@ -78,13 +78,14 @@ function rejections({ decision }) {
 }
 
 /** @param {DriveRun} run */
-function usage({ decisions }) {
-  const { answers, latencyMs, tokens, costUsd } = usageOf(decisions);
-  if (answers === 0) return nothing;
+function usage(run) {
+  const { asked, failed, latency, tokens, costUsd } = usageOf(run);
+  if (asked === 0) return nothing;
   return html`<h3>The model so far</h3>
     ${facts([
-      ['Answers', answers.toLocaleString('en-US')],
-      ['p50 / p90', `${latencyMs(0.5)} / ${latencyMs(0.9)} ms`],
+      ['Asked', asked.toLocaleString('en-US')],
+      ['Failed', failed.toLocaleString('en-US')],
+      ['p50 / p90', Object.values(latency).join(' ')],
       ['Tokens', tokens.toLocaleString('en-US')],
       ['Cost', dollars(costUsd)],
     ])}`;

@@ -5,14 +5,14 @@
  */
 
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
-import { isSpokenFor } from '../../shell/keyboard.js';
+import { isForControl } from '../../shell/keyboard.js';
 
-/** @typedef {'forward' | 'back' | 'left' | 'right' | 'brake'} Control */
+/** @typedef {'forward' | 'back' | 'left' | 'right' | 'brake'} Input */
 
-/** By their place on the keyboard, so that any layout works. @type {Record<string, Control>} */
+/** Keys are named by their place on the keyboard, so that any layout works. @type {Record<string, Input>} */
 const KEYS = { KeyW: 'forward', KeyS: 'back', KeyA: 'left', KeyD: 'right', Space: 'brake' };
 
-/** @type {Record<Control, [label: string, path: string]>} */
+/** @type {Record<Input, [label: string, path: string]>} */
 const BUTTONS = {
   left: ['Steer left', 'M10 3 5 8l5 5'],
   right: ['Steer right', 'm6 3 5 5-5 5'],
@@ -23,7 +23,7 @@ const BUTTONS = {
 
 export class Wheel {
   #context;
-  /** What each key or finger holds down. @type {Map<string | number, Control>} */
+  /** What each key or finger holds down. @type {Map<string | number, Input>} */
   #held = new Map();
 
   /** @param {DriveContext} context */
@@ -41,21 +41,21 @@ export class Wheel {
     const { run } = this.#context;
     if (!run.takesCommands || run.state.autopilot) return nothing;
     return html`<div class="wheel" role="group" aria-label="Drive by hand" @contextmenu=${prevent}>
-      ${Object.entries(BUTTONS).map(([control, [label, path]]) => this.#button(/** @type {Control} */ (control), label, path))}
+      ${Object.entries(BUTTONS).map(([input, [label, path]]) => this.#button(/** @type {Input} */ (input), label, path))}
     </div>`;
   }
 
-  /** @param {Control} control @param {string} label @param {string} path */
-  #button(control, label, path) {
+  /** @param {Input} input @param {string} label @param {string} path */
+  #button(input, label, path) {
     /** @param {PointerEvent} event */
     const press = ({ currentTarget, pointerId }) => {
       /** @type {Element} */ (currentTarget).setPointerCapture(pointerId);
-      this.#press(pointerId, control);
+      this.#press(pointerId, input);
     };
     return html`<button
-      class=${control}
+      class=${input}
       aria-label=${label}
-      aria-pressed=${this.#holds(control) === 1}
+      aria-pressed=${this.#holds(input) === 1}
       tabindex="-1"
       @pointerdown=${press}
       @lostpointercapture=${(/** @type {PointerEvent} */ { pointerId }) => this.#release(pointerId)}
@@ -67,20 +67,20 @@ export class Wheel {
   /** @param {KeyboardEvent} event */
   #keyDown(event) {
     const { run } = this.#context;
-    const control = KEYS[event.code];
-    if (!control || !run.takesCommands) return;
+    const input = KEYS[event.code];
+    if (!input || !run.takesCommands) return;
     // Space starts a run that stands still. It presses the button in focus too, unless someone is driving.
-    if (control === 'brake' && run.status !== 'running') return;
+    if (input === 'brake' && run.status !== 'running') return;
     const isOnButton = event.target instanceof HTMLButtonElement && !event.target.closest('dialog');
-    if (isSpokenFor(event) && !(control === 'brake' && isOnButton && !run.state.autopilot)) return;
+    if (isForControl(event) && !(input === 'brake' && isOnButton && !run.state.autopilot)) return;
     event.preventDefault();
-    if (!event.repeat) this.#press(event.code, control);
+    if (!event.repeat) this.#press(event.code, input);
   }
 
-  /** @param {string | number} source @param {Control} control */
-  #press(source, control) {
+  /** @param {string | number} source @param {Input} input */
+  #press(source, input) {
     const { run } = this.#context;
-    this.#held.set(source, control);
+    this.#held.set(source, input);
     this.#send();
     if (run.status === 'idle') run.send({ type: 'start' });
   }
@@ -92,9 +92,9 @@ export class Wheel {
     return wasHeld;
   }
 
-  /** @param {Control} control */
-  #holds(control) {
-    return Number([...this.#held.values()].includes(control));
+  /** @param {Input} input */
+  #holds(input) {
+    return Number([...this.#held.values()].includes(input));
   }
 
   /** Gives the wheel to the brain, or takes it. Keys that are still down must not take it back as they rise. */

@@ -11,8 +11,6 @@ import { knowledgeAt } from './knowledge.js';
 import { batteryTone, countOf, missionPanel } from './mission.js';
 import { RoverScene } from './scene.js';
 
-export const setUpBy = ['set_objective'];
-
 /**
  * @param {WorldContext<RoverScenery, RoverLayout, RoverFrame>} context
  * @returns {WorldView<RoverLayout, RoverFrame>}
@@ -61,8 +59,11 @@ export function createView({ scenery, run, refresh }) {
 
     actions() {
       const { objective, storm_introduced } = run.state;
-      const switchObjective = () =>
-        run.send({ type: 'set_objective', objective: objective === 'water' ? 'minerals' : 'water' });
+      const switchObjective = () => {
+        const command = { type: 'set_objective', objective: objective === 'water' ? 'minerals' : 'water' };
+        run.send(command);
+        run.keep(command);
+      };
       const watching = run.watchingDebugView;
       return [
         ...(run.status === 'idle'

@@ -61,6 +61,7 @@ export class City {
   #camera;
   #scenery;
   #picture;
+  #quality;
   #cars;
   #parked;
   #people = new People();
@@ -73,10 +74,11 @@ export class City {
   #dressedFor = '';
 
   /** @param {Stage} stage @param {DriveScenery} scenery @param {Picture} picture @param {Point} start */
-  constructor({ scene, camera }, scenery, picture, start) {
+  constructor({ scene, camera, quality }, scenery, picture, start) {
     this.#camera = camera;
     this.#scenery = scenery;
     this.#picture = picture;
+    this.#quality = quality;
     this.#cars = new Cars(scenery.car_size_m);
     this.#parked = new ParkedCars(scenery);
     scene.add(this.#atmosphere, this.#ground, this.#cars, this.#parked, this.#people, this.#guidance);
@@ -158,8 +160,10 @@ export class City {
   /** @param {District} district */
   #dress({ streets, land, buildings, trees, lamps, downtown }) {
     const { weather = 'dry', sight_m = Infinity, parked_percent = 0 } = this.#layout ?? {};
-    const { daylight, detail } = this.#picture;
-    const conditions = [weather, sight_m, parked_percent, daylight, detail].join();
+    const { daylight, detail: chosen } = this.#picture;
+    const { isLow } = this.#quality;
+    const detail = chosen === 'auto' ? (isLow ? 'low' : 'full') : chosen;
+    const conditions = [weather, sight_m, parked_percent, daylight, detail, isLow].join();
     if (conditions === this.#dressedFor) return;
     this.#dressedFor = conditions;
 

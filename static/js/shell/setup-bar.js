@@ -1,0 +1,79 @@
+/**
+ * The pickers that set a live session up, and what it has spent.
+ *
+ * @import { BrainOffer } from 'jevsim-protocol'
+ * @import { MapItem } from '../api.js'
+ * @import { OwnRun } from '../run/own.js'
+ */
+
+import { live } from '/vendor/lit-html/directives/live.js';
+import { html, nothing } from '/vendor/lit-html/lit-html.js';
+import { dollars, words } from '../format.js';
+import { shareButton } from './sharing.js';
+import { picker, toolbarFacts, valueOf } from './widgets.js';
+
+const ASSISTS = [
+  { value: 'guarded', label: 'Guarded' },
+  { value: 'open', label: 'Open: may crash' },
+];
+
+/** @param {BrainOffer} brain */
+function brainOption({ name, kind, paid, unavailable, sign_in_for }) {
+  if (unavailable) return { value: name, label: `${name} (${sign_in_for ? 'sign in' : 'not set up'})` };
+  return { value: name, label: kind !== 'model' ? `${words(name)} (control)` : paid ? `${name} (paid)` : name };
+}
+
+/** @param {OwnRun} run */
+export function brainPicker(run) {
+  const isCutOff = ['resuming', 'lost'].includes(run.connection.status);
+  return picker('Brain', run.brains.map(brainOption), run.brain, (brain) => run.chooseBrain(brain), isCutOff);
+}
+
+/** @param {import('jevsim-protocol').Budget} budget */
+const leftToday = ({ daily_usd, today_usd }) => dollars(Math.max(daily_usd - today_usd, 0));
+
+/** Empty for a brain that is free. @param {OwnRun} run */
+export const costWarning = ({ brainOffer, brain, budget }) =>
+  brainOffer?.paid && budget ? `Each decision by ${brain} costs money. ${leftToday(budget)} left today.` : '';
+
+/** The seed is taken only once the user has finished with the box. @param {OwnRun} run */
+function seedBox(run) {
+  /** @param {Event} event */
+  const edit = (event) => {
+    run.typedSeed = valueOf(event);
+    run.changed();
+  };
+  return html`<label class="field seed">
+    <span>Seed</span>
+    <input
+      type="number"
+      min="0"
+      max=${Number.MAX_SAFE_INTEGER}
+      .value=${live(run.typedSeed ?? String(run.seed))}
+      @input=${edit}
+      @blur=${() => document.hasFocus() && run.applySeed()}
+      @keydown=${(/** @type {KeyboardEvent} */ { key }) => key === 'Enter' && run.applySeed()}
+    />
+  </label>`;
+}
+
+/** @param {OwnRun} run @param {MapItem[]} maps @param {string} mapNoun */
+export function setupBar(run, maps, mapNoun) {
+  const { budget } = run;
+  const options = maps.map(({ name, title, error }) => ({
+    value: name,
+    label: error ? `${name} (has an error)` : (title ?? name),
+  }));
+  // A fork may be on a map that only its record has.
+  if (!maps.some(({ name }) => name === run.map)) options.push({ value: run.map, label: run.mapTitle });
+  const spending =
+    budget &&
+    toolbarFacts({
+      Spent: dollars(budget.session_usd),
+      'Left today': leftToday(budget),
+      Requests: `${budget.requests} / ${budget.max_requests}`,
+    });
+  return html`${picker(mapNoun, options, run.map, (map) => run.change({ map }))} ${brainPicker(run)}
+    ${picker('Assist', ASSISTS, run.assist, (assist) => run.change({ assist }))} ${seedBox(run)}
+    <div class="spending">${spending ?? nothing}${shareButton('session', run.session)}</div>`;
+}
