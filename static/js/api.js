@@ -55,7 +55,7 @@ export async function request(url, options) {
 export const getJson = async (url, signal) => (await request(url, { signal })).json();
 
 /**
- * Every page of a short list.
+ * Reads every page of a short list.
  * @param {string} path
  * @param {Record<string, string | null>} [parameters]
  * @returns {Promise<any[]>}

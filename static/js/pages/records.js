@@ -39,7 +39,7 @@ class Library {
   #pager;
   /** The values that each filter has in the whole store. @type {Record<string, {value: string, label?: string | null}[]>} */
   #choices = {};
-  /** They stay selected across pages and filters. @type {Summary[]} */
+  /** The records to compare. They stay selected across pages and filters. @type {Summary[]} */
   #selected = [];
   /** @type {{files: ImportedFile[], total: number} | null} */
   #latestImport = null;

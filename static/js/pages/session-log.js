@@ -10,7 +10,7 @@ import { getJson, withQuery } from '../api.js';
 import { logLines, picker, valueOf } from '../shell/widgets.js';
 
 const LINES_SHOWN = 500;
-/** As many as the server keeps. */
+/** The server keeps this many lines too. */
 const LINES_KEPT = 20_000;
 const LEVELS = [
   { value: 'info', label: 'All' },

@@ -106,7 +106,7 @@ export class Run extends EventTarget {
   events = [];
   /** @type {OpenQuestion | null} */
   question = null;
-  /** Set once the run has ended. @type {RunResult | null} */
+  /** The result, once the run has ended. @type {RunResult | null} */
   result = null;
   /** @type {string | null} */
   recordId = null;

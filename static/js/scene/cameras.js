@@ -14,7 +14,7 @@ const FIELD_OF_VIEW_DEG = 42;
 /** A driver must see signals overhead and cars at the side. */
 const BONNET_LENS = { fov: 62, near: 0.3 };
 const ORBIT_DIRECTION = new THREE.Vector3(-0.42, -0.8, 0.4).normalize();
-/** A hair to the south, so that north is up. */
+/** The camera stands a little to the south, so that north is up. */
 const OVERHEAD_DIRECTION = new THREE.Vector3(0, -0.002, 1).normalize();
 const GLIDE_S = 0.7;
 const FOLLOW_TURN_PER_S = 2.2;

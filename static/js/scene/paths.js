@@ -80,7 +80,7 @@ export class CandidatePaths extends THREE.Group {
   #shown = null;
   #widthPx;
   #labels = new THREE.Group();
-  /** Reused, so that a decision compiles no shader. @type {{line: Line2, end: THREE.Sprite}[]} */
+  /** The lines are reused, so that a decision compiles no shader. @type {{line: Line2, end: THREE.Sprite}[]} */
   #pool = [];
   #marks = Object.fromEntries(
     Object.entries(END_MARKS).map(([role, paint]) => {

@@ -23,7 +23,7 @@ const FRAGMENT = `
   }`;
 
 /**
- * Give the fog the horizon's colour, and the ground melts into the sky.
+ * A sky dome. If the fog has the horizon's colour, the ground fades into it.
  * @param {Record<'zenith' | 'horizon' | 'sunColor', THREE.ColorRepresentation> & {sunDirection: THREE.Vector3}} look
  */
 export function sky({ zenith, horizon, sunColor, sunDirection }) {
@@ -37,7 +37,7 @@ export function sky({ zenith, horizon, sunColor, sunDirection }) {
   const material = new THREE.ShaderMaterial({ ...shaders, side: THREE.BackSide, depthWrite: false });
   const dome = new THREE.Mesh(new THREE.BoxGeometry(2, 2, 2), material);
   dome.frustumCulled = false;
-  // After the solid things, so that only the pixels still empty are shaded.
+  // It is drawn after the solid things, so that only the pixels still empty are shaded.
   dome.renderOrder = 1;
   return dome;
 }

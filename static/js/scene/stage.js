@@ -20,7 +20,7 @@ THREE.Object3D.DEFAULT_UP.set(0, 0, 1);
 
 const CLICK_SLOP_PX = 6;
 
-/** @param {string} text @param {string} color @param {-1 | 0 | 1} side Keeps two pins in one place apart. */
+/** @param {string} text @param {string} color @param {-1 | 0 | 1} side Keeps two pins apart when they are in one place. */
 function pin(text, color, side) {
   const tag = label(text, { color: '#0b111a', background: color });
   tag.center.set(0.5 - side * 0.55, -0.4);

@@ -11,7 +11,7 @@ import { COLORS } from '../scene/paths.js';
 const HEIGHT_PX = 120;
 const AXIS = { stroke: '#9aa8bb', font: '11px Inter', grid: { stroke: '#ffffff12', width: 1 }, ticks: { show: false } };
 
-/** Each figure's `[seconds, values]`, by title. @param {Playback} record */
+/** Each figure's values by second, under the figure's name. @param {Playback} record */
 function seriesOf({ seconds, decisions, header, result }) {
   /** @type {Map<string, Map<number, number>>} */
   const series = new Map();
@@ -35,7 +35,7 @@ export class Plots {
   /** @type {uPlot[] | undefined} */
   #plots;
 
-  /** They are made when they are first shown. @param {Playback[]} records @param {AbortSignal} signal */
+  /** The plots are made when they are first shown. @param {Playback[]} records @param {AbortSignal} signal */
   constructor(records, signal) {
     const resizing = new ResizeObserver(() => {
       const width = this.element.clientWidth;

@@ -32,7 +32,7 @@ export function brainPicker(run) {
 /** @param {import('jevsim-protocol').Budget} budget */
 const leftToday = ({ daily_usd, today_usd }) => dollars(Math.max(daily_usd - today_usd, 0));
 
-/** Empty for a brain that is free. @param {OwnRun} run */
+/** Says that the brain costs money, or is empty if it is free. @param {OwnRun} run */
 export const costWarning = ({ brainOffer, brain, budget }) =>
   brainOffer?.paid && budget ? `Each decision by ${brain} costs money. ${leftToday(budget)} left today.` : '';
 

@@ -63,7 +63,7 @@ async function openSharing(kind, id) {
   dialog.showModal();
 }
 
-/** Nothing where everyone sees everything already. @param {keyof typeof ABOUT} kind @param {string} id */
+/** There is no button on a server without users, where everyone sees everything already. @param {keyof typeof ABOUT} kind @param {string} id */
 export const shareButton = (kind, id) =>
   visitor.account
     ? html`<button aria-label="Share" title="Share a read-only link" @click=${() => openSharing(kind, id)}>

@@ -11,16 +11,16 @@ import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { clock, percent, words } from '../format.js';
 import { STATUS_TONES, deciderOf, labelOf } from './decision-panel.js';
 
-/** Laying out rows is most of what a seek costs. */
+/** Pages are short, because laying out rows is most of what a seek costs. */
 const PAGE_ROWS = 40;
-/** A car that waits at a light takes the same decision four times a second. */
+/** So many equal decisions become one row, since a car at a red light takes four a second. */
 const REPEATS_TO_FOLD = 12;
 const STRIP_WIDTH = 1000;
 
 /** @typedef {Decision | RunEvent} Entry */
 /** @typedef {(decision: Decision) => void} Choose */
 
-/** Oldest first. @param {RunEvent[]} events @param {Decision[]} decisions @returns {Entry[]} */
+/** Merges the two lists, oldest first. @param {RunEvent[]} events @param {Decision[]} decisions @returns {Entry[]} */
 const inOrder = (events, decisions) => [...events, ...decisions].sort((first, second) => first.tick - second.tick);
 
 /** @param {Run} run @param {Entry} entry @param {Choose} choose @param {{times?: number, isCurrent?: boolean}} [marks] */

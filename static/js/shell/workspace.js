@@ -23,7 +23,7 @@ import { segments, tabs } from './widgets.js';
 /**
  * @typedef {object} Mode
  * @property {() => {text: string, tone: string}} status
- * @property {() => unknown} toolbar Above the scene. On a small screen it becomes a tab.
+ * @property {() => unknown} toolbar It lies above the scene. On a small screen it becomes a tab.
  * @property {string} toolbarTitle
  * @property {() => unknown} banner
  * @property {() => unknown} strip
@@ -31,7 +31,7 @@ import { segments, tabs } from './widgets.js';
  * @property {() => Tab[]} tabs
  * @property {boolean} [wide] The tabs take the whole side, the decision among them.
  * @property {(id: string) => void} [pick] Picks a candidate by hand.
- * @property {() => Decision[]} decisions All that can be inspected.
+ * @property {() => Decision[]} decisions The decisions that can be inspected.
  * @property {Shortcut[]} shortcuts
  */
 

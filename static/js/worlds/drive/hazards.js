@@ -42,7 +42,7 @@ export const HAZARDS = {
 
 export class Hazards {
   #context;
-  /** Null until the user has chosen. @type {boolean | null} */
+  /** Whether the user wants the menu open, or null until they have said. @type {boolean | null} */
   #wantsOpen = null;
 
   /** @param {DriveContext} context */

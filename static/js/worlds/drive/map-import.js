@@ -32,7 +32,7 @@ const post = (url, file, onSent) =>
 
 export class MapImport {
   #refresh;
-  /** A share of null cannot be known. @type {{text: string, share: number | null} | null} */
+  /** How far the import is. `share` is null while that cannot be known. @type {{text: string, share: number | null} | null} */
   #progress = null;
   #problem = '';
   /** @type {Report | null} */

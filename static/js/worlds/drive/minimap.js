@@ -41,7 +41,7 @@ export class Minimap {
   #streets = document.createElement('canvas');
   /** The window and the size that `#streets` was painted for. */
   #streetsFor = '';
-  /** Null until the user moves the map. @type {Window | null} */
+  /** The window that the user has moved the map to, or null until they do. @type {Window | null} */
   #chosen = null;
   /** @type {Window} */
   #shown;
@@ -128,7 +128,7 @@ export class Minimap {
     return this.#shown.spanM / Math.min(this.#canvas.clientWidth, this.#canvas.clientHeight);
   }
 
-  /** The whole city when large; else the routes, and the car if it has strayed. @param {Moment<DriveFrame>} moment */
+  /** The window that shows the whole city if the map is large, and otherwise the routes, and the car if it has strayed. @param {Moment<DriveFrame>} moment */
   #fitted({ position }) {
     const { scenery, run } = this.#context;
     if (this.#isLarge) return windowAround(scenery.bounds, 1.05);

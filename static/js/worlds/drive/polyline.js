@@ -9,7 +9,7 @@
 /** A sharp corner would otherwise throw its shifted point far away. */
 const LONGEST_MITRE = 2;
 
-/** On the ground plan. @param {readonly number[]} a @param {readonly number[]} b */
+/** The distance between two points, ignoring their heights. @param {readonly number[]} a @param {readonly number[]} b */
 export const distance = (a, b) => Math.hypot(b[0] - a[0], b[1] - a[1]);
 
 /** @param {readonly number[]} a @param {readonly number[]} b */
@@ -40,7 +40,7 @@ export function stations(line) {
 /** @param {Point[]} line */
 export const lengthOf = (line) => stations(line).at(-1) ?? 0;
 
-/** Past either end it goes straight on. @param {Point[]} line Two points or more. @param {number} alongM @returns {Pose} */
+/** The pose at a distance along the line. Past either end, the line goes straight on. @param {Point[]} line Two points or more. @param {number} alongM @returns {Pose} */
 export function poseAlong(line, alongM) {
   let index = 1;
   while (index < line.length - 1 && alongM > distance(line[index - 1], line[index])) {
@@ -71,7 +71,7 @@ export function shifted(line, leftM, isRing = false) {
   });
 }
 
-/** Positive if the ring runs anticlockwise. @param {readonly (readonly number[])[]} ring */
+/** The area is positive if the ring runs anticlockwise. @param {readonly (readonly number[])[]} ring */
 export function signedArea(ring) {
   return ring.reduce((sum, [x, y], index) => {
     const [nextX, nextY] = ring[(index + 1) % ring.length];
@@ -82,7 +82,7 @@ export function signedArea(ring) {
 /** @param {readonly (readonly number[])[]} ring @param {number} z @returns {Point[]} */
 export const atHeight = (ring, z) => ring.map(([x, y]) => [x, y, z]);
 
-/** The south-west and north-east corners. @param {readonly (readonly number[])[]} points */
+/** Gives the south-west and north-east corners. @param {readonly (readonly number[])[]} points */
 export function boxAround(points) {
   const corner = (/** @type {(a: number, b: number) => number} */ pick) =>
     [0, 1].map((axis) => points.reduce((best, point) => pick(best, point[axis]), points[0][axis]));

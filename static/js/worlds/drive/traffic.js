@@ -14,12 +14,12 @@ import { between, distance } from './polyline.js';
 /** @typedef {Pose & {id: number, pitch: number, isMoving: boolean}} Cyclist */
 
 const PEDESTRIAN_STATES = /** @type {const} */ (['standing', 'walking', 'knocked_down']);
-/** Nobody goes this fast, so they were placed anew and must not be seen to glide there. */
+/** Whoever moves faster than this between two frames was placed anew, and must not be seen to glide there. */
 const LEAP_MPS = 70;
 export const LAMPS = { brake: 1, left: 2, right: 4 };
 export const LIGHT_COLORS = { red: '#ff3b30', yellow: '#ffb400', green: '#1fe88a' };
 
-/** Upwards is positive. A car that barely moves gives no slope. @param {number[]} from @param {number[]} to */
+/** The slope between two positions, positive uphill. A car that barely moves gives no slope. @param {number[]} from @param {number[]} to */
 export const pitchOf = (from, to) => (distance(from, to) > 0.05 ? Math.atan2(to[2] - from[2], distance(from, to)) : 0);
 
 /**

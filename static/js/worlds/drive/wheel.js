@@ -85,7 +85,7 @@ export class Wheel {
     if (run.status === 'idle') run.send({ type: 'start' });
   }
 
-  /** Says whether it was held. @param {string | number} source */
+  /** Lets go of a key or a finger, and says whether it was held. @param {string | number} source */
   #release(source) {
     const wasHeld = this.#held.delete(source);
     if (wasHeld) this.#send();

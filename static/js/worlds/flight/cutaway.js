@@ -20,7 +20,7 @@ export class Cutaway {
   apply(root) {
     root.traverse((object) => {
       if (!(object instanceof THREE.Mesh)) return;
-      // Coverage needs no sorting, which merged boxes could not have.
+      // Alpha to coverage needs no sorting by depth, which merged boxes do not allow.
       object.material.alphaToCoverage = true;
       object.material.onBeforeCompile = this.#patch;
     });

@@ -20,7 +20,7 @@ const WATER_VERTEX = `
     gl_Position = projectionMatrix * viewMatrix * world;
   }`;
 
-/** Dark from above, and a mirror of the sky at a glancing angle. */
+/** The water is dark from above, and a mirror of the sky at a glancing angle. */
 const WATER_FRAGMENT = `
   uniform vec3 deep, shallow, glancing;
   varying vec2 place;
@@ -34,7 +34,7 @@ const WATER_FRAGMENT = `
     #include <colorspace_fragment>
   }`;
 
-/** Above the water. @param {number} x @param {number} y */
+/** The land's height above the water. @param {number} x @param {number} y */
 function heightAt(x, y) {
   const away = Math.hypot(x, y);
   const shore = THREE.MathUtils.smoothstep(away + 2.2 * noise.noise(x * 0.55, y * 0.55, 5.2), 1.9, 4.2) * 0.24 - 0.1;

@@ -93,7 +93,7 @@ function apronLamps(width, depth) {
   return new THREE.Points(geometry, new THREE.PointsMaterial(look));
 }
 
-/** One at each corner, as tall as the arena's ceiling. @param {number} width @param {number} depth @param {number} height */
+/** A mast at each corner, as tall as the arena's ceiling. @param {number} width @param {number} depth @param {number} height */
 function masts(width, depth, height) {
   const group = new THREE.Group();
   const pole = new THREE.CylinderGeometry(0.03, 0.11, height, 8).rotateX(Math.PI / 2).translate(0, 0, height / 2);

@@ -16,7 +16,7 @@
 
 export const [ROUGH, OBSTACLE] = ['~', '#'];
 
-/** Those that are not unknown, in reading order. @param {RoverGround} ground @returns {GroundCell[]} */
+/** The cells that are known, in reading order. @param {RoverGround} ground @returns {GroundCell[]} */
 export const cellsOf = ({ top_left: [left, top], rows }) =>
   rows.flatMap((symbols, down) =>
     [...symbols].flatMap((symbol, across) =>

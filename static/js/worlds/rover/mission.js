@@ -28,7 +28,7 @@ export function stormReport({ center, radius_cells, remaining_s, ends_s, seen_s,
   return `${where}. Ends in ${Math.ceil(remaining_s)} s. ${effect}.`;
 }
 
-/** Newest first. @param {RoverSample[]} samples @param {number[]} seenS @param {number} nowS @param {boolean} [isOver] */
+/** Lists the samples, newest first. @param {RoverSample[]} samples @param {number[]} seenS @param {number} nowS @param {boolean} [isOver] */
 export function sampleList(samples, seenS, nowS, isOver = false) {
   if (samples.length === 0) return html`<p class="empty">No sample has been discovered.</p>`;
   const rows = samples.map(({ name, cell, status, properties, points }, index) => {

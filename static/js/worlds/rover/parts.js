@@ -44,7 +44,7 @@ export function part(geometry, material, at = [0, 0, 0]) {
 export const box = (size, material, at) =>
   part(new RoundedBoxGeometry(...size, 1, Math.min(...size) / 5), material, at);
 
-/** Upright. @param {number} radius @param {number} height @param {THREE.Material} material @param {Point} at */
+/** An upright cylinder. @param {number} radius @param {number} height @param {THREE.Material} material @param {Point} at */
 export const drum = (radius, height, material, at, sides = 14) =>
   part(new THREE.CylinderGeometry(radius, radius, height, sides).rotateX(Math.PI / 2), material, at);
 
@@ -69,7 +69,7 @@ export function dish(radius, material, at) {
   return part(new THREE.LatheGeometry(points, 18).rotateX(Math.PI / 2), material, at);
 }
 
-/** Something to turn parts about. @param {Point} at @param {THREE.Object3D[]} children */
+/** A group whose parts turn together about a point. @param {Point} at @param {THREE.Object3D[]} children */
 export function joint(at, ...children) {
   const group = new THREE.Group().add(...children);
   group.position.set(...at);

@@ -114,7 +114,7 @@ export class Planet extends THREE.Group {
     }
   }
 
-  /** Strewn beyond the map's edge. @param {THREE.Material} material */
+  /** Boulders that lie beyond the map's edge. @param {THREE.Material} material */
   #boulders(material) {
     const { centre, half } = this.#relief;
     const tries = 700;
@@ -171,7 +171,7 @@ function land(relief, material) {
   return Object.assign(new THREE.Mesh(geometry, material), { receiveShadow: true });
 }
 
-/** At infinity. @param {THREE.Vector3} bearing @param {number} size In radians. @param {THREE.Texture} grain */
+/** A moon, drawn so far away that it never shifts. @param {THREE.Vector3} bearing @param {number} size In radians. @param {THREE.Texture} grain */
 function moon(bearing, size, grain) {
   const uniforms = {
     bearing: { value: bearing.normalize() },

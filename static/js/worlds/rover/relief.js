@@ -11,7 +11,7 @@ const { smoothstep } = THREE.MathUtils;
 const perlin = new ImprovedNoise();
 const GRAIN_PX = 256;
 
-/** From about -1 to 1. @param {number} x @param {number} y @param {number} layer */
+/** Smooth noise, from about -1 to 1. @param {number} x @param {number} y @param {number} layer */
 export const noise = (x, y, layer) => perlin.noise(x, y, layer + 0.37);
 
 /** A repeatable number from 0 to 1. @param {number} a @param {number} b @param {number} c */

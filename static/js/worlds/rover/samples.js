@@ -56,7 +56,7 @@ function build({ text, inView }, labelled) {
 
 export class Samples extends THREE.Group {
   #relief;
-  /** By all that a marker's looks depend on. @type {Map<string, THREE.Group>} */
+  /** The markers that have been built, keyed by all that their looks depend on. @type {Map<string, THREE.Group>} */
   #built = new Map();
 
   /** @param {Relief} relief */

@@ -52,7 +52,7 @@ export class RoverScene {
   #dust;
   #base = new Base();
   #vehicle = new Vehicle();
-  /** The ground that was last laid out, known and true. @type {(string | undefined)[]} */
+  /** The known and the true ground that the scene was last built from. @type {(string | undefined)[]} */
   #laid = [];
 
   /** @param {THREE.Scene} scene @param {RoverScenery} scenery @param {Run<RoverLayout, RoverFrame>} run @param {() => boolean} showsSensor */

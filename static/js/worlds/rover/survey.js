@@ -98,7 +98,7 @@ export class Survey {
       grain: { value: grainTexture() },
       field: { value: new THREE.Vector4(centre.x, centre.y, half.x, half.y) },
       cellM: { value: cellM },
-      /** x, y and radius, as is `storm`. */
+      /** `sensor` and `storm` are each a circle: x, y and radius. */
       sensor: { value: new THREE.Vector3() },
       storm: { value: new THREE.Vector3() },
       coverage: { value: 1 },

@@ -67,13 +67,13 @@ function walls(meshers, style, ring, { footM, topM, color }) {
 }
 
 /**
- * Stands a vent or a stairhead in the middle of a triangle of roof, if it has room.
+ * Puts a vent or a stairhead in the middle of a triangle of roof, if it has room.
  * @param {Mesher} roofs
  * @param {Point[]} triangle
  * @param {number} heading
  * @param {THREE.Color} roofColor
  */
-function plant(roofs, [a, b, c], heading, roofColor) {
+function addRoofUnit(roofs, [a, b, c], heading, roofColor) {
   const roomM = Math.min((2 * Math.abs(signedArea([a, b, c]))) / lengthOf([a, b, c, a]), LARGEST_PLANT_M);
   if (!(roomM > 1.2)) return;
   const position = between(a, between(b, c, 0.5), 2 / 3);
@@ -110,7 +110,7 @@ function raise(meshers, { outline, holes, base_m, height_m }) {
   for (const corners of triangulate(rings)) {
     meshers.roofs.floor([corners.map((corner) => top[corner])], roofColor);
     if (base_m === 0)
-      plant(
+      addRoofUnit(
         meshers.roofs,
         corners.map((corner) => top[corner]),
         heading,

@@ -56,14 +56,14 @@ export const STYLES = [
 /** @type {Style} */
 export const VAN = { beltM: 1.2, roofM: 2.0, cabin: [0.3, 0.3, 1.1, 1.65], cargoM: 2.3 };
 
-/** A place in `STYLES`, the same for the same keys. @param {number[]} keys */
+/** An index into `STYLES`, always the same for the same keys. @param {number[]} keys */
 export const styleOf = (...keys) => oneOf([0, 0, 1, 1, 2], ...keys, 1);
 
 /** @param {number[]} sizeM The length and the width. */
 export const modelScale = ([lengthM, widthM]) =>
   new THREE.Vector3(lengthM / MODEL_SIZE_M[0], widthM / MODEL_SIZE_M[1], 1);
 
-/** Those on the left, each as `[ahead, left, up, width]`. @param {Style} style */
+/** The lamps on a car's left, each as `[ahead, left, up, width]`. @param {Style} style */
 export const lampsOf = ({ beltM }) => ({
   head: [2.18, 0.52, beltM - 0.33, 0.34],
   tail: [-2.19, 0.46, beltM - 0.2, 0.42],
@@ -76,7 +76,7 @@ export const shadeUnderCar = () => [
   new THREE.MeshBasicMaterial({ map: spot([[0.5, '#000b'], [1, '#0000']]), transparent: true, depthWrite: false, ...layer('guide') }),
 ]; // prettier-ignore
 
-/** Skins a row of cross-sections, each running from the left sill over the top. @param {Mesher} mesher @param {Point[][]} ribs */
+/** Joins a row of cross-sections into a surface, each running from the left sill over the top. @param {Mesher} mesher @param {Point[][]} ribs */
 function skin(mesher, ribs) {
   ribs.slice(1).forEach((front, index) => {
     const back = ribs[index];
@@ -103,7 +103,7 @@ export function wheelGeometry(sides = 14) {
 /** `body` takes a car's own colour, and `trim` is the same on all. @param {Style} style */
 export function carGeometry({ beltM, roofM, cargoM, cabin: [tail, roofBack, roofFront, cowl] }) {
   const [body, trim] = [new Mesher(), new Mesher()];
-  // Along the car: where, half the width, the sill's height and the top's.
+  // Each cross-section is its place along the car, half its width, the sill's height and the top's.
   const hull = [
     [-2.25, 0.76, 0.36, beltM - 0.07],
     [-2.12, 0.9, 0.26, beltM],
@@ -156,7 +156,7 @@ export function carGeometry({ beltM, roofM, cargoM, cabin: [tail, roofBack, roof
   return { body: toCreasedNormals(body.geometry(), 0.9), trim: trim.geometry() };
 }
 
-/** With the wheels and the unlit lamps as part of the trim. @param {Style} style */
+/** A parked car's wheels and unlit lamps are part of its trim, since they never move. @param {Style} style */
 export function parkedGeometry(style) {
   const { body, trim } = carGeometry(style);
   const { head, tail } = lampsOf(style);

@@ -12,13 +12,13 @@ import { cityTime, cyclists, otherCars, pedestrians, pitchOf } from '../traffic.
 import { Atmosphere } from './atmosphere.js';
 import { buildBuildings } from './buildings.js';
 import { Cars } from './cars.js';
-import { Controls } from './controls.js';
+import { TrafficControls } from './traffic-controls.js';
 import { districtAround, serves } from './district.js';
 import { Guidance } from './guidance.js';
 import { buildLand, isDowntown } from './land.js';
 import { ParkedCars } from './parked-cars.js';
 import { People } from './people.js';
-import { Plan, levelOf } from './plan.js';
+import { GroundPlan, levelOf } from './ground-plan.js';
 import { buildStreetLamps } from './street-lamps.js';
 import { StreetNames } from './street-names.js';
 import { buildStreets } from './streets.js';
@@ -37,17 +37,17 @@ const ALOFT_FROM_M = 30;
  * @typedef {{eye: THREE.Vector3, focus: THREE.Vector3, reachM: number, isAloft: boolean, isUnderground: boolean}} View
  */
 
-/** All that stands still. @param {DriveScenery} scenery @param {Point} middle */
+/** Builds the part of the scene that never moves. @param {DriveScenery} scenery @param {Point} middle */
 function buildDistrict(scenery, middle) {
   const district = districtAround(scenery, middle);
-  const [plan, downtown] = [new Plan(district), isDowntown(district)];
+  const [plan, downtown] = [new GroundPlan(district), isDowntown(district)];
   const parts = {
     streets: buildStreets(plan),
     land: buildLand(district),
     buildings: buildBuildings(district.buildings),
     trees: buildTrees(plan, downtown),
     lamps: buildStreetLamps(plan),
-    controls: new Controls(plan),
+    controls: new TrafficControls(plan),
     names: new StreetNames(plan),
   };
   const { streets, land, buildings, trees, lamps, controls, names } = parts;
@@ -70,8 +70,8 @@ export class City {
   #atmosphere = new Atmosphere();
   #guidance = new Guidance();
   #layout = /** @type {DriveLayout | null} */ (null);
-  /** The conditions that the district is dressed for. */
-  #dressedFor = '';
+  /** The weather, daylight and detail that the district's materials are set for. */
+  #styledFor = '';
 
   /** @param {Stage} stage @param {DriveScenery} scenery @param {Picture} picture @param {Point} start */
   constructor({ scene, camera, quality }, scenery, picture, start) {
@@ -85,7 +85,7 @@ export class City {
     scene.fog = this.#atmosphere.fog;
     scene.background = scene.fog.color;
     // A record whose frames cannot be read is never posed, and still needs its streets and daylight.
-    this.#dress(this.#districtFor(start));
+    this.#style(this.#districtFor(start));
     this.#atmosphere.show(this.#view(start), null);
   }
 
@@ -103,7 +103,7 @@ export class City {
     const mix = (/** @type {'steer' | 'remaining_m'} */ field) => from[field] + (to[field] - from[field]) * blend;
     const seconds = moment.reducedMotion ? null : moment.seconds;
     const view = this.#view(position);
-    this.#dress(district);
+    this.#style(district);
     // The city is lifted off while the car is under it.
     surface.visible = this.#parked.visible = !view.isUnderground;
     this.#atmosphere.show(view, seconds);
@@ -135,7 +135,7 @@ export class City {
     const heightM = eye.z - groundZ;
     const isAloft = heightM > ALOFT_FROM_M;
     const awayM = isAloft ? heightM / Math.max(-ahead.z, 0.25) : STREET_REACH_M * 0.7;
-    // It grows in steps, because every change of size makes the shadows shimmer.
+    // The reach grows in steps, because every change of size makes the shadows shimmer.
     const reachM =
       STREET_REACH_M * 1.3 ** THREE.MathUtils.clamp(Math.ceil(Math.log(awayM / STREET_REACH_M) / Math.log(1.3)), 0, 8);
     return {
@@ -153,19 +153,19 @@ export class City {
     empty(this.#ground);
     this.#district = buildDistrict(this.#scenery, car);
     this.#ground.add(this.#district.group);
-    this.#dressedFor = '';
+    this.#styledFor = '';
     return this.#district;
   }
 
   /** @param {District} district */
-  #dress({ streets, land, buildings, trees, lamps, downtown }) {
+  #style({ streets, land, buildings, trees, lamps, downtown }) {
     const { weather = 'dry', sight_m = Infinity, parked_percent = 0 } = this.#layout ?? {};
     const { daylight, detail: chosen } = this.#picture;
     const { isLow } = this.#quality;
     const detail = chosen === 'auto' ? (isLow ? 'low' : 'full') : chosen;
     const conditions = [weather, sight_m, parked_percent, daylight, detail, isLow].join();
-    if (conditions === this.#dressedFor) return;
-    this.#dressedFor = conditions;
+    if (conditions === this.#styledFor) return;
+    this.#styledFor = conditions;
 
     const darkness = this.#atmosphere.set({ daylight, weather, sightM: sight_m, shadows: detail === 'full' });
     const ground = GROUND_COLORS[weather === 'rain' ? 'wet' : weather === 'snow' ? 'snow' : 'dry'];

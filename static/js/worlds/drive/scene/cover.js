@@ -49,7 +49,7 @@ export class Cover {
     });
   }
 
-  /** Whether it has the point or any of six around it. @param {Point} point @param {number} radiusM */
+  /** Whether the surface covers the point, or any of six points around it. @param {Point} point @param {number} radiusM */
   isNear([x, y, z], radiusM, withinHeightM = SAME_LEVEL_M) {
     const around = (/** @type {number} */ step) =>
       this.has(

@@ -44,7 +44,7 @@ export function buildLand(scenery) {
     green: green.mesh({ map: soil, ...layer('green') }),
     water: Object.assign(new THREE.Mesh(water.geometry(), new THREE.MeshPhongMaterial(gloss)), { receiveShadow: true }),
   };
-  // After what stands on it, so that hidden pixels are not shaded.
+  // The ground is drawn after what stands on it, so that hidden pixels are not shaded.
   meshes.ground.renderOrder = 0.5;
   return {
     group: new THREE.Group().add(...Object.values(meshes)),

@@ -4,7 +4,7 @@
  * @import { DriveControl, DriveLane, DriveTurn } from 'jevsim-protocol'
  * @import { Point } from '../../contract.js'
  * @import { Pose } from '../polyline.js'
- * @import { Plan } from './plan.js'
+ * @import { GroundPlan } from './ground-plan.js'
  */
 
 import { beside, distance, headingOf, lengthOf, poseAlong, shifted, slice } from '../polyline.js';
@@ -78,7 +78,7 @@ function stopLine(paint, { path, width_m }, control) {
 
 /** @param {Mesher} paint @param {Pose} pose */
 function bicycleSign(paint, pose) {
-  // Drawn long, as it is seen at a slant.
+  // The sign is drawn long, because a driver sees it at a slant.
   const at = (/** @type {number[]} */ [along, up]) => beside(pose, up * 1.7, -along);
   for (const hub of [-0.27, 0.27]) {
     const rim = Array.from({ length: 9 }, (_, step) =>
@@ -89,7 +89,7 @@ function bicycleSign(paint, pose) {
   for (const tubes of BICYCLE_SIGN) stroke(paint, tubes.map(at), 0.05);
 }
 
-/** @param {Mesher} paint @param {Mesher} tint @param {Plan} plan */
+/** @param {Mesher} paint @param {Mesher} tint @param {GroundPlan} plan */
 function kerbside(paint, tint, { scenery: { strips, bays }, kerbSign }) {
   for (const { kind, path, width_m } of strips) {
     if (kind !== 'cycle_lane') continue;
@@ -113,7 +113,7 @@ function kerbside(paint, tint, { scenery: { strips, bays }, kerbSign }) {
   }
 }
 
-/** @param {Plan} plan */
+/** @param {GroundPlan} plan */
 export function markings(plan) {
   const { scenery, kerbSign, paved } = plan;
   const [paint, tint] = [new Mesher(), new Mesher()];

@@ -22,12 +22,12 @@ export const oneOf = (items, ...keys) => items[Math.floor(chance(...keys) * item
 /** @param {string[]} names */
 export const colors = (...names) => names.map((name) => new THREE.Color(name));
 
-/** The corners of a polygon's triangles, as places in `rings.flat()`. @param {Point[][]} rings The outline, then the holes. */
+/** The corners of a polygon's triangles, as indices into `rings.flat()`. @param {Point[][]} rings The outline, then the holes. */
 export function triangulate(rings) {
   const starts = rings.map((_, index) => rings.slice(0, index).reduce((sum, ring) => sum + ring.length, 0));
   const [outline, ...holes] = rings.map((ring) => ring.map(([x, y]) => new THREE.Vector2(x, y)));
   const triangles = THREE.ShapeUtils.triangulateShape(outline, holes);
-  // Three.js drops a last point that repeats the first, which would shift the places of the holes' points.
+  // Three.js drops a last point that repeats the first, which would shift the indices of the holes' points.
   const places = [outline, ...holes].flatMap((ring, index) => ring.map((_, point) => starts[index] + point));
   return triangles.map((corners) => corners.map((corner) => places[corner]));
 }
@@ -78,7 +78,7 @@ export class Mesher {
     }
   }
 
-  /** Seen from the right of the line. @param {Point[]} foot @param {Point[]} top @param {THREE.Color} color */
+  /** A wall that is seen from the right of its line. @param {Point[]} foot @param {Point[]} top @param {THREE.Color} color */
   wall(foot, top, color) {
     for (let index = 1; index < foot.length; index++) {
       this.face([foot[index - 1], foot[index], top[index], top[index - 1]], color);

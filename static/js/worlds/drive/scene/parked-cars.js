@@ -11,7 +11,7 @@ import { GLOSS, PAINTS, STYLES, VAN, modelScale, parkedGeometry, shadeUnderCar, 
 import { colors, oneOf } from './mesher.js';
 
 const MOST_SHOWN = { full: 400, low: 120 };
-/** The nearest are picked again once the view has moved this far. */
+/** The nearest cars are picked again once the view has moved this far. */
 const SLACK_M = 15;
 const VAN_PAINTS = colors('#eef0f2', '#eef0f2', '#dfe2e6', '#e2b53a', '#3b5f93');
 

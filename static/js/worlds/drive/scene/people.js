@@ -14,7 +14,7 @@ import { chance, colors, oneOf } from './mesher.js';
 import { BICYCLE, BICYCLE_WHEEL_M, GRIP_LEFT_M, pedalling, walking } from './postures.js';
 import { Halos, layer, spot } from './surfaces.js';
 
-/** As many as a frame holds. */
+/** A frame holds at most this many people. */
 const MOST_PEOPLE = 32;
 const COATS = colors('#e0483c', '#f2b632', '#2f7fd6', '#2fa37a', '#ee7d32', '#f0ede6', '#b0569e', '#46b8c9', '#e884a0');
 const TROUSERS = colors('#2b3a55', '#23262c', '#4d6485', '#7a6c56', '#4a4d53');
@@ -35,7 +35,7 @@ const TUBES = [
   ['seatLug', 'headTube'], ['frontHub', 'stem'],
 ]; // prettier-ignore
 
-/** From z = 0 to 1, and 1 across. @param {number[][]} profile `[radius, z]` */
+/** Turns a profile about the z axis, into a shape that is 1 high and 1 across. @param {number[][]} profile `[radius, z]` */
 const turned = (profile) =>
   new THREE.LatheGeometry(
     profile.map(([radius, z]) => new THREE.Vector2(radius, z)),
@@ -62,7 +62,7 @@ export class People extends THREE.Group {
   #batches = [this.#bones, this.#trunks, this.#balls, this.#tyres, this.#spokes, this.#shades];
   #halos = new Halos(MOST_PEOPLE * 2, 0.7);
   #darkness = 0;
-  /** The place of whoever is being put together. */
+  /** The pose of the person whose parts are being placed. */
   #pose = new THREE.Matrix4();
   #part = new THREE.Matrix4();
 

@@ -2,7 +2,7 @@
  * Lamp posts along the streets, and the light that they throw after dark.
  *
  * @import { Pose } from '../polyline.js'
- * @import { Plan } from './plan.js'
+ * @import { GroundPlan } from './ground-plan.js'
  */
 
 import * as THREE from '/vendor/three.js';
@@ -16,9 +16,9 @@ const HEIGHT_M = 6;
 const REACH_M = 1.6;
 const POOL_M = 24;
 
-/** @param {Plan} plan */
+/** @param {GroundPlan} plan */
 export function buildStreetLamps(plan) {
-  /** Each faces the road. @type {Pose[]} */
+  /** The lamp posts, each facing the road. @type {Pose[]} */
   const posts = [];
   for (const { line, level, rank } of plan.verges) {
     if (level !== 'ground' || rank === 0) continue;

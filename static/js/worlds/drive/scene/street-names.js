@@ -3,7 +3,7 @@
  *
  * @import { Point } from '../../contract.js'
  * @import { View } from './city.js'
- * @import { Plan } from './plan.js'
+ * @import { GroundPlan } from './ground-plan.js'
  */
 
 import * as THREE from '/vendor/three.js';
@@ -24,12 +24,12 @@ const HIDDEN_BEHIND_M = 6;
 export class StreetNames extends THREE.Group {
   /** @type {Anchor[]} */
   #anchors = [];
-  /** Only these have a texture. @type {Map<Anchor, {holder: THREE.Group, tag: THREE.Sprite}>} */
+  /** The names that are in view. Only they have a texture. @type {Map<Anchor, {holder: THREE.Group, tag: THREE.Sprite}>} */
   #shown = new Map();
 
   #built;
 
-  /** @param {Plan} plan */
+  /** @param {GroundPlan} plan */
   constructor({ scenery, built }) {
     super();
     this.#built = built;

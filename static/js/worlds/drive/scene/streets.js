@@ -2,14 +2,14 @@
  * Asphalt, kerbs, pavements, bridges and tunnels.
  *
  * @import { Point } from '../../contract.js'
- * @import { Plan } from './plan.js'
+ * @import { GroundPlan } from './ground-plan.js'
  */
 
 import * as THREE from '/vendor/three.js';
 import { atHeight, beside, lengthOf, poseAlong, raised, shifted } from '../polyline.js';
 import { markings } from './markings.js';
 import { Mesher, bandBetween, colors } from './mesher.js';
-import { TUNNEL_DEPTH_M, levelOf } from './plan.js';
+import { TUNNEL_DEPTH_M, levelOf } from './ground-plan.js';
 import { grain, layer, paving } from './surfaces.js';
 
 const [KERB, CONCRETE, TUNNEL_WALL] = colors('#d5d2cb', '#b4b1aa', '#8b8880');
@@ -42,7 +42,7 @@ function pavement(mesher, line) {
   }
 }
 
-/** @param {Mesher} mesher @param {Point[]} line @param {Plan} plan */
+/** @param {Mesher} mesher @param {Point[]} line @param {GroundPlan} plan */
 function bridgeSide(mesher, line, plan) {
   ledge(mesher, line, PARAPET_M, CONCRETE, DECK_M);
   for (let alongM = PIER_EVERY_M / 2; alongM < lengthOf(line); alongM += PIER_EVERY_M) {
@@ -52,7 +52,7 @@ function bridgeSide(mesher, line, plan) {
   }
 }
 
-/** @param {Plan} plan */
+/** @param {GroundPlan} plan */
 export function buildStreets(plan) {
   const [asphalt, pavements, kerbs, structures, walls, lids] = Array.from({ length: 6 }, () => new Mesher());
   asphalt.floor(plan.asphalt);
@@ -86,7 +86,7 @@ export function buildStreets(plan) {
   lid.renderOrder = BEFORE_LIDS + 1;
   return {
     roads: new THREE.Group().add(...sunken),
-    /** All that hides a tunnel. */
+    /** The parts that are taken away to show a tunnel. */
     surface: new THREE.Group().add(lid, slabs, kerbs.mesh(), structures.mesh({}, true)),
     asphalt: road.material,
     pavement: slabs.material,

@@ -58,7 +58,7 @@ export function spot(stops) {
   });
 }
 
-/** For light that is added to the picture. */
+/** The material settings for a light that is added to what lies behind it. */
 export const SHINE = {
   blending: THREE.AdditiveBlending,
   transparent: true,

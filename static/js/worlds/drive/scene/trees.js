@@ -2,7 +2,7 @@
  * Trees in woods and parks, and along streets where there is room. They are decoration: a map places none.
  *
  * @import { Point } from '../../contract.js'
- * @import { Plan } from './plan.js'
+ * @import { GroundPlan } from './ground-plan.js'
  */
 
 import * as THREE from '/vendor/three.js';
@@ -37,7 +37,7 @@ function treeGeometry() {
   ]);
 }
 
-/** @param {Plan} plan @param {boolean} isDowntown */
+/** @param {GroundPlan} plan @param {boolean} isDowntown */
 function sites(plan, isDowntown) {
   /** @type {Point[]} */
   const found = [];
@@ -65,7 +65,7 @@ function sites(plan, isDowntown) {
   return found.filter((site) => chance(...site, 2) < MOST_TREES / found.length && plan.isFree(site, CROWN_M));
 }
 
-/** @param {Plan} plan @param {boolean} isDowntown */
+/** @param {GroundPlan} plan @param {boolean} isDowntown */
 export function buildTrees(plan, isDowntown) {
   const [min, max] = plan.scenery.bounds;
   const tileOf = (/** @type {Point} */ site) =>

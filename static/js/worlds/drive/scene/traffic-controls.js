@@ -3,7 +3,7 @@
  *
  * @import { DriveLight, DriveRoad, DriveSignal } from 'jevsim-protocol'
  * @import { Pose } from '../polyline.js'
- * @import { Plan } from './plan.js'
+ * @import { GroundPlan } from './ground-plan.js'
  */
 
 import * as THREE from '/vendor/three.js';
@@ -14,7 +14,7 @@ import { Mesher, colors } from './mesher.js';
 import { Halos, layer } from './surfaces.js';
 
 const [STEEL, HOUSING] = colors('#6b727b', '#15181c');
-/** From the bottom of a head. @type {DriveLight[]} */
+/** The lenses of a signal head, from the bottom up. @type {DriveLight[]} */
 const LENSES = ['green', 'yellow', 'red'];
 const LIT = Object.fromEntries(LENSES.map((light) => [light, new THREE.Color(LIGHT_COLORS[light])]));
 const LENS_PITCH_M = 0.38;
@@ -45,7 +45,7 @@ function signFaces() {
   });
 }
 
-/** The stop line's end at the kerb, or the nearest spot beyond it that is off the road. @param {Plan} plan @param {DriveRoad} road */
+/** The stop line's end at the kerb, or the nearest spot beyond it that is off the road. @param {GroundPlan} plan @param {DriveRoad} road */
 function postOf({ kerbSign, paved }, { lanes: [{ path, width_m }] }) {
   const end = poseAlong(path, lengthOf(path));
   const spots = [0.7, 1.5, 2.2, 3, 4, 5].map((outM) => beside(end, 0.3, kerbSign * (width_m / 2 + outM)));
@@ -55,8 +55,8 @@ function postOf({ kerbSign, paved }, { lanes: [{ path, width_m }] }) {
 /** @param {Pose} pose */
 const matrixOf = ({ position, heading }) => new THREE.Matrix4().makeRotationZ(heading).setPosition(...position);
 
-export class Controls extends THREE.Group {
-  /** Each at the foot of its housing, facing with the traffic. @type {(Pose & {signal: DriveSignal})[]} */
+export class TrafficControls extends THREE.Group {
+  /** The signal heads, each posed at the foot of its housing and facing with the traffic. @type {(Pose & {signal: DriveSignal})[]} */
   #heads = [];
   /** @type {(Pose & {signal: DriveSignal, widthM: number})[]} */
   #stopLines = [];
@@ -64,7 +64,7 @@ export class Controls extends THREE.Group {
   #bars;
   #halos;
 
-  /** @param {Plan} plan */
+  /** @param {GroundPlan} plan */
   constructor(plan) {
     super();
     const [steel, signs] = [new Mesher(), new Mesher()];
@@ -114,7 +114,7 @@ export class Controls extends THREE.Group {
     for (const { instanceColor } of [this.#lenses, this.#bars]) if (instanceColor) instanceColor.needsUpdate = true;
   }
 
-  /** @param {Mesher} steel @param {Plan} plan @param {DriveRoad} road @param {DriveSignal} signal */
+  /** @param {Mesher} steel @param {GroundPlan} plan @param {DriveRoad} road @param {DriveSignal} signal */
   #raiseSignal(steel, plan, road, signal) {
     const post = postOf(plan, road);
     const ends = road.lanes.map(({ path, width_m }) => ({

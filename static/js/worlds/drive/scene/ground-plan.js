@@ -40,8 +40,8 @@ export function levelOf(z) {
   return z > 0.5 ? 'bridge' : 'ground';
 }
 
-export class Plan {
-  /** Triangles. @type {Point[][]} */
+export class GroundPlan {
+  /** The triangles of the road surface. @type {Point[][]} */
   asphalt = [];
   /** @type {Verge[]} */
   verges = [];
@@ -93,7 +93,7 @@ export class Plan {
     const [first, last] = [-1, 1].map((way) => {
       const end = poseAlong(path, way > 0 ? lengthOf(path) : 0);
       const [corner, tip] = [beside(end, 0, (-inward * width_m) / 2), beside(end, way * TAPER_M, laneLeftM)];
-      // It reaches into the lane, which may bend away.
+      // The paving reaches into the lane, because the lane may bend away from the strip.
       const [foot, toe] = [0, way * TAPER_M].map((aheadM) => beside(end, aheadM, laneLeftM + inward));
       this.asphalt.push([corner, tip, foot], [tip, toe, foot]);
       return tip;
