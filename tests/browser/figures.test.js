@@ -33,7 +33,7 @@ test('the latency gauge counts a timeout as slow, and never an error as a quick 
   assert.ok((await percentilesMs(page))[0] >= 400);
 });
 
-test('requests that the cap kept back have no latency, and the way on is one that works', async (t) => {
+test('requests that the cap kept back have no latency', async (t) => {
   app.model.delayMs = 30;
   const page = await driveWith(t, { 'drive.max_requests': 2 });
   await untilStatus(page, 'paused');
@@ -43,8 +43,19 @@ test('requests that the cap kept back have no latency, and the way on is one tha
     await untilStatus(page, 'paused');
   }
   assert.ok((await percentilesMs(page))[0] >= 30);
-  await page.locator('.banner .primary').click();
-  await untilFigure(page, 'Requests', /^0 \/ 2$/);
+});
+
+test('the way on from the request cap works, where Reset does not clear the count', async (t) => {
+  const server = await startServer({ ...app.model.settings, 'flight.max_requests': 1 });
+  t.after(server.stop);
+  const page = await app.open(t, '/flight?brain=scripted', { origin: server.url });
+  await button(page, '4×').click();
+  for (const way of [['New session'], ['Stop', 'New run']]) {
+    await button(page, 'Start').click();
+    await page.getByRole('heading', { name: 'Out of requests' }).waitFor();
+    for (const name of way) await button(page, name).click();
+    await untilFigure(page, 'Requests', /^0 \/ 1$/);
+  }
 });
 
 test('a request that hangs is counted and said at once, in its own tab and in what another has left', async (t) => {

@@ -56,7 +56,8 @@ test('after a cut, and after a silence in any status, the timeline equals the re
 
   let answer;
   app.model.gate = new Promise((resolve) => (answer = resolve));
-  await button(page, '4×').and(page.locator('.workspace:not(:has(.banner.warn)) *')).click();
+  await page.locator('.status', { hasText: 'Ready' }).waitFor();
+  await button(page, '4×').click();
   await button(page, 'Start').click();
   await untilStatus(page, 'deciding');
   await fallSilent(async () => {

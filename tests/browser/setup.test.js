@@ -50,7 +50,7 @@ test('what was typed and chosen outlives every way of getting a new session', as
     assert.deepEqual([brain, speed, text], ['random', 2, `Typed before ${way}`]);
   }
   await page.waitForURL(/map=helsinki&brain=random&seed=5&assist=open/);
-  await page.getByRole('heading', { level: 1, name: /Helsinki/ }).waitFor();
+  await page.getByRole('heading', { level: 1, name: /helsinki/i }).waitFor();
   await write(page, 'Not applied');
   await visit('Records');
   await openTab(page, 'Instructions');
@@ -155,6 +155,7 @@ test('a fork is still that fork after a reload or a visit elsewhere, with what w
   assert.equal(await instructions(page).inputValue(), 'Of the parent');
   await write(page, 'Of the fork');
   await page.reload();
+  await untilStatus(page, 'paused');
   await link(page, 'Records').click();
   await page.getByRole('link', { name: 'Back to the live run' }).click();
   await page.getByRole('heading', { name: 'Forked before decision 4' }).waitFor();

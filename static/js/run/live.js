@@ -45,6 +45,8 @@ export class LiveRun extends Run {
     super(world, protocol);
     this.connection = new Connection(world, protocol, (message) => {
       this.take(message);
+      // A heartbeat changes nothing but how long an answer has taken, and a page that stands still must not be redrawn.
+      if (message.type === 'heartbeat' && !this.isMoving) return;
       if (!HISTORY_TYPES.includes(message.type)) this.changed();
       else this.#historyTimer ||= setTimeout(() => this.changed(), HISTORY_SHOWN_EVERY_MS);
     });

@@ -52,6 +52,11 @@ export class OwnRun extends LiveRun {
     return hasBegun && this.connection.status !== 'lost';
   }
 
+  /** In some worlds Reset does not start the count afresh, and only a new session does. */
+  get isAtRequestCap() {
+    return this.budget !== null && this.budget.requests >= this.budget.max_requests;
+  }
+
   get brainOffer() {
     return this.brains.find(({ name }) => name === this.brain);
   }
@@ -122,7 +127,8 @@ export class OwnRun extends LiveRun {
 
   /** @param {Command} command @param {{isPlaced?: boolean}} [how] */
   keep(command, { isPlaced = false } = {}) {
-    const [own, list] = [setupOf(this.world), /** @type {const} */ (isPlaced ? 'placedCommands' : 'commands')];
+    const own = setupOf(this.world);
+    const list = isPlaced ? 'placedCommands' : 'commands';
     remember(own, { [list]: { ...own[list], [command.type]: { ...own[list]?.[command.type], ...command } } });
   }
 

@@ -34,6 +34,11 @@ export class Quality {
     return STEPS[this.#step].isLow;
   }
 
+  /** Only frames that follow one another count, since a still picture may take its time. */
+  noteIdle() {
+    this.#framesS.length = 0;
+  }
+
   /** It judges by the median, so that one long frame, as when shaders compile, lowers nothing. @param {number} tookS */
   noteFrame(tookS) {
     const framesS = this.#framesS;

@@ -31,7 +31,6 @@ function pin(text, color, side) {
 
 export class Stage {
   scene = new THREE.Scene();
-  quality = new Quality(devicePixelRatio, () => this.quality.isLow && this.#dropShadows());
   #run;
   #canvas;
   #world;
@@ -50,6 +49,10 @@ export class Stage {
   constructor(canvas, context, { run, view, other, mode, redraw }) {
     this.#run = run;
     this.#canvas = canvas;
+    this.quality = new Quality(devicePixelRatio, () => {
+      if (this.quality.isLow) this.#dropShadows();
+      redraw();
+    });
     this.renderer = new THREE.WebGLRenderer({ canvas, context });
     this.renderer.shadowMap.enabled = true;
     this.renderer.toneMapping = THREE.ACESFilmicToneMapping;

@@ -15,6 +15,9 @@ import { shortfall } from './result.js';
 import { brainPicker } from './setup-bar.js';
 import { banner, facts } from './widgets.js';
 
+/** @param {() => void} open */
+const newSessionButton = (open) => html`<button class="primary" @click=${open}>New session</button>`;
+
 /** @param {Workspace} workspace @param {OwnRun} run @param {RunResult} result @param {string} id */
 function ending(workspace, run, result, id) {
   const body = html`${facts([
@@ -26,7 +29,8 @@ function ending(workspace, run, result, id) {
   ${shortfall(workspace, result)}
   ${run.saved ? nothing : html`<p><b>This run is unsaved:</b> the server could not store it. Export it now to keep it.</p>`}`;
   const parent = run.saved ? run.parent?.record : null;
-  const ways = html`<button class="primary" @click=${() => run.send({ type: 'reset' })}>${icon('reset')}New run</button>
+  const newRun = () => (run.isAtRequestCap ? run.change({}) : run.send({ type: 'reset' }));
+  const ways = html`<button class="primary" @click=${newRun}>${icon('reset')}New run</button>
     ${run.saved ? html`<a class="button" href=${replayUrl(run.world, id)}>${icon('play')}Replay</a>` : nothing}
     <button @click=${() => workspace.showTab('Result')}>Result</button>
     ${parent ? html`<a class="button" href=${replayUrl(run.world, parent, { compare: id })}>Compare with parent</a>` : nothing}
@@ -37,8 +41,8 @@ function ending(workspace, run, result, id) {
 /** @param {Workspace} workspace @param {OwnRun} run */
 export function liveBanner(workspace, run) {
   if (run.connection.status === 'lost') {
-    const again = () => navigate(`/${run.world}`, { replace: true });
-    const ways = html`<button class="primary" @click=${again}>New session</button>`;
+    // The server may have restarted with other maps and brains, so the page is opened afresh.
+    const ways = newSessionButton(() => navigate(`/${run.world}`, { replace: true }));
     return banner('bad', 'The session has closed', html`<p>${run.connection.problem}</p>`, ways);
   }
   if (run.connection.status === 'resuming') {
@@ -57,15 +61,14 @@ export function liveBanner(workspace, run) {
     run.send({ type: 'start' });
   };
   const rules = run.brain === 'rules' ? nothing : html`<button @click=${useRules}>Continue with Rules</button>`;
-  const isSpent = run.budget !== null && run.budget.requests >= run.budget.max_requests;
-  const retry = html`<button class="primary" ?disabled=${isSpent} @click=${() => run.send({ type: 'retry' })}>
-    Retry
-  </button>`;
+  const retry = run.isAtRequestCap
+    ? newSessionButton(() => run.change({}))
+    : html`<button class="primary" @click=${() => run.send({ type: 'retry' })}>Retry</button>`;
   switch (run.pause?.reason) {
     case 'model_failed':
       return banner('bad', 'The model failed', message, [retry, rules]);
     case 'out_of_budget':
-      return banner('bad', 'Out of budget', message, [retry, rules]);
+      return banner('bad', run.isAtRequestCap ? 'Out of requests' : 'Out of budget', message, [retry, rules]);
     case 'stalled':
       return banner('warn', 'Stalled', message, [resume, rules]);
     case 'disconnected':

@@ -137,6 +137,7 @@ export class Workspace {
     const elapsedS = Math.min(Math.max(nowMs - this.#drawnAtMs, 0) / 1000, MAX_FRAME_S);
     this.#drawnAtMs = nowMs;
     if (this.#drewLastFrame) this.#stage?.quality.noteFrame(elapsedS);
+    else this.#stage?.quality.noteIdle();
     this.#drewLastFrame = this.run.advance(elapsedS) || this.#needsDrawing;
     if (!this.#drewLastFrame) return;
     this.#needsDrawing = false;
