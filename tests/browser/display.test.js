@@ -43,7 +43,7 @@ test('a live flight is drawn through a barrier and a reset, with fewer pixels on
   const page = await app.open(t, '/flight?brain=scripted', { webgl: true, viewport: { width: 700, height: 420 } });
   await page.evaluate(() => {
     const { requestAnimationFrame: soon } = window;
-    window.requestAnimationFrame = (draw) => setTimeout(() => soon(draw), 100);
+    window.requestAnimationFrame = (draw) => setTimeout(() => soon(draw), 150);
   });
   await page.keyboard.press('b');
   await page.keyboard.press('p');

@@ -10,6 +10,8 @@ const STEPS = [
 ];
 /** A phone that saves power draws 30 frames a second, which must not count as slow. */
 const SLOW_FRAME_S = 1 / 24;
+/** Frames this slow are lowered two steps at once. */
+const CRAWLING_FRAME_S = 1 / 8;
 const SAMPLE_S = 2;
 const FEWEST_SAMPLED_FRAMES = 6;
 
@@ -47,7 +49,7 @@ export class Quality {
     this.#framesS = [];
     const medianS = framesS.sort((a, b) => a - b)[framesS.length >> 1];
     if (medianS < SLOW_FRAME_S || this.#step === STEPS.length - 1) return;
-    this.#step++;
+    this.#step = Math.min(this.#step + (medianS < CRAWLING_FRAME_S ? 1 : 2), STEPS.length - 1);
     this.#onLowered();
   }
 }

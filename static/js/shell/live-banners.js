@@ -27,7 +27,7 @@ function ending(workspace, run, result, id) {
     ['Cost', dollars(result.cost_usd)],
   ])}
   ${shortfall(workspace, result)}
-  ${run.saved ? nothing : html`<p><b>This run is unsaved:</b> the server could not store it. Export it now to keep it.</p>`}`;
+  ${run.saved ? nothing : html`<p><b>This run is unsaved:</b> the server will store it once its disk has room. Export it to be safe.</p>`}`;
   const parent = run.saved ? run.parent?.record : null;
   const newRun = () => (run.isAtRequestCap ? run.change({}) : run.send({ type: 'reset' }));
   const ways = html`<button class="primary" @click=${newRun}>${icon('reset')}New run</button>
