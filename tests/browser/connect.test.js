@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
-import { PHONE, assertAccessible, assertFitsViewport, button, figure, useApp } from './support/index.js';
+import { PHONE, assertAccessible, assertFitsScreens, button, figure, openTab, useApp } from './support/index.js';
 
 const KEY = 'sk-typed-0123456789';
 const SLOW_MS = 800;
@@ -47,10 +47,15 @@ test('the operator connects a slow model from the front page, and sees it fly', 
   assert.equal(await figure(dialog, 'Probabilities').innerText(), 'None');
   assert.ok(await dialog.getByLabel('The world waits for the model').isChecked());
   await assertAccessible(page);
-  await assertFitsViewport(page);
+  await assertFitsScreens(page, 'connect');
 
   await button(dialog, 'Use this model').click();
   await page.waitForURL(/brain=small-1-5b/);
   await button(page, 'Start').click();
   await page.getByText('gave no probabilities').first().waitFor();
+
+  await openTab(page, 'Setup');
+  await page.getByLabel('Brain').selectOption('Connect a model…');
+  await button(dialog, 'Close').click();
+  assert.equal(await page.getByLabel('Brain').inputValue(), 'small-1-5b');
 });

@@ -8,14 +8,19 @@
 
 import { live } from '/vendor/lit-html/directives/live.js';
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
+import { getAll, messageOf } from '../api.js';
+import { mayConnect, openConnect } from '../connect/index.js';
 import { dollars, words } from '../format.js';
 import { shareButton } from './sharing.js';
+import { notify } from './toasts.js';
 import { picker, toolbarFacts, valueOf } from './widgets.js';
 
 const ASSISTS = [
   { value: 'guarded', label: 'Guarded' },
   { value: 'open', label: 'Open: may crash' },
 ];
+/** No brain has an empty name. */
+const CONNECT = { value: '', label: 'Connect a model…' };
 
 /** @param {BrainOffer} brain */
 function brainOption({ name, kind, paid, unavailable, sign_in_for }) {
@@ -24,9 +29,25 @@ function brainOption({ name, kind, paid, unavailable, sign_in_for }) {
 }
 
 /** @param {OwnRun} run */
+function connectModel(run) {
+  // The list goes back to the present brain, in case the dialog is dismissed.
+  run.changed();
+  openConnect(async (name) => {
+    try {
+      run.brains = await getAll('/api/brains');
+      run.chooseBrain(name);
+    } catch (error) {
+      notify(messageOf(error), 'bad');
+    }
+  });
+}
+
+/** @param {OwnRun} run */
 export function brainPicker(run) {
+  const options = [...run.brains.map(brainOption), ...(mayConnect() ? [CONNECT] : [])];
+  const choose = (/** @type {string} */ brain) => (brain === CONNECT.value ? connectModel(run) : run.chooseBrain(brain));
   const isCutOff = ['resuming', 'lost'].includes(run.connection.status);
-  return picker('Brain', run.brains.map(brainOption), run.brain, (brain) => run.chooseBrain(brain), isCutOff);
+  return picker('Brain', options, run.brain, choose, isCutOff);
 }
 
 /** @param {import('jevsim-protocol').Budget} budget */
