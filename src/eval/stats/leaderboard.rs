@@ -118,7 +118,8 @@ impl Leaderboard {
 
 impl Change {
     fn new([before, after]: [&BrainVariant; 2], failed: usize, entries: &Entries, sources: &[Source]) -> Option<Self> {
-        let (entry, source) = (entries[failed].as_ref()?, sources.iter().find(|source| source.brains.contains(&failed))?);
+        let (entry, source) =
+            (entries[failed].as_ref()?, sources.iter().find(|source| source.brains.contains(&failed))?);
         let file = source.folder.join(ShownRun::scenario_path(source.plan, entry.id));
         Some(Self {
             before: before.name.clone(),
@@ -191,9 +192,7 @@ fn successions(sources: &[Source]) -> Vec<[usize; 2]> {
         for (old_index, old) in before.plan.brains.iter().enumerate() {
             let follows = |new: &BrainVariant| new.name == old.name || (is_alone(old, after) && is_alone(new, before));
             let successors = after.plan.brains.iter().enumerate().filter(|(_, new)| follows(new));
-            pairs.extend(
-                successors.map(|(new_index, _)| [before.brains[old_index], after.brains[new_index]]),
-            );
+            pairs.extend(successors.map(|(new_index, _)| [before.brains[old_index], after.brains[new_index]]));
         }
     }
     pairs

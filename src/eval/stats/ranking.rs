@@ -66,7 +66,8 @@ fn sentence(figures: &Figures, verdicts: &[(&str, (Verdict, Option<Measure>))]) 
     };
     let mut others = BTreeMap::<_, Vec<String>>::new();
     verdicts.iter().for_each(|&(other, verdict)| others.entry(relation(verdict)).or_default().push(other.into()));
-    let relations: Vec<_> = others.iter().map(|((_, words), names)| format!("{words} {}", listed(names, " and "))).collect();
+    let relations: Vec<_> =
+        others.iter().map(|((_, words), names)| format!("{words} {}", listed(names, " and "))).collect();
     let mut sentence = format!("It succeeded in {} of {}", figures.successes, count(figures.runs, "run"));
     if !relations.is_empty() {
         sentence += &format!(", and is {}", listed(&relations, ", and "));
