@@ -19,7 +19,7 @@ pub enum DriveCommand {
     SetDestination { x: f64, y: f64 },
     /// Takes `alternatives[index]` of the layout in place of the route.
     ChooseRoute { index: usize },
-    /// ManualInput the wheel to the brain, or takes it.
+    /// Hands the wheel to the brain, or takes it.
     SetAutopilot { on: bool },
     /// Takes the wheel. The controls stay as set, so send this only when a key goes down or up.
     Drive {
