@@ -11,7 +11,7 @@ use super::providers::{Api, ConfidenceSource, PROVIDERS, Provider};
 use crate::input::{Problem, plain_name, within, word};
 
 /// Names that a decision's `brain` already uses for something that is not a model.
-const RESERVED_NAMES: [&str; 4] = ["rules", "random", "local", "hand"];
+const RESERVED_NAMES: [&str; 3] = ["rules", "random", "hand"];
 const DEFAULT_REQUESTS_PER_MINUTE: u32 = 1200;
 /// The deadline of a model that the world waits for, unless it has a `timeout_s`.
 pub const PATIENT_DEADLINE: Duration = Duration::from_secs(120);

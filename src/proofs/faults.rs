@@ -134,7 +134,9 @@ impl<'a> Trial<'a> {
         let refused = self.run.feed(input, &mut outputs).is_err();
         assert!(!refused || outputs.is_empty(), "a refused input had an effect");
         let took_effect = !outputs.is_empty();
-        self.open.take_if(|_| is_fork && took_effect);
+        // A fork takes its question back, unless a request has left for it, which makes it stale.
+        let is_settled = outputs.iter().any(|output| matches!(output, Output::Decided(_)));
+        self.open.take_if(|_| is_fork && took_effect && !is_settled);
         self.take(outputs);
         took_effect
     }

@@ -117,7 +117,7 @@ fn a_name_keeps_its_account_for_the_same_person_and_is_empty_for_a_new_one() {
             _ => drop(server.reload(&sandbox, &root)),
         }
         if change == "restart" {
-            drop(server);
+            server.stop();
             server = Server::with_settings(&sandbox, &settings, &model.settings());
         } else {
             server.reload(&sandbox, &settings);

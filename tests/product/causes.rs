@@ -131,7 +131,7 @@ fn a_folder_verifies_with_no_model_suite_or_map_and_an_edited_one_does_not() {
     let journal = sandbox.text("out/runs.jsonl");
     let failure = journal.lines().find(|line| line.contains("\"success\":false")).unwrap();
     let edits = [
-        ("runs.jsonl", "\"success\":false", "\"success\":true", "its `success`"),
+        ("runs.jsonl", "\"success\":false", "\"success\":true", "success` is not what the run gives"),
         ("runs.jsonl", &format!("{failure}\n"), "", "lacks the end of 1 run"),
         ("runs.jsonl", "\"paid_nano_usd\":", "\"paid_nano_usd\":0,\"was\":", "less cost"),
         ("summary.json", "\"runs\": 4", "\"runs\": 40", "summary.json does not follow"),

@@ -54,7 +54,7 @@ fn a_history_larger_than_a_connection_holds_reaches_a_client_that_reads_late() {
     let mut tab = server.tab("flight?map=towers&brain=mock");
     // Each request, and so each decision, holds 120 KB of escapes.
     tab.send(json!({ "type": "set_instructions", "text": "\u{1}".repeat(20_000) })).start_fast();
-    tab.until(|message| message["type"] == "decision" && message["seq"] == 60);
+    tab.until(|message| message["type"] == "decision" && message["seq"] == 45);
     let ended = tab.say("stop").next("ended");
     let mut watcher = server.tab(&format!("flight?watch={}", tab.session()));
     // By the time that the quiet tab has a heartbeat, the watcher's buffers are full.

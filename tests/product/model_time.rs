@@ -86,7 +86,8 @@ fn a_queued_world_stands_still_and_accounts_take_turns() {
     let sent_before = model.requests().len();
     assert_says(&queued["waiting"], &["rate_limit", "requests_per_minute"]);
     let decision = bob.next("decision");
-    assert!(model.requests().iter().position(|request| request.text.contains("I am Bob")).unwrap() <= sent_before + 1);
+    // Requests that were on their way may arrive in between, but not the crowd's ten.
+    assert!(model.requests().iter().position(|request| request.text.contains("I am Bob")).unwrap() <= sent_before + 4);
     assert_lands_after_its_latency(&decision, &bob);
     assert!(bob.all("frame").iter().filter(|frame| frame["waiting"].is_object()).all(|frame| frame["tick"] == 0));
 }

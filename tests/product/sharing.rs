@@ -78,7 +78,7 @@ fn light_users_lose_nothing_beside_a_heavy_account_and_a_disk_that_fills() {
         Ok(_) => {
             Size { pupils: 60, heavy_drives: 100, forks: 40, unread_exports: 100, playbacks: 30, frames_per_phase: 200 }
         }
-        Err(_) => Size { pupils: 6, heavy_drives: 30, forks: 4, unread_exports: 6, playbacks: 2, frames_per_phase: 15 },
+        Err(_) => Size { pupils: 6, heavy_drives: 80, forks: 4, unread_exports: 6, playbacks: 2, frames_per_phase: 15 },
     };
     let model = Model::start(|request| {
         std::thread::sleep(Duration::from_millis(130));
@@ -91,9 +91,10 @@ fn light_users_lose_nothing_beside_a_heavy_account_and_a_disk_that_fills() {
         + &user("heavy", "max_sessions = 200")
         + &user("poor", &format!("daily_usd = {TIGHT_BUDGET_USD}"));
     let limits = format!(
-        "--set models.mock.requests_per_minute={} --set storage.max_size_mb={} --set server.workers=2",
+        "--set models.mock.requests_per_minute={} --set storage.max_size_mb={} --set server.workers={}",
         size.pupils * 20,
-        size.pupils * 2
+        size.pupils * 2,
+        size.pupils.div_ceil(30)
     );
     let server = Server::with_settings(&sandbox, &users, &format!("{} {limits}", model.settings()));
     let (heavy, root, oldest) = (server.user("heavy"), server.user("root"), server.user("bob").record());

@@ -41,6 +41,7 @@ fn collisions(mut ride: Ride, pick: impl FnMut(&DriveSituation) -> DriveMove) ->
     ride.wait(7);
     let referee = &ride.drive.car.referee;
     let DriveCounters { collisions, collisions_at_fault, collisions_unfair, pedestrians_hit, .. } = referee.counters;
+    assert!(collisions + collisions_unfair <= 1, "{:?}", ride.effects);
     assert_eq!([collisions_at_fault, pedestrians_hit], [collisions; 2]);
     assert_eq!([referee.is_clean(), referee.penalty_factor() == 1.0], [collisions == 0; 2]);
     (collisions, collisions_unfair)
