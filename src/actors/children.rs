@@ -9,10 +9,9 @@ use super::child::{ChildGone, ExitGuard, Halt};
 use super::clock::Clock;
 use super::decision::Decider;
 use super::worker_time::WorkerTime;
-use super::world::{Report, WorldActor, WorldLoad};
+use super::world::{Report, Stage, WorldActor, WorldLoad};
 use crate::brain::Spending;
 use crate::services::{Services, Visitor};
-use crate::sim::{Map, Run};
 
 pub struct Children {
     pub world: Addr<WorldActor>,
@@ -31,8 +30,7 @@ impl Children {
         session: &Addr<S>,
         generation: u32,
         services: &Arc<Services>,
-        map: Arc<dyn Map>,
-        run: Box<dyn Run>,
+        stage: Stage,
         spending: &Rc<Spending>,
         visitor: &Visitor,
     ) -> Self {
@@ -41,14 +39,14 @@ impl Children {
             notice: ChildGone { kind, generation },
             _counted: services.metrics.count_actor(kind),
         };
-        let (context, info) = (Context::new(), map.world());
+        let (context, info) = (Context::new(), stage.map.world());
         let clock = Clock::new(context.address(), info, &services.metrics, guard("clock")).start();
         let (to_world, spending) = (context.address().recipient(), spending.clone());
         let decider =
             Decider::new(to_world, info, services.clone(), spending, visitor.clone(), guard("decision")).start();
         let load = Rc::new(WorldLoad { lateness: Default::default(), worker_time: WorkerTime::of(visitor.account()) });
         let (to_session, guard) = (session.clone().recipient(), guard(Self::WORLD));
-        let world = WorldActor::new(map, run, to_session, decider.clone(), services.clone(), load.clone(), guard);
+        let world = WorldActor::new(stage, to_session, decider.clone(), services.clone(), load.clone(), guard);
         Self { world: context.run(world), clock, decider, load, generation }
     }
 }

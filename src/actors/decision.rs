@@ -3,18 +3,23 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use actix::{Actor, ActorContext, AsyncContext, Context, Handler, Message, Recipient, SpawnHandle, WrapFuture};
+use actix::{
+    Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, Recipient, SpawnHandle, WrapFuture,
+};
 
 use super::child::{ExitGuard, Halt};
-use crate::brain::{Progress, Spending, Stopwatch, answer_by_code};
+use crate::brain::{Control, Progress, Spending, Stopwatch, answer_by_code};
+use crate::fair::in_background;
 use crate::services::{Services, Visitor};
-use crate::sim::{Ask, Failure, FailureKind, Input, Source, WorldInfo};
+use crate::sim::{Ask, Failure, FailureKind, Input, Source, Stepper, WorldInfo};
 
 #[derive(Message)]
 #[rtype("()")]
 pub enum ToDecider {
     /// The stopwatch is to time the model, if it is one that is asked.
     Ask(Box<Ask>, Stopwatch),
+    /// A question for the oracle or Matcher, with a copy of the run.
+    Think(Box<Ask>, Box<Stepper>),
     Cancel,
     /// A new run has begun, which may clear the count of requests.
     NoteReset,
@@ -35,6 +40,7 @@ pub struct Decider {
     spending: Rc<Spending>,
     visitor: Visitor,
     call: Option<SpawnHandle>,
+    control: Control,
     _guard: ExitGuard,
 }
 
@@ -47,7 +53,31 @@ impl Decider {
         visitor: Visitor,
         guard: ExitGuard,
     ) -> Self {
-        Self { world, info, services, spending, visitor, call: None, _guard: guard }
+        Self { world, info, services, spending, visitor, call: None, control: Control::default(), _guard: guard }
+    }
+
+    /// Thinking takes its account's turn on a thread of low priority, so only this session waits for it.
+    fn think(&mut self, ask: Box<Ask>, stepper: Box<Stepper>, ctx: &mut Context<Self>) {
+        if let Some(answer) = self.control.answer_at_once(&ask, stepper.run()) {
+            return self.world.do_send(FromDecider::Input(answer));
+        }
+        let (services, account) = (self.services.clone(), self.visitor.account().to_owned());
+        let thought = async move {
+            let turn = services.thinking_turns.wait(&account).await;
+            in_background(move || {
+                let (_held_until_done, mut control) = (turn, Control::default());
+                (control.answer(&ask, &stepper), control)
+            })
+            .await
+        };
+        self.call = Some(ctx.spawn(Box::pin(thought).into_actor(self).map(|thought, decider, ctx| match thought {
+            Some((answer, control)) => {
+                decider.control = control;
+                decider.world.do_send(FromDecider::Input(answer));
+            }
+            // It panicked, which ends this session as a panic of the actor's own would.
+            None => ctx.stop(),
+        })));
     }
 
     fn ask(&mut self, ask: Box<Ask>, stopwatch: Stopwatch, ctx: &mut Context<Self>) {
@@ -88,6 +118,7 @@ impl Handler<ToDecider> for Decider {
         }
         match message {
             ToDecider::Ask(ask, stopwatch) => self.ask(ask, stopwatch, ctx),
+            ToDecider::Think(ask, stepper) => self.think(ask, stepper, ctx),
             ToDecider::Cancel => {}
             ToDecider::NoteReset => self.spending.note_reset(),
         }

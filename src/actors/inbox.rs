@@ -12,7 +12,7 @@ use super::protocol::ClientMessage;
 use super::wire::Wire;
 use crate::records::{Parent, Recorder};
 use crate::services::{SignIn, Visitor};
-use crate::sim::{Map, Refusal, Run, Setup, StopReason};
+use crate::sim::{Map, Refusal, Run, Scenario, Setup, StopReason, TimedInput};
 
 #[derive(Message)]
 #[rtype("()")]
@@ -32,6 +32,8 @@ pub enum ToSession {
     /// With the name of who paused it.
     Pause(String),
     Close(Closure),
+    /// Asks for the present run as a scenario.
+    Describe(oneshot::Sender<Scenario>),
     /// The users, the sign-ins or the session's share link have changed.
     Recheck,
     /// Hands the log's latest lines to the writer, for someone who is about to read them.
@@ -65,6 +67,9 @@ pub struct Opening {
     /// In a fork, it has all that the run has put out so far.
     pub recorder: Recorder,
     pub parent: Option<Parent>,
+    /// The commands and changes of instructions that a fork has had, and those that a scenario gives each run.
+    pub past_events: Vec<TimedInput>,
+    pub schedule: Vec<TimedInput>,
     /// The memory that its map takes, if that was loaded from a record and so is not shared with other sessions.
     pub own_map_bytes: u64,
     pub notices: Vec<String>,

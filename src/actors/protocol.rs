@@ -8,7 +8,9 @@ use crate::brain::Spending;
 use crate::input::{one_line, typed};
 use crate::records::{Level, Parent};
 use crate::services::BrainOffer;
-use crate::sim::{Assist, Candidate, Decision, Event, Frame, Json, Layout, Pose, Refusal, RefusalCode, RunResult};
+use crate::sim::{
+    Assist, Briefing, Candidate, Decision, Event, Frame, Json, Layout, Pose, Refusal, RefusalCode, RunResult,
+};
 
 /// The messages that every world takes. Any other `type` goes to the world as one of its own commands.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -128,6 +130,9 @@ pub struct Hello {
     pub scenery_url: String,
     pub seed: u64,
     pub assist: Assist,
+    pub briefing: Briefing,
+    /// The bounds that the session's scenario sets. A run that breaks one has an `unmet` event at its end.
+    pub expect: Vec<String>,
     pub steps_per_second: u32,
     #[serde(flatten)]
     pub choices: Choices,

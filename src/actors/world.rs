@@ -13,7 +13,8 @@ use super::model_question::ModelQuestion;
 use super::worker_time::WorkerTime;
 use crate::services::{Lateness, Services};
 use crate::sim::{
-    Input, Json, Map, Output, Pause, Refusal, RefusalCode, Run, Setup, Source, Status, StopReason, WaitReason, Waiting,
+    Input, Json, Map, Output, Pause, Refusal, RefusalCode, Run, Setup, Source, Status, Stepper, StopReason, TimedInput,
+    WaitReason, Waiting,
 };
 
 #[derive(Message)]
@@ -52,9 +53,19 @@ pub struct WorldLoad {
     pub worker_time: Rc<WorkerTime>,
 }
 
+/// What a world actor begins with.
+pub struct Stage {
+    pub map: Arc<dyn Map>,
+    pub run: Box<dyn Run>,
+    /// A scenario's events, which each run is given at their times.
+    pub schedule: Arc<[TimedInput]>,
+}
+
 pub struct WorldActor {
     map: Arc<dyn Map>,
     run: Box<dyn Run>,
+    schedule: Arc<[TimedInput]>,
+    events_given: usize,
     session: Recipient<Report>,
     decider: Addr<Decider>,
     /// What the run has put out since the last report.
@@ -90,8 +101,7 @@ impl WrittenFrame {
 
 impl WorldActor {
     pub fn new(
-        map: Arc<dyn Map>,
-        run: Box<dyn Run>,
+        Stage { map, run, schedule }: Stage,
         session: Recipient<Report>,
         decider: Addr<Decider>,
         services: Arc<Services>,
@@ -103,6 +113,8 @@ impl WorldActor {
             session,
             map,
             run,
+            schedule,
+            events_given: 0,
             decider,
             outputs: Vec::new(),
             owed_steps: 0,
@@ -143,6 +155,10 @@ impl WorldActor {
         self.model_question.take_if(|question| !question.is_open(&*self.run));
         for output in &self.outputs[first_new..] {
             match output {
+                Output::Ask(ask) if matches!(ask.source, Source::Oracle | Source::Matcher) => {
+                    let branch = Stepper::branch_of(&*self.run, self.schedule[self.events_given..].iter().cloned());
+                    self.decider.do_send(ToDecider::Think(Box::new(ask.clone()), branch.into()));
+                }
                 Output::Ask(ask) => {
                     let question = ModelQuestion::new(ask.ticket, self.run.tick());
                     self.decider.do_send(ToDecider::Ask(Box::new(ask.clone()), question.stopwatch.clone()));
@@ -163,9 +179,19 @@ impl WorldActor {
         self.model_question.as_ref().is_some_and(|question| question.holds_back(&*self.run))
     }
 
+    fn give_due_events(&mut self) {
+        let is_due = |event: &&TimedInput, run: &dyn Run| event.tick <= run.tick() && run.status() != Status::Ended;
+        while let Some(event) = self.schedule.get(self.events_given).filter(|event| is_due(event, &*self.run)).cloned()
+        {
+            self.events_given += 1;
+            self.feed_now(event.input);
+        }
+    }
+
     /// Takes the steps that are owed, as far as the open question allows, and reports.
     fn go_on(&mut self) {
         loop {
+            self.give_due_events();
             let question = self.model_question.as_mut();
             if let Some(answer) = question.and_then(|question| question.take_answer_if_due(&*self.run)) {
                 self.feed_now(answer);
@@ -221,6 +247,8 @@ impl WorldActor {
             layout: self.run.layout(),
             frame: WrittenFrame::of(&*self.run),
         });
+        self.events_given = 0;
+        self.go_on();
     }
 
     fn rationed(&mut self, work: impl FnOnce(&mut Self)) {
@@ -246,6 +274,10 @@ impl WorldActor {
 
 impl Actor for WorldActor {
     type Context = Context<Self>;
+
+    fn started(&mut self, _: &mut Context<Self>) {
+        self.go_on();
+    }
 }
 
 impl Handler<Tick> for WorldActor {
@@ -262,7 +294,9 @@ impl Handler<Tick> for WorldActor {
         self.owes_frame |= tick.shows_frame;
         if let steps @ 1.. = self.paced(tick.steps) {
             // Time that was spent standing still is not made up for afterwards.
-            self.owed_steps = steps + if self.waits_for_code() { self.owed_steps } else { 0 };
+            // Nor is more than a moment of the oracle's thinking.
+            let kept_steps = if self.waits_for_code() { self.run.world().steps_per_second } else { 0 };
+            self.owed_steps = steps + self.owed_steps.min(kept_steps);
             self.charged(Self::go_on);
         }
     }

@@ -1,8 +1,9 @@
-//! Who answers questions: the two controls, and models with their limiter and budgets.
+//! Who answers questions: the controls, and models with their limiter and budgets.
 
 mod budget;
 mod call;
 mod complaint;
+mod control;
 mod dialect;
 mod failures;
 mod limiter;
@@ -15,10 +16,9 @@ mod transport;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rand::seq::IndexedRandom;
-
 pub use budget::{Budget, Spending};
 pub use call::Progress;
+pub use control::{Control, Foresight, answer_by_code};
 pub use model::Model;
 pub use probe::TestReport;
 pub use stopwatch::Stopwatch;
@@ -30,11 +30,9 @@ pub use {
 
 use crate::config::{ModelSettings, Settings};
 use crate::input::one_line;
-use crate::sim::{Ask, Brain, Input, Prompt, Refusal, RefusalCode, Reply, Source, seeded_rng};
+use crate::sim::{Brain, Prompt, Refusal, RefusalCode};
 
 const DEFAULT_MODEL: &str = "jev";
-/// Keeps Random's streams apart from the worlds' own, which count up from 0.
-const RANDOM_STREAMS: u64 = 1 << 40;
 
 /// Every brain that the settings name.
 pub struct Brains {
@@ -66,7 +64,9 @@ impl Brains {
     /// Each brain, with why it cannot be used if that is so.
     pub fn all(&self) -> impl Iterator<Item = (Brain, Option<&str>)> {
         let models = self.models.values().map(|model| (model.brain(), model.unavailable()));
-        models.chain([(Brain::rules(), None), (Brain::random(), None)])
+        // A user's model may have been given a name that a newer control has.
+        let controls = Brain::controls().into_iter().filter(|control| !self.models.contains_key(&control.name));
+        models.chain(controls.map(|control| (control, None)))
     }
 
     pub fn named(&self, name: &str) -> Result<Brain, Refusal> {
@@ -99,16 +99,4 @@ impl Brains {
 /// The size of a prompt as a System One request.
 pub fn request_bytes(prompt: &Prompt) -> usize {
     dialect::systemone::body("", prompt).text().len()
-}
-
-/// The answer to a question that is not for a model.
-pub fn answer_by_code(ask: &Ask) -> Input {
-    let offered: Vec<&String> = ask.candidates.iter().filter(|c| c.offered).map(|candidate| &candidate.id).collect();
-    let choice = match ask.source {
-        Source::Random => {
-            offered.choose(&mut seeded_rng(ask.seed, RANDOM_STREAMS + u64::from(ask.ticket.seq))).copied()
-        }
-        _ => None,
-    };
-    Input::Answer { ticket: ask.ticket, reply: Reply::Control(choice.unwrap_or(&ask.rules_choice).clone()) }
 }

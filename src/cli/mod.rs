@@ -4,10 +4,14 @@ mod backup;
 mod bench;
 mod check;
 mod compare;
+mod env;
 mod eval;
+mod explain;
+mod hunt;
 mod init;
 mod log_queue;
 mod logs;
+mod long_job;
 mod map;
 mod map_import;
 mod model;
@@ -16,6 +20,7 @@ mod records;
 mod remote;
 mod replay;
 mod run;
+mod scenario_args;
 mod serve;
 mod sessions;
 mod show_config;
@@ -41,7 +46,9 @@ const EXAMPLES: &str = "Examples:
   jevsim --set server.port=9000             the same, with one setting changed
   jevsim run flight --record flight.json    fly once with no page, and keep the record
   jevsim replay flight.json                 run that record again and verify it
-  jevsim eval flight-quick --brain jev      measure a model against Rules and Random
+  jevsim eval gauntlet --brain jev          score a model, between the controls
+  jevsim hunt drive --brain jev             search for where it fails
+  jevsim explain flight.json                say why a run failed
   jevsim map check my_course.toml           say whether a map can be used
 
 Exit status: 0 done, 1 a check failed or a model or server could not be used, 2 bad usage or input.";
@@ -70,6 +77,12 @@ enum Command {
     Replay(replay::Args),
     /// Run a suite, and say which brain is better, how surely, and at what cost
     Eval(eval::Args),
+    /// Say why a run failed: its turning point, and the moves that would have worked
+    Explain(explain::Args),
+    /// Search for scenarios that a brain fails, and shrink each to what it needs
+    Hunt(hunt::Args),
+    /// Step episodes for another process, over standard input and output
+    Env(env::Args),
     /// Rank the brains of finished evaluations, and list the scenarios that changed
     Compare(compare::Args),
     /// Ask saved decisions again with today's wording, and test their expectations
@@ -157,6 +170,9 @@ fn run(cli: Cli, printer: Printer) -> Result<()> {
             }
             Command::Run(args) => run::run(args, &context).await,
             Command::Eval(args) => eval::run(args, &context).await,
+            Command::Explain(args) => explain::run(&args, &context),
+            Command::Hunt(args) => hunt::run(args, &context).await,
+            Command::Env(args) => env::run(args, &context).await,
             Command::Compare(args) => compare::run(&args, &context),
             Command::Check(args) => check::run(args, &context).await,
             Command::Snapshot(args) => snapshot::run(args, &context),

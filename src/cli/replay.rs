@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
-use super::run::cores;
 use super::summary_text::summary_text;
 use super::{Context, Failed};
 use crate::eval::report::words::count;
 use crate::eval::{self, Folder};
+use crate::fair::cores;
 use crate::input::read_limited;
 use crate::maps::Catalogue;
 use crate::records::{MAX_RECORD_BYTES, Record, verify};

@@ -1,11 +1,13 @@
 //! An evaluation's result as tables for a terminal.
 
 use indexmap::IndexMap;
+use strum::VariantArray;
 
 use super::output::table;
 use crate::eval::report::words::{self, count, percent, usd};
 use crate::eval::{Comparison, Figures, Gate, Leaderboard, Rank, Summary};
 use crate::input::one_line;
+use crate::sim::Ability;
 
 const MAX_CHANGES_SHOWN: usize = 20;
 const COMPARISON_TITLES: [&str; 8] =
@@ -17,11 +19,20 @@ pub fn titled<const N: usize>(titles: [&str; N], rows: impl Iterator<Item = [Str
     if rows.peek().is_none() { String::new() } else { table([titles.map(String::from)].into_iter().chain(rows)) }
 }
 
-fn paragraphs(blocks: impl IntoIterator<Item = String>) -> String {
+pub fn paragraphs(blocks: impl IntoIterator<Item = String>) -> String {
     blocks.into_iter().filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
 pub fn summary_text(summary: &Summary) -> String {
+    if let Some(edition) = summary.gauntlet {
+        let part = if edition.is_whole {
+            String::new()
+        } else {
+            format!(", only the first {} of each exercise", summary.seeds)
+        };
+        let heading = format!("The gauntlet, version {}, draw {}{part}", edition.version, edition.draw);
+        return paragraphs([heading, ranking_text(&summary.ranking, &summary.brains), notes_text(&summary.brains)]);
+    }
     let parts = summary.conditions.iter().map(|part| (part.condition.name.as_str(), &part.brains, &part.comparisons));
     let brains = parts.clone().flat_map(|(name, brains, _)| brains.iter().map(move |(b, f)| brain_row(name, b, f)));
     let overall = (summary.conditions.len() > 1).then_some(("all", &summary.brains, &summary.comparisons));
@@ -79,7 +90,11 @@ pub fn leaderboard_text(board: &Leaderboard) -> String {
 }
 
 fn ranking_text(ranking: &[Rank], brains: &IndexMap<String, Figures>) -> String {
-    let titles = ["rank", "brain", "success", "95% interval", "score", "errors", "time", "per run", "latency"];
+    if brains.values().any(|figures| figures.gauntlet.is_some()) {
+        return indices_text(ranking, brains);
+    }
+    let titles =
+        ["rank", "brain", "success", "95% interval", "score", "regret", "errors", "time", "per run", "latency"];
     let rows = ranking.iter().map(|Rank { rank, brain, .. }| {
         let figures = &brains[brain];
         [
@@ -88,6 +103,7 @@ fn ranking_text(ranking: &[Rank], brains: &IndexMap<String, Figures>) -> String 
             words::successes(figures),
             words::success_range(figures),
             words::score(figures),
+            words::regret(figures),
             percent(figures.error_rate),
             words::duration(figures),
             usd(figures.cost_per_run_usd),
@@ -97,6 +113,33 @@ fn ranking_text(ranking: &[Rank], brains: &IndexMap<String, Figures>) -> String 
     paragraphs([
         titled(titles, rows),
         table(ranking.iter().map(|rank| [format!("{}:", rank.brain), rank.sentence.clone()])),
+    ])
+}
+
+fn indices_text(ranking: &[Rank], brains: &IndexMap<String, Figures>) -> String {
+    let indices = ranking.iter().map(|Rank { rank, brain, .. }| {
+        let figures = &brains[brain];
+        let (index, cost) = (words::index(figures.gauntlet.as_ref()), usd(Some(figures.cost_usd)));
+        [
+            words::rank(*rank),
+            brain.clone(),
+            index,
+            words::regret(figures),
+            figures.requests.to_string(),
+            cost,
+            words::median_latency(figures),
+        ]
+    });
+    let row = |name: &str, cell: &dyn Fn(Ability) -> String| -> [String; 1 + Ability::VARIANTS.len()] {
+        std::array::from_fn(|column| column.checked_sub(1).map_or(name.into(), |index| cell(Ability::VARIANTS[index])))
+    };
+    let abilities = ranking.iter().filter_map(|Rank { brain, .. }| {
+        let scores = &brains[brain].gauntlet.as_ref()?.abilities;
+        Some(row(brain, &|ability| format!("{}/{}", scores[&ability].passed, scores[&ability].puzzles)))
+    });
+    paragraphs([
+        titled(["rank", "brain", "index (95% interval)", "regret", "requests", "cost", "latency"], indices),
+        table([row("brain", &|ability| ability.title().to_lowercase())].into_iter().chain(abilities)),
     ])
 }
 

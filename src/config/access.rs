@@ -81,7 +81,7 @@ impl GuestSettings {
     }
 
     pub(super) fn validate<'a>(&self, models: impl Iterator<Item = &'a str>) -> Result<(), Problem> {
-        let known: Vec<&str> = models.chain(["rules", "random"]).collect();
+        let known: Vec<&str> = models.chain(["rules", "random", "matcher", "oracle"]).collect();
         let is_known = |listed: &String| known.iter().any(|name| name.eq_ignore_ascii_case(listed.trim()));
         if self.brains.is_empty() || !self.brains.iter().all(is_known) {
             return Err(Problem::at("brains", format!("list one or more of {}", known.join(", "))));

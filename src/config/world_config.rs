@@ -6,12 +6,13 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::layers::DEFAULTS;
 use crate::citymap::PACK_EXTENSION;
 use crate::citymap::import::Neighbourhood;
-use crate::input::{Problem, read_limited, typed, word};
-use crate::sim::{Assist, Latency, Map, RequestCap, Scenario, Wording, WorldKind, check_instructions};
+use crate::input::{Problem, read_limited, toml_table, typed, word};
+use crate::sim::{Assist, Briefing, Latency, Map, RequestCap, Scenario, Wording, WorldKind, check_instructions};
 
-const SHARED_KEYS: [&str; 4] = ["map", "assist", "instructions", "wording"];
+const SHARED_KEYS: [&str; 5] = ["map", "assist", "briefing", "instructions", "wording"];
 const MAX_WORDING_BYTES: u64 = 256 << 10;
 
 #[derive(Clone, Debug)]
@@ -23,6 +24,7 @@ pub struct WorldConfig {
     /// Why `map` is not the one that the settings asked for.
     pub map_notice: Option<String>,
     pub assist: Assist,
+    pub briefing: Briefing,
     pub instructions: String,
     pub wording: Arc<Wording>,
     pub settings: Arc<Value>,
@@ -34,6 +36,8 @@ struct SharedKeys {
     map: String,
     #[serde(default, deserialize_with = "word")]
     assist: Assist,
+    #[serde(default, deserialize_with = "word")]
+    briefing: Briefing,
     #[serde(default)]
     instructions: String,
     #[serde(default)]
@@ -41,6 +45,12 @@ struct SharedKeys {
 }
 
 impl WorldConfig {
+    /// The world's table in the default settings, whatever the user's are.
+    pub fn built_in(kind: &dyn WorldKind) -> Self {
+        let table = toml_table(DEFAULTS.as_bytes()).ok().and_then(|mut tables| tables.remove(kind.info().name));
+        Self::read(kind, table.unwrap_or_default()).expect("the default settings are valid")
+    }
+
     pub(super) fn read(kind: &dyn WorldKind, mut table: Value) -> Result<Self, Problem> {
         let shared: SharedKeys = typed(&table)?;
         let mut area = None;
@@ -69,6 +79,7 @@ impl WorldConfig {
             area,
             map_notice: None,
             assist: shared.assist,
+            briefing: shared.briefing,
             instructions: shared.instructions,
             wording: wording.into(),
             settings: settings.into(),
@@ -82,6 +93,7 @@ impl WorldConfig {
             map,
             seed: 0,
             assist: self.assist,
+            briefing: self.briefing,
             instructions: self.instructions.clone(),
             settings: self.settings.clone(),
             wording: self.wording.clone(),

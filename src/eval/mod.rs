@@ -1,6 +1,10 @@
 //! Running worlds with no page and no clock. Each folder uses only those that come before it in this order:
-//! `scenario` (one run), `suite` (which runs), `journal` (the runs on disk), `stats`, `report`, and `run` (the `Job`).
+//! `scenario` (one run), `explain` (why it failed), `suite` (which runs), `journal` (the runs on disk), `stats`,
+//! `report`, `run` (the `Job`) and `hunt`. `gym` steps episodes for another process.
 
+mod explain;
+mod gym;
+mod hunt;
 mod journal;
 pub mod report;
 mod run;
@@ -9,9 +13,12 @@ mod snapshot;
 mod stats;
 mod suite;
 
-pub use journal::Folder;
-pub use run::{Estimate, Job, Progress, verify};
-pub use scenario::{Player, ScenarioFile, failure_of, run, run_offline};
+pub use explain::Explanation;
+pub use gym::{Gym, Request};
+pub use hunt::{Hunt, HuntResult, Search};
+pub use journal::{Folder, write_whole};
+pub use run::{Assignment, Estimate, Job, Progress, Runner, verify};
+pub use scenario::{Player, ScenarioFile, failure_of, run, run_offline, scenario_toml};
 pub use snapshot::{CheckResult, Checked, Draft, MAX_SNAPSHOT_BYTES, SaveError, Snapshot};
 pub use stats::{Comparison, Figures, Gate, Leaderboard, Rank, Summary};
-pub use suite::{Seeds, Shard, Suite};
+pub use suite::{GAUNTLET, GAUNTLET_VERSION, Gauntlet, Seeds, Shard, Suite};

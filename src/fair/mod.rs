@@ -4,9 +4,11 @@
 //! the accounts that take the most who give way.
 
 mod pool;
+mod threads;
 mod turns;
 
 pub use pool::{Claim, Pool};
+pub use threads::{cores, in_background, in_parallel};
 pub use turns::{Turn, Turns};
 
 /// The account of a record's or a session's owner. Each guest is an owner, named `guest.ID`, and all share one account.

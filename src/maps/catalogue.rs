@@ -109,7 +109,7 @@ impl Catalogue {
     /// Like `find`, but it also takes a file's path, so it is only for what an operator types.
     pub fn find_or_read(&self, world: Option<&WorldInfo>, name_or_path: &str) -> Result<Arc<dyn Map>, Problem> {
         let path = Path::new(name_or_path);
-        if !is_map_file(path) && path.components().count() <= 1 {
+        if !names_a_file(name_or_path) {
             return self.find(world, name_or_path);
         }
         let map = self.open(&MapFile { origin: "file", path: path.into() }).1?;
@@ -119,6 +119,19 @@ impl Catalogue {
             }
             _ => Ok(map),
         }
+    }
+
+    /// The maps of a world that are built into the binary, whatever hides them in a folder.
+    pub fn bundled(world: &'static dyn WorldKind) -> Vec<Arc<dyn Map>> {
+        let mut names: Vec<_> = Bundled::iter().filter(|name| is_map_file(Path::new(&**name))).collect();
+        names.sort();
+        let load = |name: &str| {
+            let (path, bytes) = (Path::new(name), Bundled::get(name)?.data);
+            let is_own = world_of(path, &bytes).is_ok_and(|kind| kind.info().name == world.info().name);
+            let source = MapSource::new(path.file_stem()?.to_string_lossy(), &*bytes);
+            is_own.then(|| world.load_map(source).expect("a bundled map is valid"))
+        };
+        names.iter().filter_map(|name| load(name)).collect()
     }
 
     /// A map that is loaded now, even if its file has since changed.
@@ -200,6 +213,11 @@ pub fn city_world() -> &'static WorldInfo {
 
 fn packed_world(path: &Path) -> Option<&'static dyn WorldKind> {
     WORLDS.iter().copied().find(|kind| kind.info().pack_extension.is_some_and(|pack| has_extension(path, pack)))
+}
+
+/// Whether `find_or_read` would take it for a path.
+pub fn names_a_file(name_or_path: &str) -> bool {
+    is_map_file(Path::new(name_or_path)) || Path::new(name_or_path).components().count() > 1
 }
 
 fn is_map_file(path: &Path) -> bool {

@@ -16,7 +16,7 @@ pub use export_csv::{decisions_csv, inert};
 pub use export_mcap::run_mcap;
 pub use format::*;
 pub use log::{Level, LogLine, SessionRow};
-pub use replay::{run_until, verify};
+pub use replay::{run_until, verify, verify_within};
 pub use store::{
     Filter, Findings, Imported, NameHolder, Recorder, SessionLog, Shares, Store, StoreError, TapeReader, check, repair,
 };

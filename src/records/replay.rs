@@ -160,9 +160,14 @@ impl<'a> Replay<'a> {
 }
 
 pub fn verify<'a>(record: &'a Record, map: &dyn Map) -> Result<&'a RunResult, Mismatch> {
-    let mut replay = Replay::new(record, map, Duration::MAX)?;
+    verify_within(record, map, Duration::MAX).map(|_| &record.result)
+}
+
+/// Gives the run as it ended.
+pub fn verify_within(record: &Record, map: &dyn Map, time_limit: Duration) -> Result<Box<dyn Run>, Mismatch> {
+    let mut replay = Replay::new(record, map, time_limit)?;
     while replay.advance()? {}
-    Ok(&record.result)
+    Ok(replay.run)
 }
 
 /// The record's run at the moment when decision `seq` was asked or about to be picked by hand, and all that it had put out until then.

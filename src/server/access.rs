@@ -32,13 +32,25 @@ fn rank_needed(method: &Method, pattern: &str) -> Rank {
         ("GET", "/api/me" | "/api/worlds" | "/api/schema/protocol" | "/api/schema/record")
         | ("GET", "/ws/{world}" | "/api/scenery/{sha256}")
         | ("GET", "/api/records/{id}" | "/api/records/{id}/decisions.csv" | "/api/records/{id}/run.mcap")
-        | ("GET", "/api/records/{id}/playback" | "/api/records/{id}/scenery") => Rank::ShareHolder,
+        | ("GET", "/api/records/{id}/playback" | "/api/records/{id}/scenery")
+        | ("GET", "/api/records/{id}/explanation" | "/api/records/{id}/scenario.toml")
+        | ("GET", "/api/evaluations/{id}" | "/api/evaluations/{id}/folder.tar.gz")
+        | ("POST", "/api/prompt") => Rank::ShareHolder,
         ("GET", "/api/brains" | "/api/maps" | "/api/sessions" | "/api/sessions/{id}/logs")
         | ("GET", "/api/records" | "/api/records/filters" | "/api/records/{id}/compare/{other}")
+        | ("GET", "/api/sessions/{id}/scenario.toml" | "/api/suites" | "/api/leaderboard" | "/api/evaluations")
         | ("POST", "/api/sessions/{id}/pause")
         | ("DELETE", "/api/sessions/{id}" | "/api/records/{id}")
         | (_, "/api/sessions/{id}/share" | "/api/records/{id}/share") => Rank::Guest,
-        ("POST", "/api/sign-in" | "/api/records") => Rank::User,
+        ("POST", "/api/sign-in" | "/api/records")
+        | ("POST", "/api/evaluations" | "/api/evaluation-estimate" | "/api/evaluation-import")
+        | (
+            "POST",
+            "/api/evaluations/{id}/stop" | "/api/evaluations/{id}/resume" | "/api/evaluations/{id}/runs/{run}/record",
+        )
+        | ("GET", "/api/evaluations/{id}/compare/{other}")
+        | ("DELETE", "/api/evaluations/{id}")
+        | (_, "/api/evaluations/{id}/share") => Rank::User,
         _ => Rank::Operator,
     }
 }

@@ -31,8 +31,11 @@ struct Vendor;
 /// Every page is the same document, so that a tab keeps its live session while it looks at records.
 pub fn routes(config: &mut ServiceConfig) {
     let worlds = crate::worlds::WORLDS.iter().map(|world| world.info().name);
-    let pages: Vec<_> =
-        ["", "records", "sessions", "sign-in"].into_iter().chain(worlds).map(|page| format!("/{page}")).collect();
+    let pages: Vec<_> = ["", "evaluations", "records", "sessions", "sign-in"]
+        .into_iter()
+        .chain(worlds)
+        .map(|page| format!("/{page}"))
+        .collect();
     serve(config, pages, |_| Site::get("index.html"));
     serve(config, vec!["/site/{file:.+}".into()], Site::get);
     serve(config, vec!["/js/{file:.+}".into()], Scripts::get);

@@ -7,6 +7,7 @@ mod catalogue;
 mod error;
 mod guard;
 mod heavy;
+mod jobs;
 mod map_import;
 mod memory;
 mod metrics;
@@ -14,6 +15,7 @@ mod models;
 mod page;
 mod records;
 mod reloads;
+mod scenarios;
 mod schema;
 mod sessions;
 mod shares;
@@ -43,6 +45,8 @@ const BACKLOG: i32 = 4096;
 /// Sessions end in a moment, unless the workers are overloaded. This is under the 90 s that systemd waits.
 const SESSIONS_DEADLINE: Duration = Duration::from_secs(60);
 const FLUSH_DEADLINE: Duration = Duration::from_secs(20);
+/// Long enough for a job to keep the answers that it has paid for. Its reports can wait until it is resumed.
+const JOBS_DEADLINE: Duration = Duration::from_secs(5);
 /// A client that does not read its last message is not waited for.
 const SOCKETS_DEADLINE: Duration = Duration::from_millis(500);
 const RETENTION_EVERY: Duration = Duration::from_secs(10);
@@ -87,6 +91,8 @@ pub async fn serve(
 ) -> Result<()> {
     let (shared, heavy) = (Shared::from(services.clone()), web::Data::new(heavy::HeavyWork::default()));
     let (attempts, registry) = (web::Data::new(attempts::Attempts::default()), Sessions::from(sessions.clone()));
+    let jobs = web::Data::new(jobs::Jobs::open(&services.settings().storage));
+    let app_jobs = jobs.clone();
     let app = move || {
         actix::spawn(memory::return_unused_memory());
         let api = web::scope("/api")
@@ -100,11 +106,15 @@ pub async fn serve(
             .route("/load", web::get().to(metrics::load))
             .configure(sessions::routes)
             .configure(snapshots::routes)
+            .configure(scenarios::routes)
+            .configure(jobs::routes)
             .configure(records::routes);
         App::new()
             .app_data(shared.clone())
             .app_data(registry.clone())
             .app_data(heavy.clone())
+            .app_data(app_jobs.clone())
+            .app_data(web::PathConfig::default().error_handler(|_, request| error::no_such_route(request).into()))
             .app_data(attempts.clone())
             .app_data(web::QueryConfig::default().error_handler(|error, _| ApiError::bad_query(error).into()))
             .wrap(from_fn(access::admit))
@@ -125,17 +135,19 @@ pub async fn serve(
     let handle = server.handle();
     tokio::select! {
         ended = actix::spawn(server) => ended??,
-        () = keep_retention(&services) => {}
+        () = keep_retention(&services, &jobs) => {}
         () = services.watch_load() => {}
-        () = reloads::follow(&services, &sessions) => {}
+        () = reloads::follow(&services, &sessions, &jobs) => {}
         _ = stop => {}
     }
     tracing::info!("shutting down");
     handle.pause().await;
     sessions.shut_down();
+    jobs.stop_where(|_| true);
     let sockets = services.metrics.actors("socket");
     wait_until(SESSIONS_DEADLINE, || sessions.count() == 0).await;
     wait_until(SOCKETS_DEADLINE, || sockets.get() == 0).await;
+    wait_until(JOBS_DEADLINE, || !jobs.any_active(|_| true)).await;
     // A run that is not sealed by now opens as `interrupted`.
     let closed = timeout(FLUSH_DEADLINE, services.store.close()).await;
     if let Err(error) = closed.unwrap_or_else(|_| Err(anyhow!("the disk does not answer"))) {
@@ -151,8 +163,12 @@ async fn wait_until(deadline: Duration, is_done: impl Fn() -> bool) {
     }
 }
 
-async fn keep_retention(services: &Services) {
+async fn keep_retention(services: &Services, jobs: &web::Data<jobs::Jobs>) {
     loop {
+        let (jobs, settings) = (jobs.clone(), services.settings());
+        if let Ok(Err(error)) = web::block(move || jobs.enforce_retention(&settings.storage)).await {
+            tracing::error!("cannot delete old evaluations: {error:#}");
+        }
         if let Err(error) = services.store.enforce_retention(&services.settings().storage).await {
             tracing::error!("cannot delete old records: {error:#}");
         }

@@ -16,6 +16,7 @@ use super::Shared;
 use super::error::{ApiError, ApiResult};
 use super::heavy::{Heavy, check_visible, find};
 use super::page::{Page, Paging, bad_cursor};
+use crate::eval::Explanation;
 use crate::input::{Problem, plain_name};
 use crate::records::{Comparison, Filter, Imported, MAX_RECORD_BYTES, Playback, Record, decisions_csv, run_mcap};
 use crate::services::{Services, Visitor, sha256_hex};
@@ -45,6 +46,7 @@ pub fn routes(config: &mut web::ServiceConfig) {
         .route("/records/{id}/decisions.csv", web::get().to(export_csv))
         .route("/records/{id}/run.mcap", web::get().to(export_mcap))
         .route("/records/{id}/playback", web::get().to(playback))
+        .route("/records/{id}/explanation", web::get().to(explanation))
         .route("/records/{id}/scenery", web::get().to(scenery))
         .route("/records/{id}/compare/{other}", web::get().to(compare));
 }
@@ -133,6 +135,15 @@ async fn playback(services: Shared, heavy: Heavy, id: Id) -> ApiResult {
         Ok(Playback::new(record, map.as_deref(), REPLAY_LIMIT))
     };
     view((&services, &heavy, &id), play).await
+}
+
+async fn explanation(services: Shared, heavy: Heavy, id: Id) -> ApiResult {
+    let explain = |services: &Services, record: Record| {
+        map_of(services, &record)
+            .and_then(|map| Explanation::new(&record, &*map, REPLAY_LIMIT))
+            .map_err(unusable_record)
+    };
+    view((&services, &heavy, &id), explain).await
 }
 
 pub fn unusable_record(cause: impl std::fmt::Display) -> ApiError {

@@ -5,6 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use crate::actors::protocol::{ClientMessage, ServerMessage};
+use crate::eval::Explanation;
 use crate::records::{Comparison, Playback, Record, Summary};
 use crate::worlds::WORLDS;
 
@@ -37,6 +38,7 @@ fn protocol() -> Value {
         ("client_message", generator.subschema_for::<ClientMessage>()),
         ("playback", generator.subschema_for::<Playback>()),
         ("comparison", generator.subschema_for::<Comparison>()),
+        ("explanation", generator.subschema_for::<Explanation>()),
         ("summary", generator.subschema_for::<Summary>()),
     ];
     let mut shapes: Map<String, Value> =

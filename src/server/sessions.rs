@@ -69,7 +69,7 @@ async fn logs(
     Ok(HttpResponse::Ok().json(json!({ "items": items, "next": next, "live": open.is_some() })))
 }
 
-fn open_session(sessions: &Sessions, visitor: &Visitor, id: &str) -> ApiResult<Recipient<ToSession>> {
+pub fn open_session(sessions: &Sessions, visitor: &Visitor, id: &str) -> ApiResult<Recipient<ToSession>> {
     let found = sessions.find(id).filter(|(_, row)| visitor.controls(row.owner.as_deref()));
     Ok(found.ok_or_else(|| ApiError::not_found("open session", id))?.0)
 }

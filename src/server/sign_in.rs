@@ -105,7 +105,8 @@ pub async fn identify(
 ) -> ApiResult<(Visitor, Option<String>)> {
     if let Some(key) = share_key(request) {
         until_handed_over(key.account(), services).await?;
-        return Ok((shares::holder_of(key, services, sessions).await?, None));
+        let jobs = request.app_data::<web::Data<super::jobs::Jobs>>().expect("the app has it");
+        return Ok((shares::holder_of(key, (services, sessions, jobs)).await?, None));
     }
     let (visitor, cookie) = identify_person(request, services)?;
     until_handed_over(visitor.account(), services).await?;

@@ -10,15 +10,18 @@ use super::access::refuse_links;
 use super::error::{ApiError, ApiResult};
 use super::heavy::Heavy;
 use super::records::{REPLAY_LIMIT, map_of, unusable_record};
-use super::{Sessions, Shared, sign_in};
+use super::{Sessions, Shared, scenarios, sign_in};
 use crate::actors::{Opening, Role, Session, TcpHandle, ToSession, check_handshake, check_share, upgrade};
+use crate::eval::ScenarioFile;
+use crate::input::{Problem, one_line};
 use crate::records::{Parent, Record, run_until};
 use crate::services::{Services, Sharable, Visitor};
-use crate::sim::{Brain, Input, MAX_SEED, Output, Refusal, RefusalCode, Scenario, WorldInfo};
+use crate::sim::{Brain, Input, MAX_EVENTS, MAX_SEED, Output, Refusal, RefusalCode, Scenario, WorldInfo};
 use crate::worlds::world_named;
 
 /// A loaded city takes about this many times the size of its pack.
 const LOADED_BYTES_PER_MAP_BYTE: u64 = 30;
+const MAX_SCENARIO_BYTES: usize = 16 << 10;
 
 /// A blank value counts as none.
 #[derive(Clone, Default, Deserialize)]
@@ -28,6 +31,10 @@ pub struct SocketQuery {
     brain: String,
     seed: String,
     assist: String,
+    briefing: String,
+    /// The text of a scenario file, or the id of a record to take the scenario from.
+    scenario: String,
+    scenario_of: String,
     resume: String,
     replace: String,
     watch: String,
@@ -106,6 +113,14 @@ async fn prepare(
         return heavy.with_record(services, id, fork).await;
     }
     let (brain, notice) = brain.map_or_else(|| services.starting_brain(&visitor), |brain| Ok((brain, None)))?;
+    if let Some(id) = given(&wanted.scenario_of) {
+        let open = move |services: &Services, record: Record| {
+            let own_map_bytes = room_for_map(services, world, &record, &visitor)?;
+            let opening = open(services, &scenarios::of_record(services, &record)?, brain, &visitor)?;
+            Ok(Opening { own_map_bytes, notices: notice.into_iter().collect(), ..opening })
+        };
+        return heavy.with_record(services, id, open).await;
+    }
     let (turn, services) = (services.opening_turns.wait(visitor.account()).await, services.clone());
     let mut opening = web::block(move || {
         let _held_until_done = turn;
@@ -125,24 +140,75 @@ fn begin(
 ) -> ApiResult<Opening> {
     let settings = services.settings();
     let config = settings.world(world);
+    if let Some(text) = given(&wanted.scenario) {
+        let bad = |cause: String| {
+            ApiError::bad_request(
+                "bad_scenario",
+                format!("That scenario cannot be opened: {}.", one_line(&cause, 1000)),
+            )
+        };
+        if text.len() > MAX_SCENARIO_BYTES {
+            return Err(bad(format!("it is over {MAX_SCENARIO_BYTES} bytes; use `jevsim run --scenario`")));
+        }
+        let scenario =
+            ScenarioFile::uploaded(text.as_bytes()).and_then(|file| file.scenario(&settings, &services.catalogue));
+        let scenario = scenario
+            .and_then(|scenario| scenario.check().map(|()| scenario))
+            .map_err(|problem| bad(problem.to_string()))?;
+        if scenario.world().name != world.name {
+            return Err(bad(format!("it is of the {} world", scenario.world().name)));
+        }
+        return open(services, &scenario, brain, visitor);
+    }
     let seed = given(&wanted.seed).map_or(Some(0), |text| text.parse().ok().filter(|&seed| seed <= MAX_SEED));
     let seed =
         seed.ok_or_else(|| ApiError::bad_query(format!("`seed` must be a whole number from 0 to {MAX_SEED}.")))?;
     let assist = given(&wanted.assist).map_or(Ok(config.assist), str::parse);
     let assist = assist.map_err(|_| ApiError::bad_query("`assist` must be guarded or open."))?;
-    // Only the operator's own settings may name a file.
-    let default_stem = std::path::Path::new(&config.map).file_stem().unwrap_or_default();
-    let map = match given(&wanted.map).filter(|&name| name != default_stem) {
-        Some(name) => services.catalogue.find(Some(world), name),
-        None => services.catalogue.find_or_read(Some(world), &config.map),
-    };
-    let bad_map = |problem| ApiError::bad_request("bad_map", format!("Cannot begin: {problem}."));
-    let map = map.map_err(bad_map)?;
-    let scenario = Scenario { seed, assist, ..config.scenario(map.clone()) };
-    let (setup, run) = (scenario.setup(brain.clone()), scenario.episode(brain, true).map_err(bad_map)?);
+    let briefing = given(&wanted.briefing).map_or(Ok(config.briefing), str::parse);
+    let briefing = briefing.map_err(|_| ApiError::bad_query("`briefing` must be advice, forecast or scene."))?;
+    let map = services.map_for(world, given(&wanted.map)).map_err(bad_map)?;
     let notices = config.map_notice.iter().filter(|_| map.source().name == config.map).cloned().collect();
-    let recorder = services.recorder(&map, setup.clone(), None, visitor);
-    Ok(Opening { map, setup, run, recorder, parent: None, own_map_bytes: 0, notices })
+    Ok(Opening {
+        notices,
+        ..open(services, &Scenario { seed, assist, briefing, ..config.scenario(map) }, brain, visitor)?
+    })
+}
+
+fn bad_map(problem: Problem) -> ApiError {
+    ApiError::bad_request("bad_map", format!("Cannot begin: {problem}."))
+}
+
+fn open(services: &Services, scenario: &Scenario, brain: Brain, visitor: &Visitor) -> ApiResult<Opening> {
+    let (map, setup) = (scenario.map.clone(), scenario.setup(brain.clone()));
+    let run = scenario.episode(brain, true).map_err(bad_map)?;
+    let (recorder, schedule) = (services.recorder(&map, setup.clone(), None, visitor), scenario.events.clone());
+    Ok(Opening {
+        map,
+        setup,
+        run,
+        recorder,
+        parent: None,
+        past_events: Vec::new(),
+        schedule,
+        own_map_bytes: 0,
+        notices: Vec::new(),
+    })
+}
+
+/// The memory that a record's map takes in a session, which is none if the server has that map anyway.
+fn room_for_map(services: &Services, world: &WorldInfo, record: &Record, visitor: &Visitor) -> ApiResult<u64> {
+    if record.header.world != world.name {
+        return Err(ApiError::bad_query(format!("That record is of the {} world.", record.header.world)));
+    }
+    let listed = services.catalogue.find(Some(world), &record.header.map);
+    let is_shared = listed.is_ok_and(|listed| listed.source().sha256 == record.header.map_sha256);
+    let map_bytes = if is_shared { 0 } else { record.map_source().map_err(unusable_record)?.bytes.len() as u64 };
+    if !services.memory.has_room(visitor.account(), map_bytes * LOADED_BYTES_PER_MAP_BYTE) {
+        let message = "Your forks take all of your share of this server's memory. Close some of them.";
+        return Err(Refusal::new(RefusalCode::OverShare, message).into());
+    }
+    Ok(map_bytes * LOADED_BYTES_PER_MAP_BYTE)
 }
 
 fn fork(
@@ -153,17 +219,8 @@ fn fork(
     brain: Option<Brain>,
     visitor: &Visitor,
 ) -> ApiResult<Opening> {
-    if record.header.world != world.name {
-        return Err(ApiError::bad_query(format!("That record is of the {} world.", record.header.world)));
-    }
+    let own_map_bytes = room_for_map(services, world, record, visitor)?;
     let map = map_of(services, record).map_err(unusable_record)?;
-    let listed = services.catalogue.find(Some(world), &record.header.map);
-    let is_shared = listed.is_ok_and(|listed| listed.source().sha256 == record.header.map_sha256);
-    let own_map_bytes = if is_shared { 0 } else { map.source().bytes.len() as u64 * LOADED_BYTES_PER_MAP_BYTE };
-    if !services.memory.has_room(visitor.account(), own_map_bytes) {
-        let message = "Your forks take all of your share of this server's memory. Close some of them.";
-        return Err(Refusal::new(RefusalCode::OverShare, message).into());
-    }
     let (mut run, mut history) = run_until(record, &*map, seq, REPLAY_LIMIT).map_err(unusable_record)?;
     let (brain, notices) = match brain.map_or_else(|| services.brain_named(visitor, &run.setup().brain.name), Ok) {
         Ok(brain) => (brain, Vec::new()),
@@ -177,5 +234,8 @@ fn fork(
     let (setup, parent) = (record.header.setup.clone(), Some(Parent { record: record.id.clone(), seq }));
     let mut recorder = services.recorder(&map, setup.clone(), parent.clone(), visitor);
     history.iter().for_each(|output| recorder.add(output));
-    Ok(Opening { map, setup, run, recorder, parent, own_map_bytes, notices })
+    let inputs =
+        history.into_iter().filter_map(|output| if let Output::Accepted(timed) = output { Some(timed) } else { None });
+    let past_events = inputs.filter(|timed| timed.input.is_event()).take(MAX_EVENTS + 1).collect();
+    Ok(Opening { map, setup, run, recorder, parent, past_events, schedule: Vec::new(), own_map_bytes, notices })
 }

@@ -6,7 +6,6 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::{Services, sha256_hex};
-use crate::clock::now_ms;
 use crate::config::{Settings, UserSettings};
 use crate::records::{NameHolder, Shares};
 
@@ -68,11 +67,11 @@ impl Services {
     }
 
     /// Empties the account for its new holder. The last one's sessions must have closed. Their records and logs stay
-    /// for the operator, under a name that no user can have.
-    pub async fn hand_over(&self, name: &str) -> Result<()> {
+    /// for the operator, under the name `former`, which no user can have.
+    pub async fn hand_over(&self, name: &str, former: &str) -> Result<()> {
         let settings = self.settings();
         let Some(user) = settings.users.get(name) else { return Ok(()) };
-        self.store.move_owner(name, &format!("{name}~{}", now_ms() / 1000), Shares::Revoke).await?;
+        self.store.move_owner(name, former, Shares::Revoke).await?;
         self.store.note_spend(&format!("users.{name}"), 0, 0);
         self.store.flush().await?;
         self.budgets.write().remove(name);

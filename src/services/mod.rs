@@ -23,6 +23,7 @@ pub use visitor::{Sharable, ShareKey, Visitor, new_secret, sha256_hex};
 use crate::brain::{Brains, Budget, Spending};
 use crate::config::Settings;
 use crate::fair::{Pool, Turns};
+use crate::input::Problem;
 use crate::maps::Catalogue;
 use crate::records::{Header, Parent, Recorder, Store};
 use crate::sim::{Brain, BrainKind, Map, Refusal, RefusalCode, Setup, WorldInfo};
@@ -34,6 +35,7 @@ use sign_ins::SignIns;
 const SHARED_MEMORY_BYTES: u64 = 256 << 20;
 /// How many sessions are set up at a time.
 const OPENING_SLOTS: usize = 4;
+const THINKING_SLOTS: usize = 2;
 const SERVER_BUDGET: &str = "server";
 
 pub struct Services {
@@ -49,6 +51,8 @@ pub struct Services {
     /// In bytes.
     pub memory: Arc<Pool>,
     pub opening_turns: Turns,
+    /// For the oracle's searches and Matcher's learning in live sessions.
+    pub thinking_turns: Turns,
     /// Wakes the one task that acts on new settings.
     pub reloaded: Notify,
     pub metrics: Metrics,
@@ -85,6 +89,7 @@ impl Services {
             sign_ins: SignIns::default(),
             memory: Pool::new(SHARED_MEMORY_BYTES),
             opening_turns: Turns::new(OPENING_SLOTS),
+            thinking_turns: Turns::new(THINKING_SLOTS),
             reloaded: Notify::new(),
             metrics: Metrics::new(),
             load: Load::default(),
@@ -137,6 +142,15 @@ impl Services {
 
     pub fn budget_of(&self, account: &str) -> Option<Arc<Budget>> {
         self.budgets.read().get(account).cloned()
+    }
+
+    /// The map that a visitor names, or else the world's default. Only the operator's own settings may name a file.
+    pub fn map_for(&self, world: &WorldInfo, name: Option<&str>) -> Result<Arc<dyn Map>, Problem> {
+        let default = self.settings().world(world).map.clone();
+        match name.filter(|&name| Some(name.as_ref()) != std::path::Path::new(&default).file_stem()) {
+            Some(name) => self.catalogue.find(Some(world), name),
+            None => self.catalogue.find_or_read(Some(world), &default),
+        }
     }
 
     pub fn recorder(&self, map: &Arc<dyn Map>, setup: Setup, parent: Option<Parent>, visitor: &Visitor) -> Recorder {

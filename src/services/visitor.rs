@@ -26,6 +26,7 @@ pub enum Visitor {
 pub enum Sharable {
     Session,
     Record,
+    Evaluation,
 }
 
 /// `ACCOUNT.ID.RANDOM`. The account comes first, as in a token, so that a proxy can send both to the same node.

@@ -12,6 +12,8 @@ use crate::input::{Problem, one_line, unknown_name};
 const SIGNS: [&str; 7] = ["<=", ">=", "==", "!=", "<", ">", "="];
 /// The events that an episode adds to its world's own, in a run with no page.
 const EPISODE_EVENTS: [&str; 2] = ["instructions", "stalled"];
+/// Missing a bound by a hair is still this much worse than meeting it.
+const LEAST_SHORTFALL: f64 = 0.05;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bound {
@@ -32,6 +34,36 @@ impl Bound {
             "!=" => value != self.limit,
             _ => value == self.limit,
         })
+    }
+
+    /// How far the value is from meeting it, from 0 to 1.
+    pub fn shortfall(&self, value: Option<f64>) -> f64 {
+        let share = |value: f64| (value - self.limit).abs() / self.limit.abs().max(value.abs()).max(1.0);
+        if self.holds(value) { 0.0 } else { value.map_or(1.0, |value| (LEAST_SHORTFALL + share(value)).min(1.0)) }
+    }
+
+    /// Whether a run can break it for good before its end, because the figure only ever moves away from it.
+    pub fn is_limit(&self, world: &WorldInfo) -> bool {
+        self.sign != "!="
+            && (self.rises(world) && !self.sign.starts_with('>') || self.falls(world) && !self.sign.starts_with('<'))
+    }
+
+    pub fn is_broken_for_good(&self, value: Option<f64>, world: &WorldInfo) -> bool {
+        let is_past = |value: f64| if self.rises(world) { value >= self.limit } else { value <= self.limit };
+        self.is_limit(world) && !self.holds(value) && value.is_some_and(is_past)
+    }
+
+    fn rises(&self, world: &WorldInfo) -> bool {
+        self.is_count() || self.figure == "sim_seconds" || world.rising_metrics.contains(&&*self.figure)
+    }
+
+    fn falls(&self, world: &WorldInfo) -> bool {
+        world.falling_metrics.contains(&&*self.figure)
+    }
+
+    /// Whether it is on a number of picks or of events.
+    pub fn is_count(&self) -> bool {
+        self.figure.contains('.')
     }
 
     /// Refuses a move, event or metric that the world does not have: `chose.slide_rihgt = 0` would always be met.

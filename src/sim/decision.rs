@@ -25,6 +25,21 @@ pub enum BrainKind {
     Model,
     Rules,
     Random,
+    Matcher,
+    Oracle,
+}
+
+impl BrainKind {
+    /// From the weakest to the strongest, as reports hold each brain against those before it.
+    pub fn order(self) -> u8 {
+        match self {
+            Self::Random => 0,
+            Self::Matcher => 1,
+            Self::Rules => 2,
+            Self::Oracle => 3,
+            Self::Model => 4,
+        }
+    }
 }
 
 impl Brain {
@@ -35,6 +50,18 @@ impl Brain {
     pub fn random() -> Self {
         Self { name: "random".into(), kind: BrainKind::Random, model: None }
     }
+
+    pub fn matcher() -> Self {
+        Self { name: "matcher".into(), kind: BrainKind::Matcher, model: None }
+    }
+
+    pub fn oracle() -> Self {
+        Self { name: "oracle".into(), kind: BrainKind::Oracle, model: None }
+    }
+
+    pub fn controls() -> [Self; 4] {
+        [Self::rules(), Self::random(), Self::matcher(), Self::oracle()]
+    }
 }
 
 /// Where a choice came from.
@@ -44,6 +71,8 @@ pub enum Source {
     Model,
     Rules,
     Random,
+    Matcher,
+    Oracle,
     /// Only one candidate was on offer, so nobody was asked.
     Local,
     /// Rules took the decision after the model failed.

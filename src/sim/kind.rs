@@ -9,8 +9,8 @@ use sha2::{Digest as _, Sha256};
 
 use super::episode::Episode;
 use super::{
-    Candidate, Json, MapCheck, Prompt, Readings, RequestCap, Run, Setup, Wording, World, WorldInfo, WorldSettings,
-    check_instructions,
+    Candidate, Exercise, Ingredient, Json, MapCheck, Prompt, Readings, RequestCap, Run, Setup, Wording, World,
+    WorldInfo, WorldSettings, check_instructions,
 };
 use crate::input::{Problem, typed};
 
@@ -41,6 +41,8 @@ pub trait WorldKind: Sync {
     fn schemas(&self, generator: &mut SchemaGenerator) -> [(&'static str, Schema); 5];
     /// Builds a decision's question again from its saved situation.
     fn question(&self, situation: &Value, wording: &Wording, instructions: &str) -> Result<SavedQuestion, Problem>;
+    fn ingredients(&self) -> Vec<Ingredient>;
+    fn exercises(&self) -> Vec<Exercise>;
 
     fn default_wording(&self) -> Wording {
         Wording::parse(self.info().wording.as_bytes()).expect("the bundled wording is valid")
@@ -110,6 +112,14 @@ impl<W: World> WorldKind for Kind<W> {
         })
     }
 
+    fn ingredients(&self) -> Vec<Ingredient> {
+        W::ingredients()
+    }
+
+    fn exercises(&self) -> Vec<Exercise> {
+        W::exercises()
+    }
+
     fn schemas(&self, generator: &mut SchemaGenerator) -> [(&'static str, Schema); 5] {
         [
             ("command", generator.subschema_for::<W::Command>()),
@@ -156,7 +166,8 @@ impl<W: World> Map for Loaded<W> {
             setup.wording = completed.into();
         }
         check_instructions(&setup.instructions, W::INFO.max_instruction_chars)?;
-        let world = W::new(&self.map, &valid_settings::<W>(&setup.settings)?, setup.seed, setup.assist)?;
+        let mut world = W::new(&self.map, &valid_settings::<W>(&setup.settings)?, setup.seed, setup.assist)?;
+        world.brief(setup.briefing);
         Ok(Box::new(Episode::new(world, self.source.name.clone(), setup, observed)))
     }
 }

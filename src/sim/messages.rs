@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::result::is_zero;
-use super::{Brain, Candidate, Decision, Json, Prompt, Readings, RunResult, Source, StopReason, Tally};
+use super::{Brain, Candidate, Decision, FailureKind, Json, Prompt, Readings, RunResult, Source, StopReason, Tally};
 
 /// Names one question. Whatever voids a question raises the epoch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -64,6 +64,11 @@ pub enum Input {
 }
 
 impl Input {
+    /// Whether a scenario can hold it as an event.
+    pub fn is_event(&self) -> bool {
+        matches!(self, Self::Command(_) | Self::SetInstructions(_))
+    }
+
     /// The input as a record keeps it.
     pub(super) fn recorded(&self) -> Self {
         match *self {
@@ -143,44 +148,6 @@ impl Failure {
     /// A failure that took no time and no money, and will not pass by itself.
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), usage: Usage::default(), may_pass: false, retry_after_ms: None }
-    }
-}
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum FailureKind {
-    BadKey,
-    NoCredit,
-    QuotaSpent,
-    Firewall,
-    NotFound,
-    TooManyTokens,
-    BadRequest,
-    RateLimited,
-    Overloaded,
-    ServerError,
-    Unreachable,
-    Timeout,
-    BrokenReply,
-    /// The model, or its provider's moderation, declined to answer.
-    Refused,
-    /// The status was a success, but the body held an error.
-    ErrorInReply,
-    OverBudget,
-    RequestCap,
-}
-
-impl FailureKind {
-    pub fn is_budget(self) -> bool {
-        matches!(self, Self::OverBudget | Self::RequestCap)
-    }
-
-    /// Asking again cannot help until a person acts.
-    pub fn is_lasting(self) -> bool {
-        self.is_budget() || matches!(self, Self::BadKey | Self::NoCredit | Self::QuotaSpent)
     }
 }
 
@@ -279,7 +246,7 @@ pub struct Ask {
     pub seed: u64,
     pub candidates: Arc<[Candidate]>,
     pub rules_choice: String,
-    /// Present when `source` is a model.
+    /// Present when `source` is a model or Matcher.
     pub prompt: Option<Prompt>,
     pub instruction_chars: usize,
 }

@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Prompt {
     pub state: Value,
+    #[schemars(with = "BTreeMap<String, Question>")]
     pub questions: IndexMap<&'static str, Question>,
 }
 
@@ -21,15 +22,16 @@ impl Prompt {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Question {
     pub kind: QuestionKind,
     pub instructions: String,
     /// Descriptions by option, in the order in which the model reads them.
+    #[schemars(with = "BTreeMap<String, String>")]
     pub options: IndexMap<String, String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum QuestionKind {
     Choice,

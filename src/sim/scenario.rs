@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Assist, Bound, Brain, Latency, Map, Run, Setup, TimedInput, Wording, WorldInfo};
+use super::{Assist, Bound, Brain, Briefing, Latency, Map, Run, Setup, TimedInput, Wording, WorldInfo};
 use crate::input::Problem;
+
+/// As many as a file may list.
+pub const MAX_EVENTS: usize = 1000;
 
 #[derive(Clone)]
 pub struct Scenario {
@@ -13,6 +16,7 @@ pub struct Scenario {
     pub map: Arc<dyn Map>,
     pub seed: u64,
     pub assist: Assist,
+    pub briefing: Briefing,
     pub instructions: String,
     /// The world's own settings.
     pub settings: Arc<Value>,
@@ -45,6 +49,30 @@ impl Scenario {
             wording: self.wording.clone(),
             epoch: 0,
             shuffle_seed: self.shuffle_seed,
+            briefing: self.briefing,
+            expect: self.expect.clone(),
+            waives_success: !self.must_succeed,
+        }
+    }
+
+    /// The scenario that an episode with this setup is a run of, if these inputs came to it at these times.
+    pub fn of_run(map: Arc<dyn Map>, setup: &Setup, events: Vec<TimedInput>, latency: Latency) -> Self {
+        let Setup { seed, assist, briefing, shuffle_seed, .. } = *setup;
+        let Setup { instructions, settings, wording, expect, .. } = setup.clone();
+        let must_succeed = !setup.waives_success;
+        Self {
+            map,
+            seed,
+            assist,
+            briefing,
+            instructions,
+            settings,
+            wording,
+            shuffle_seed,
+            latency,
+            events,
+            expect,
+            must_succeed,
         }
     }
 

@@ -27,6 +27,8 @@ pub struct Stepper {
     question: Option<Arc<Ask>>,
     /// An answer that is waiting out its latency.
     delayed: Option<TimedInput>,
+    /// All that the episode has been given, if the caller wants it kept.
+    log: Option<Vec<TimedInput>>,
 }
 
 impl Stepper {
@@ -39,7 +41,37 @@ impl Stepper {
     /// Takes over an episode that has started, with its open question if it has one.
     pub fn resume(run: Box<dyn Run>, question: Option<Ask>, latency: Latency) -> Self {
         let (events, queued, question) = (VecDeque::new(), VecDeque::new(), question.map(Arc::new));
-        Self { run, latency, events, events_refused: 0, queued, question, delayed: None }
+        Self { run, latency, events, events_refused: 0, queued, question, delayed: None, log: None }
+    }
+
+    /// A copy of `run` to try moves on, with the events that are still to come to it. Answers take no time.
+    pub fn branch_of(run: &dyn Run, events: impl IntoIterator<Item = TimedInput>) -> Self {
+        let (run, question) = run.branch();
+        Self { events: events.into_iter().collect(), ..Self::resume(run, question, Latency::NONE) }
+    }
+
+    /// A copy at the open question to try moves on. Its answers take as long as a control's.
+    pub fn branch(&self) -> Self {
+        Self { latency: self.latency, ..Self::branch_of(&*self.run, self.events.iter().cloned()) }
+    }
+
+    /// From now on it keeps each input, for `take_inputs`.
+    pub fn logged(self) -> Self {
+        Self { log: Some(Vec::new()), ..self }
+    }
+
+    pub fn take_inputs(&mut self) -> Vec<TimedInput> {
+        self.log.take().unwrap_or_default()
+    }
+
+    pub fn question(&self) -> Option<&Arc<Ask>> {
+        self.question.as_ref()
+    }
+
+    fn feed(&mut self, input: Input, outputs: &mut Vec<Output>) -> Result<(), Refusal> {
+        let tick = self.run.tick();
+        self.log.iter_mut().for_each(|log| log.push(TimedInput { tick, input: input.clone() }));
+        self.run.feed(input, outputs)
     }
 
     pub fn run(&self) -> &dyn Run {
@@ -88,14 +120,14 @@ impl Stepper {
         // A request must be counted before an event can void its question.
         let may_interrupt = matches!(self.queued.front(), None | Some(Input::Start));
         if let Some(event) = self.events.pop_front_if(|event| may_interrupt && event.tick <= tick) {
-            self.events_refused += u32::from(self.run.feed(event.input, outputs).is_err());
+            self.events_refused += u32::from(self.feed(event.input, outputs).is_err());
             return true;
         }
         let is_due = |answer: &mut TimedInput| answer.tick <= tick && !is_paused;
         let Some(input) = self.queued.pop_front().or_else(|| Some(self.delayed.take_if(is_due)?.input)) else {
             return false;
         };
-        self.run.feed(input, outputs).expect("a running episode takes its driver's inputs");
+        self.feed(input, outputs).expect("a running episode takes its driver's inputs");
         true
     }
 

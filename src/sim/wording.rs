@@ -62,6 +62,12 @@ impl Wording {
         Ok(self)
     }
 
+    /// Without the texts that only the `forecast` and `scene` briefings use.
+    pub fn for_advice(&self) -> Self {
+        let is_used = |key: &String| !key.starts_with("scene.") && !key.starts_with("forecast.");
+        Self(self.0.clone().into_iter().filter(|(key, _)| is_used(key)).collect())
+    }
+
     /// The texts that differ from those of `default`.
     pub fn changes_from(&self, default: &Self) -> Map<String, Value> {
         let changed = self.0.iter().filter(|&(key, text)| default.0.get(key) != Some(text));

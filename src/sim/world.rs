@@ -1,18 +1,19 @@
 //! The one trait that a world implements.
 
-use std::str::FromStr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use schemars::JsonSchema;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Candidate, Digest, FailureReason, Outcome, Prompt, Readings, Score, Wording, rounded};
-use crate::input::{Problem, word};
+use super::{
+    Assist, Briefing, Candidate, Digest, Exercise, FailureReason, Ingredient, Observation, Outcome, Prompt, Readings,
+    RequestCap, Score, Sketch, Wording, WorldInfo,
+};
+use crate::input::Problem;
 
 /// The largest seed that survives a trip through JavaScript.
 pub const MAX_SEED: u64 = (1 << 53) - 1;
@@ -47,6 +48,8 @@ pub trait World: Clone + Send + 'static {
 
     /// Seed 0 is the map as written; other seeds vary it and keep it solvable.
     fn new(map: &Arc<Self::Map>, settings: &Self::Settings, seed: u64, assist: Assist) -> Result<Self, Problem>;
+    /// Called once, before the start. The briefing goes into each situation, and may change which moves there are.
+    fn brief(&mut self, _briefing: Briefing) {}
     fn step(&mut self, effects: &mut Effects);
     /// A refusal gives the reason and must leave the world as it was. `started` is false until the run begins.
     fn command(&mut self, command: Self::Command, started: bool, effects: &mut Effects) -> Result<(), String>;
@@ -110,95 +113,41 @@ pub trait World: Clone + Send + 'static {
     fn unplayed(&self) -> Option<String> {
         None
     }
+
+    /// How far the run has got, from 0 to 1. The oracle climbs it, so the finer it is the better.
+    fn progress(&self) -> f64 {
+        self.score().points / 100.0
+    }
+    /// How near the run has come to failing so far, from 0 to 1. A hunt steers by it.
+    fn closeness(&self) -> f64 {
+        0.0
+    }
+    /// How many ordinary decisions' work one decision of this run is, so that the oracle's work stays bounded.
+    fn effort(&self) -> u32 {
+        1
+    }
+    /// What a hunt may vary, besides the seed, the latency and the order of options.
+    fn ingredients() -> Vec<Ingredient> {
+        Vec::new()
+    }
+    /// The world's part of the gauntlet. A change to it makes a new version of the gauntlet.
+    fn exercises() -> Vec<Exercise> {
+        Vec::new()
+    }
+    /// The prompt as numbers, for a learner. It holds nothing that the situation's briefing does not tell.
+    fn observation(_situation: &Self::Situation) -> Observation {
+        Observation::default()
+    }
+    /// The scene from above.
+    fn sketch(&self) -> Sketch {
+        Sketch::default()
+    }
 }
 
 /// A world's own keys in its settings table. Records store them, so a key added later needs a serde default.
 pub trait WorldSettings: Clone + Send + Serialize + DeserializeOwned {
     fn validate(&self) -> Result<(), Problem>;
     fn request_cap(&self) -> RequestCap;
-}
-
-/// A world's identity, pacing and failure policy.
-#[derive(Clone, Debug)]
-pub struct WorldInfo {
-    pub name: &'static str,
-    pub title: &'static str,
-    pub summary: &'static str,
-    /// Raise it with any change to states, situations, prompts, frames or events: older records then show unverified.
-    pub rules_version: u32,
-    pub steps_per_second: u32,
-    /// Roughly the CPU time of a live session, from `jevsim bench sessions`. It sets how many sessions share a timer.
-    pub live_us_per_second: u32,
-    /// Whether time stands still while a question is outstanding.
-    pub freezes_while_deciding: bool,
-    /// The id of the Choice among the candidates.
-    pub choice_question: &'static str,
-    /// Every candidate's id, so that a mistyped one in a scenario is refused. A `*` at the end stands for anything.
-    pub moves: &'static [&'static str],
-    /// Every kind of event that the world puts out, for the same purpose.
-    pub events: &'static [&'static str],
-    /// For one whole decision: the limiter, the retries and the reply's body.
-    pub deadline: Duration,
-    pub retries: u32,
-    pub retry_on: RetryOn,
-    pub on_failure: OnFailure,
-    /// At most `MAX_INSTRUCTION_CHARS`; less for a world that asks often and keeps its requests small.
-    pub max_instruction_chars: usize,
-    /// The default wording, as TOML.
-    pub wording: &'static str,
-    /// The extension of the world's binary maps, if it has any. TOML maps name their world inside.
-    pub pack_extension: Option<&'static str>,
-}
-
-impl WorldInfo {
-    pub fn seconds(&self, tick: u32) -> f64 {
-        rounded(f64::from(tick) / f64::from(self.steps_per_second))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RetryOn {
-    /// Only a rate limit or an overload is retried.
-    Busy,
-    /// A failed connection, a 408 and any 5xx are retried as well.
-    Transient,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OnFailure {
-    Pause,
-    /// Rules takes the decision, labelled and counted. Too many in a row, or a failure that will not pass, pauses.
-    RulesFallback {
-        max_in_a_row: u32,
-    },
-}
-
-/// How many HTTP requests a model may be sent, retries included.
-#[derive(Clone, Copy, Debug)]
-pub struct RequestCap {
-    pub limit: u32,
-    /// The setting that holds the limit, to name in the error.
-    pub key: &'static str,
-    pub cleared_by_reset: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Assist {
-    /// Unsafe candidates are removed or refused.
-    #[default]
-    Guarded,
-    /// Unsafe candidates are offered with their consequences, and happen.
-    Open,
-}
-
-impl FromStr for Assist {
-    type Err = Problem;
-
-    fn from_str(text: &str) -> Result<Self, Problem> {
-        word(&Value::from(text)).map_err(|_| Problem::new("use guarded or open"))
-    }
 }
 
 #[derive(Debug, Default, Serialize)]

@@ -24,6 +24,9 @@ pub fn setup(kind: &dyn WorldKind, settings: Value, seed: u64, assist: Assist) -
         wording: Arc::new(kind.default_wording()),
         epoch: 0,
         shuffle_seed: None,
+        briefing: Default::default(),
+        expect: Vec::new(),
+        waives_success: false,
     }
 }
 

@@ -83,6 +83,8 @@ impl Session {
             scenery_url: format!("/api/scenery/{}", source.sha256),
             seed: view.setup.seed,
             assist: view.setup.assist,
+            briefing: view.setup.briefing,
+            expect: view.setup.expect.iter().map(ToString::to_string).collect(),
             steps_per_second: world.steps_per_second,
             choices: view.choices.clone(),
             brains: self.services.brain_offers(&self.visitor),

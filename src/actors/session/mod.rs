@@ -237,6 +237,7 @@ impl Handler<ToSession> for Session {
             ToSession::Replace(opening, done) => self.leave(Leaving::Replace(opening, done)),
             ToSession::Pause(by) => self.pause_from_outside(by),
             ToSession::Close(closure) => self.close(closure),
+            ToSession::Describe(sender) => _ = sender.send(self.sim.scenario()),
             ToSession::Recheck => self.recheck(),
             ToSession::WriteLog => self.log.write(),
             #[cfg(test)]

@@ -31,7 +31,10 @@ impl Session {
             }
             self.sim.recorder.iter_mut().for_each(|recorder| recorder.add(&output));
             match output {
-                Output::Accepted(timed) => self.take_input(timed.input),
+                Output::Accepted(timed) => {
+                    self.sim.note_event(&timed);
+                    self.take_input(timed.input);
+                }
                 Output::Ask(ask) if ask.source == Source::Model => {
                     let (seq, brain, candidates) = (ask.ticket.seq, &ask.brain.name, &ask.candidates);
                     self.clients.queue(&ServerMessage::Question { seq, brain, candidates });
@@ -180,6 +183,7 @@ impl Session {
     fn restart(&mut self, setup: Setup, layout: Json, frame: WrittenFrame) {
         self.sim.recorder = Some(self.services.recorder(&self.sim.map, setup.clone(), None, &self.visitor));
         self.sim.warned_unsaved = false;
+        self.sim.past_events.clear();
         let view = &mut self.sim.view;
         (view.setup, view.parent, view.ending, view.choices.instructions_version) = (setup, None, None, 0);
         self.clients.queue(&ServerMessage::Reset);

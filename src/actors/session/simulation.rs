@@ -10,12 +10,12 @@ use crate::actors::children::Children;
 use crate::actors::clock::Grain;
 use crate::actors::inbox::Opening;
 use crate::actors::protocol::{BudgetView, Choices};
-use crate::actors::world::WrittenFrame;
+use crate::actors::world::{Stage, WrittenFrame};
 use crate::brain::Spending;
 use crate::fair::Claim;
 use crate::records::{Parent, Recorder};
 use crate::services::{Services, Visitor};
-use crate::sim::{BrainKind, Json, Map, RunResult, Setup, Status};
+use crate::sim::{BrainKind, Json, Latency, MAX_EVENTS, Map, RunResult, Scenario, Setup, Status, TimedInput};
 
 pub struct Simulation {
     pub map: Arc<dyn Map>,
@@ -27,6 +27,9 @@ pub struct Simulation {
     pub warned_slowed: bool,
     pub waits_for_writer: bool,
     pub view: View,
+    /// The events that this run has had, up to one more than a scenario holds.
+    pub past_events: Vec<TimedInput>,
+    schedule: Arc<[TimedInput]>,
     /// Covers `own_map_bytes` and what the recorder holds.
     memory: Claim,
     own_map_bytes: u64,
@@ -52,7 +55,7 @@ pub struct Ending {
 
 impl Simulation {
     pub fn start(
-        Opening { map, setup, run, recorder, parent, own_map_bytes, notices }: Opening,
+        Opening { map, setup, run, recorder, parent, past_events, schedule, own_map_bytes, notices }: Opening,
         session: &Addr<Session>,
         generation: u32,
         services: &Arc<Services>,
@@ -67,8 +70,12 @@ impl Simulation {
             instructions_version: run.instructions_version(),
         };
         let (budget, layout, frame) = (BudgetView::of(&spending), run.layout(), WrittenFrame::of(&*run));
+        let schedule = Arc::<[TimedInput]>::from(schedule);
+        let stage = Stage { map: map.clone(), run, schedule: schedule.clone() };
         Self {
-            children: Children::start(session, generation, services, map.clone(), run, &spending, visitor),
+            children: Children::start(session, generation, services, stage, &spending, visitor),
+            past_events,
+            schedule,
             memory: services.memory.charge(visitor.account(), own_map_bytes + recorder.held_bytes() as u64),
             recorder: Some(recorder),
             warned_unsaved: false,
@@ -85,6 +92,20 @@ impl Simulation {
     pub fn description(&self) -> String {
         let (world, map, view) = (self.map.world().name, &self.map.source().name, &self.view);
         format!("{world} on {map}, seed {}, with {}", view.setup.seed, view.choices.brain)
+    }
+
+    pub fn note_event(&mut self, event: &TimedInput) {
+        if event.input.is_event() && self.past_events.len() <= MAX_EVENTS {
+            self.past_events.push(event.clone());
+        }
+    }
+
+    /// The present run's conditions, with the events that it has had and those that it has yet to.
+    pub fn scenario(&self) -> Scenario {
+        let coming = self.schedule.iter().filter(|event| !self.past_events.contains(event));
+        let mut events: Vec<_> = self.past_events.iter().chain(coming).cloned().collect();
+        events.sort_by_key(|event| event.tick);
+        Scenario::of_run(self.map.clone(), &self.view.setup, events, Latency::NONE)
     }
 
     pub fn write_record(&mut self) {

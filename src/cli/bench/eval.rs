@@ -11,9 +11,9 @@ use serde_json::json;
 use super::print_figures;
 use crate::brain::Brains;
 use crate::cli::Context;
-use crate::cli::run::cores;
 use crate::eval::report::Keep;
-use crate::eval::{Job, Progress, Shard, Suite};
+use crate::eval::{Assignment, Job, Progress, Runner, Shard, Suite};
+use crate::fair::cores;
 use crate::maps::Catalogue;
 use crate::sim::rounded;
 use crate::worlds::{WORLDS, world_named};
@@ -41,19 +41,20 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
             look();
         }
     };
+    let (brains, stop) = (Brains::new(settings), tokio::sync::watch::Sender::new(false));
     let job = Job {
-        suite: &Suite::parse(suite.as_bytes(), Path::new("bench"))?,
+        assignment: &Assignment::Suite(Suite::parse(suite.as_bytes(), Path::new("bench"))?.into()),
         settings,
         catalogue: &Catalogue::new(settings),
-        brains: &Brains::new(settings),
-        budgets: Vec::new(),
+        runner: Runner { brains: &brains, budgets: Vec::new(), account: "", stop: &stop },
+        max_runs: u64::MAX,
         folder: folder.path(),
         merged: &[],
         shard: Shard::WHOLE,
         control_threads: cores(),
         model_threads: 0,
         keep: Keep::default(),
-        stop: &tokio::sync::watch::Sender::new(false),
+        on_interim: None,
         on_progress: &on_progress,
     };
     let summary = job.run()?;

@@ -3,6 +3,7 @@
 mod child;
 mod decisions;
 mod eval;
+mod explain;
 mod map;
 mod records;
 mod sessions;
@@ -37,6 +38,8 @@ pub enum Command {
     Decisions(decisions::Args),
     /// Time an evaluation of Rules on every core, reports included, and watch its memory
     Eval(eval::Args),
+    /// Time `explain` on failures of Random's in each world
+    Explain(explain::Args),
 }
 
 pub async fn run(command: Command, context: &Context) -> Result<()> {
@@ -47,6 +50,7 @@ pub async fn run(command: Command, context: &Context) -> Result<()> {
         Command::Traffic(args) => traffic::run(&args, context),
         Command::Decisions(args) => decisions::run(&args, context),
         Command::Eval(args) => eval::run(&args, context),
+        Command::Explain(args) => explain::run(&args, context),
         Command::Trips(args) => trips::run(&args, context),
     }
 }

@@ -17,6 +17,9 @@ use crate::cli::{Context, Failed};
 use crate::sim::rounded;
 use crate::worlds::{WORLDS, world_named};
 
+/// As many as an account may queue, so that one is running until the end.
+const GAUNTLETS: u32 = 4;
+
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..=100_000))]
@@ -29,6 +32,12 @@ pub struct Args {
     ramp_s: u32,
     #[arg(long, default_value = WORLDS[0].info().name)]
     world: String,
+    /// A model in the settings in place of Rules; raise its `requests_per_minute` and the world's request cap
+    #[arg(long, default_value = "rules")]
+    brain: String,
+    /// Keep the server running the gauntlet's controls all the while
+    #[arg(long)]
+    beside_gauntlet: bool,
 }
 
 /// What all clients have seen.
@@ -47,9 +56,14 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
     let server = ChildServer::start(context, storage.path(), args.sessions)?;
     // Listing the maps loads them all, which is no session's cost.
     crate::cli::remote::Remote::at(&server.url)?.get::<serde_json::Value>(&["api", "maps"], &[]).await?;
+    let remote = crate::cli::remote::Remote::at(&server.url)?;
+    for _ in 0..if args.beside_gauntlet { GAUNTLETS } else { 0 } {
+        let order = json!({ "task": { "kind": "gauntlet" } }).to_string().into_bytes();
+        remote.send(awc::http::Method::POST, &["api", "evaluations"], &[], order).await?;
+    }
     let (idle, seen) = (server.metrics().await?, Rc::new(Seen::default()));
     for seed in 0..args.sessions {
-        let (url, seen) = (format!("{}/ws/{world}?brain=rules&seed={seed}", server.url), seen.clone());
+        let (url, seen) = (format!("{}/ws/{world}?brain={}&seed={seed}", server.url, args.brain), seen.clone());
         let wait = Duration::from_secs(args.ramp_s.into()) * seed / args.sessions;
         actix::spawn(async move {
             sleep(wait).await;
@@ -70,12 +84,16 @@ pub async fn run(args: &Args, context: &Context) -> Result<()> {
     if seen.lost.get() > 0 {
         return Err(Failed::because(format!("{} of {} sessions were refused or lost", seen.lost.get(), args.sessions)));
     }
+    let jobs: serde_json::Value = remote.get(&["api", "evaluations"], &[]).await?;
+    let states = jobs["items"].as_array().into_iter().flatten().map(|job| &job["state"]);
     let (sessions, seconds) = (f64::from(args.sessions), began.elapsed().as_secs_f64());
     let grown = |name: &str| after.get(name).unwrap_or(&0.0) - before.get(name).unwrap_or(&0.0);
     let rate = |count: f64| rounded(count / sessions / seconds);
     let figures = json!({
         "world": world,
+        "brain": args.brain,
         "sessions": args.sessions,
+        "jobs_running": states.filter(|state| *state == "running").count(),
         "seconds": rounded(seconds),
         "cpu_us_per_session_second": rate(grown("cpu_seconds") * 1e6).round(),
         "server_cores": rounded(grown("cpu_seconds") / seconds),

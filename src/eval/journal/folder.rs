@@ -13,8 +13,8 @@ use crate::eval::scenario::map_copy_path;
 use crate::eval::suite::Plan;
 use crate::input::{known_version, read_limited};
 use crate::maps::Catalogue;
+use crate::records::Record;
 use crate::sim::MapSource;
-use crate::worlds::world_named;
 
 const PLAN_FILE: &str = "plan.json";
 const FORMAT_VERSION: u32 = 1;
@@ -47,13 +47,21 @@ impl Folder {
         known_version(Some(label.version), FORMAT_VERSION).with_context(damaged)?;
         let mut plan = serde_json::from_slice::<PlanFile<Plan>>(&json).with_context(damaged)?.plan;
         plan.check_size().with_context(damaged)?;
-        let world = world_named(&plan.world).with_context(damaged)?;
-        for map in &mut plan.maps {
+        let worlds =
+            plan.maps.iter().map(|map| plan.world_of(map)).collect::<Result<Vec<_>, _>>().with_context(damaged)?;
+        for (map, world) in plan.maps.iter_mut().zip(worlds) {
             let bytes = read_limited(&path.join(map_copy_path(&map.name, &map.sha256)), MapSource::MAX_BYTES).ok();
             let source = bytes.map(|bytes| MapSource::new(&map.name, bytes)).filter(|copy| copy.sha256 == map.sha256);
             map.loaded = source.and_then(|source| world.load_map(source).ok());
         }
         Ok(Self { path: path.into(), journal: Journal::read(&folders, &plan)?, plan })
+    }
+
+    /// Runs one of its runs again from the saved answers.
+    pub fn record(&mut self, number: u64) -> Result<Record> {
+        let id = self.plan.run(number).context("it has no such run")?;
+        let row = self.journal.row(id)?.context("that run has not been made")?;
+        row.replay(&self.plan, id, true, |_| {})?.record.context("the run left no record")
     }
 
     /// The content of one of the folder's JSON files.
@@ -70,15 +78,20 @@ impl Folder {
 
 /// Keeps the plan and a copy of each of its maps.
 pub fn save_plan(folder: &Path, plan: &Plan) -> Result<()> {
-    // Shards that share the folder write these at the same time, so each file appears whole.
-    let write = |name: &str, bytes: &[u8]| -> Result<()> {
+    for source in plan.maps.iter().filter_map(|map| Some(map.loaded.as_ref()?.source())) {
+        write_whole(&folder.join(map_copy_path(&source.name, &source.sha256)), &source.bytes)?;
+    }
+    write_whole(&folder.join(PLAN_FILE), &serde_json::to_vec_pretty(&PlanFile { version: FORMAT_VERSION, plan })?)
+}
+
+/// The file appears whole or not at all, even if several shards write it at once. Its folder is made if need be.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> Result<()> {
+        let folder = path.parent().unwrap_or(Path::new(""));
+        fs::create_dir_all(folder)?;
         let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
         draft.write_all(bytes)?;
-        Ok(draft.persist(folder.join(name)).map(drop)?)
+        Ok(draft.persist(path).map(drop)?)
     };
-    fs::create_dir_all(folder.join("maps"))?;
-    for source in plan.maps.iter().filter_map(|map| Some(map.loaded.as_ref()?.source())) {
-        write(&map_copy_path(&source.name, &source.sha256), &source.bytes)?;
-    }
-    write(PLAN_FILE, &serde_json::to_vec_pretty(&PlanFile { version: FORMAT_VERSION, plan })?)
+    write().with_context(|| format!("cannot write {}", path.display()))
 }

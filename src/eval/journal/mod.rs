@@ -5,7 +5,7 @@ mod folder;
 mod row;
 mod version_1;
 
-pub use files::Journal;
-pub use folder::{Folder, save_plan};
+pub use files::{Journal, whole_line};
+pub use folder::{Folder, save_plan, write_whole};
 pub use row::{Row, Standing};
 pub use version_1::plan_to_go_on_with;

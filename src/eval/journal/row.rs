@@ -7,10 +7,16 @@ use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
+use crate::eval::explain::{Hindsight, Inquiry, Turning};
 use crate::eval::scenario::{Cause, Evidence, Exchange, JudgedRun, Player, failure_of, run_offline};
 use crate::eval::suite::{Condition, Plan, RunId};
 use crate::records::MAX_RECORD_BYTES;
-use crate::sim::{FailureKind, Input, Outcome, Output, RunResult, StopReason};
+use crate::sim::{BrainKind, FailureKind, Input, Outcome, Output, RunResult, StopReason, TimedInput};
+
+/// Regret is measured in about this many runs of each brain, and in at least two of each condition.
+const REGRET_RUNS: u64 = 20;
+/// Random and Matcher fail all the time, so only their first trials are explained.
+const EXPLAINED_TRIALS_OF_WEAK_CONTROLS: u64 = 2;
 
 /// What a run counts as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +79,8 @@ pub struct Row {
     pub error: Option<(FailureKind, String)>,
     pub result: RunResult,
     pub evidence: Evidence,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hindsight: Option<Hindsight>,
     /// The model's answers, as JSON in zstd in base64. They give the run's record, or the rest of a cut run, for free.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     answers: String,
@@ -80,7 +88,7 @@ pub struct Row {
 
 impl Row {
     /// The row of a run that has cost nothing.
-    pub fn new(id: RunId, run: JudgedRun, exchanges: &[Exchange]) -> Result<Self> {
+    pub fn new(number: u64, run: JudgedRun, exchanges: &[Exchange]) -> Result<Self> {
         let error = exchanges.last().and_then(failure_of).map(|failure| (failure.kind, failure.message.clone()));
         let standing = match (&run.result.outcome, &error) {
             (Outcome::Stopped(StopReason::OutOfBudget), Some((FailureKind::RequestCap, _))) => Standing::RequestCap,
@@ -96,7 +104,7 @@ impl Row {
         };
         let JudgedRun { result, score, broken, cause, unplayed, events_missed, evidence, .. } = run;
         Ok(Self {
-            number: id.number,
+            number,
             standing,
             success: standing == Standing::Judged && cause.is_none(),
             score,
@@ -110,14 +118,35 @@ impl Row {
             error: error.filter(|_| matches!(standing, Standing::ModelError | Standing::OutOfBudget)),
             result,
             evidence,
+            hindsight: None,
             answers,
         })
+    }
+
+    /// Goes over the run again, if it failed or is one of the first. `inputs` are what its episode was given.
+    pub fn look_back(&mut self, plan: &Plan, id: RunId, inputs: &[TimedInput]) -> Result<()> {
+        let (trial, brain) = (plan.trial_of(id), &plan.brains[id.brain].brain);
+        let is_weak = matches!(brain.kind, BrainKind::Random | BrainKind::Matcher);
+        let inquiry = Inquiry {
+            regret: trial < (REGRET_RUNS / plan.conditions.len() as u64).max(2),
+            turning_point: !self.success && (!is_weak || trial < EXPLAINED_TRIALS_OF_WEAK_CONTROLS),
+        };
+        if self.standing.is_judged() && (inquiry.regret || inquiry.turning_point) {
+            let hindsight = Hindsight::new(&plan.scenario(id)?, brain.clone(), inputs, inquiry)?;
+            self.cause.iter_mut().for_each(|cause| cause.fair &= !hindsight.is_hopeless);
+            self.hindsight = Some(hindsight);
+        }
+        Ok(())
     }
 
     /// Why the run failed, if it was judged and did. A row of version 1 has only its outcome and bounds to say so.
     pub fn failure(&self, condition: &Condition) -> Option<Cause> {
         let derived = || Cause::find(&self.result, None, condition.must_succeed, &self.broken);
         (self.standing.is_judged() && !self.success).then(|| self.cause.clone().or_else(derived))?
+    }
+
+    pub fn turning(&self) -> Option<&Turning> {
+        self.hindsight.as_ref()?.turning.as_ref()
     }
 
     pub fn exchanges(&self) -> Result<Vec<Exchange>> {

@@ -76,7 +76,7 @@ pub fn rebuilt_plan(summary: &[u8], folder: &Path, files: &[PathBuf], catalogue:
     let map =
         |name: &String| match recorded.get(name).cloned().or_else(|| catalogue.find(Some(world.info()), name).ok()) {
             Some(map) => map.into(),
-            None => PlannedMap { name: name.clone(), sha256: String::new(), loaded: None },
+            None => PlannedMap { name: name.clone(), sha256: String::new(), world: None, loaded: None },
         };
     let mut plan = Plan {
         rules_version: (1..=world.info().rules_version).find(is_version).unwrap_or_default(),
@@ -85,12 +85,13 @@ pub fn rebuilt_plan(summary: &[u8], folder: &Path, files: &[PathBuf], catalogue:
         conditions: summary.conditions,
         brains: summary.brains.into_iter().map(variant).collect(),
         requirements: Vec::new(),
+        gauntlet: None,
         name: summary.suite,
         title: summary.title,
         world: summary.world,
     };
     plan.check_size().with_context(damaged)?;
-    plan.brains.sort_by_key(|variant| (variant.is_model(), variant.brain.kind == BrainKind::Rules));
+    plan.brains.sort_by_key(|variant| variant.brain.kind.order());
     if plan.fingerprint()["maps"] != fingerprint["maps"] {
         let doubtful = plan.maps.iter_mut().filter(|map| !recorded.contains_key(&map.name));
         doubtful.for_each(|map| (map.sha256, map.loaded) = (fingerprint["maps"].to_string() + &map.name, None));

@@ -8,5 +8,7 @@ mod run_files;
 mod runs_csv;
 pub mod words;
 
+pub use html::document;
+pub use plots::track;
 pub use reports::{page_path, write_reports};
 pub use run_files::{Keep, Records, write_run_files};

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::words;
 use crate::eval::journal::{Journal, Row};
 use crate::eval::scenario::scenario_toml;
 use crate::eval::stats::{ShownRun, Summary};
@@ -14,7 +15,6 @@ use crate::eval::suite::{Plan, RunId, Shard};
 use crate::input::one_line;
 use crate::records::Record;
 use crate::sim::{Decision, Output, WorldInfo};
-use crate::worlds::world_named;
 
 const MAX_TRACK_POINTS: usize = 300;
 
@@ -44,14 +44,13 @@ pub fn write_run_files(
     keep: Keep,
     is_stopped: impl Fn() -> bool,
 ) -> Result<()> {
-    let world = world_named(&plan.world)?.info();
     let create = |path: &Path| File::create(path).with_context(|| format!("cannot write {}", path.display()));
     let mut decisions_file = keep.decisions.map(create).transpose()?.map(BufWriter::new);
     for id in plan.runs(shard) {
         let Some(row) = journal.row(id)?.filter(|row| row.standing.is_judged()) else { continue };
         let scenario_path = ShownRun::scenario_path(plan, id);
         match row.failure(&plan.conditions[id.condition]) {
-            Some(cause) => write(folder, &scenario_path, scenario_file(plan, id, &cause.words)?.as_bytes())?,
+            Some(cause) => write(folder, &scenario_path, scenario_file(plan, id, &row, &cause.words)?.as_bytes())?,
             // An earlier go may have failed it for want of an answer.
             None if !row.errors.is_empty() => drop(fs::remove_file(folder.join(scenario_path))),
             None => {}
@@ -67,7 +66,7 @@ pub fn write_run_files(
         if !recorded && decisions_file.is_none() {
             continue;
         }
-        let mut lines = String::new();
+        let (mut lines, world) = (String::new(), plan.world_of(&plan.maps[id.map])?.info());
         let watch = |output: &Output| {
             if let (Output::Decided(decision), Some(_)) = (output, &decisions_file) {
                 lines += &format!("{}\n", decision_line(plan, id, &row, decision, world));
@@ -88,10 +87,13 @@ fn write(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn scenario_file(plan: &Plan, id: RunId, reason: &str) -> Result<String> {
-    let (world, variant) = (&plan.world, &plan.brains[id.brain]);
+fn scenario_file(plan: &Plan, id: RunId, row: &Row, reason: &str) -> Result<String> {
+    let (world, variant) = (&row.result.world, &plan.brains[id.brain]);
     let command = format!("jevsim run {world} --scenario {}.toml --brain {}", plan.file_stem(id), variant.brain.name);
-    let heading = one_line(&format!("{} {reason}.", variant.name), 300);
+    let heading = one_line(
+        format!("{} {reason}. {}", variant.name, row.turning().map(words::turning).unwrap_or_default()).trim_end(),
+        500,
+    );
     Ok(format!("# {heading}\n# To repeat it: {command}\n{}", scenario_toml(&plan.scenario(id)?)?))
 }
 

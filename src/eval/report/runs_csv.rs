@@ -41,10 +41,24 @@ pub fn write(file: impl Write, plan: &Plan, shard: Shard, journal: &mut Journal)
             ("run", json!(id.number)),
             ("errors", json!(row.errors.values().sum::<u64>())),
             ("reason", json!(cause.as_ref().map(|cause| &cause.words))),
+            ("fair", json!(cause.as_ref().map(|cause| cause.fair))),
+            ("turning_seq", json!(row.turning().map(|turning| turning.seq))),
+            ("turning_choice", json!(row.turning().map(|turning| &turning.choice))),
+            ("better_choice", json!(row.turning().map(|turning| &turning.better))),
+            ("world", json!(result.world)),
+            ("briefing", json!(condition.briefing)),
             ("scenario", json!(cause.map(|_| ShownRun::scenario_path(plan, id)))),
         ];
         if metrics.is_none() {
-            let names: Vec<String> = result.metrics.as_object().into_iter().flatten().map(|m| m.0.clone()).collect();
+            // The gauntlet's worlds have no metrics in common.
+            let names: Vec<String> = result
+                .metrics
+                .as_object()
+                .filter(|_| plan.gauntlet.is_none())
+                .into_iter()
+                .flatten()
+                .map(|m| m.0.clone())
+                .collect();
             table.write_record(cells.iter().map(|(name, _)| *name).chain(names.iter().map(String::as_str)))?;
             metrics = Some(names);
         }

@@ -1,8 +1,10 @@
 //! Figures as people read them, the same in the terminal and on the page.
 
+use crate::eval::explain::Turning;
 pub use crate::eval::stats::count;
 use crate::eval::stats::{
-    Calibration, Comparison, Difference, Figures, FirstOption, Interval, Measure, MoveCalibration, Summary, Verdict,
+    Calibration, Comparison, Difference, Figures, FirstOption, Index, Interval, Measure, MoveCalibration, Summary,
+    Verdict,
 };
 use crate::sim::Latency;
 use crate::worlds::world_named;
@@ -60,6 +62,18 @@ pub fn median_latency(figures: &Figures) -> String {
     or_nothing(figures.latency_ms, |ms| format!("{} ms", ms.p50))
 }
 
+pub fn regret(figures: &Figures) -> String {
+    or_nothing(figures.regret, |regret| format!("{regret:.2}"))
+}
+
+pub fn index(gauntlet: Option<&Index>) -> String {
+    or_nothing(gauntlet, |Index { index, index_ci: [low, high], .. }| format!("{index:.0} ({low:.0} to {high:.0})"))
+}
+
+pub fn turning(Turning { seq, at_s, choice, better }: &Turning) -> String {
+    format!("Its turning point is decision {seq}, at {at_s:.1} s: it picked {choice}, and {better} would have worked.")
+}
+
 pub fn rank(rank: Option<usize>) -> String {
     or_nothing(rank, |rank| rank.to_string())
 }
@@ -69,7 +83,11 @@ pub fn latency_used(summary: &Summary) -> String {
     if world_named(&summary.world).is_ok_and(|world| world.info().freezes_while_deciding) {
         return "none, as time stands still while a brain decides".into();
     }
-    let words = summary.conditions.iter().map(|part| match part.condition.latency_ms {
+    let timed = summary
+        .conditions
+        .iter()
+        .filter(|part| summary.gauntlet.is_none() || part.condition.latency_ms != Latency::NONE);
+    let words = timed.map(|part| match part.condition.latency_ms {
         Latency::FixedMs(ms) => format!("fixed at {ms} ms"),
         Latency::Measured { floor_ms } => format!("as measured, and at least {floor_ms} ms"),
     });
@@ -78,6 +96,11 @@ pub fn latency_used(summary: &Summary) -> String {
 
 /// How the conditions add up to an overall figure; none if there is only one.
 pub fn weights(summary: &Summary) -> Option<String> {
+    if summary.gauntlet.is_some() {
+        return Some(
+            "The abilities weigh the same in the index, and a pair counts only if both of its sides pass.".into(),
+        );
+    }
     let weights = &summary.weights;
     let each = match weights.values().all(|&weight| weight == weights[0]) {
         true => format!("the {} conditions weigh the same", weights.len()),

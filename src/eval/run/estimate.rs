@@ -1,14 +1,15 @@
 //! What a plan would take, judged from the questions that a few runs of Rules would have put to a model.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::brain::Brains;
+use crate::brain::{Brains, Model};
 use crate::eval::journal::Journal;
 use crate::eval::suite::{Plan, RunId, Shard};
-use crate::sim::{Brain, Output, Prompt, Scenario, Stepper, Turn};
+use crate::sim::{Brain, Prompt, Scenario, Stepper, Turn};
 use crate::worlds::world_named;
 
 /// For each model variant and condition.
@@ -30,6 +31,9 @@ pub struct BrainEstimate {
     pub requests: u64,
     pub input_tokens: u64,
     pub cost_usd: f64,
+    /// What its requests and cost would be if every run used all that its world allows.
+    pub most_requests: u64,
+    pub most_cost_usd: f64,
     /// The least that the rate limit allows.
     pub minutes: f64,
 }
@@ -50,26 +54,37 @@ impl Estimate {
             samples.extend((samples.len() < SAMPLED_RUNS.max(plan.conditions[id.condition].maps.len())).then_some(id));
         }
         for ((brain, _), (runs, samples)) in left {
-            let variant = &plan.brains[brain];
-            let total = estimate.brains.entry(variant.name.clone()).or_default();
-            total.runs += runs;
-            let Some(model) = brains.model(&variant.brain.name) else { continue };
-            let (mut requests, mut tokens, scale) = (0.0, 0.0, runs as f64 / samples.len() as f64);
-            for id in samples {
-                for price in prompts(&plan.scenario(id)?)?.iter().map(|prompt| model.estimate(prompt)) {
-                    requests += price.requests * scale;
-                    tokens += price.input_tokens * scale;
-                    total.cost_usd += price.usd * scale;
-                }
-            }
-            total.requests += requests.round() as u64;
-            total.input_tokens += tokens.round() as u64;
-            total.minutes += requests / f64::from(model.settings.requests_per_minute);
+            let samples = samples.into_iter().map(|id| plan.scenario(id)).collect::<Result<Vec<_>, _>>()?;
+            estimate.add(&plan.brains[brain].name, brains.model(&plan.brains[brain].brain.name), runs, &samples)?;
         }
-        estimate.runs = estimate.brains.values().map(|brain| brain.runs).sum();
-        estimate.requests = estimate.brains.values().map(|brain| brain.requests).sum();
-        estimate.cost_usd = estimate.brains.values().fold(0.0, |usd, brain| usd + brain.cost_usd);
         Ok(estimate)
+    }
+
+    /// Adds `runs` that are like the samples. A control has no model, and costs nothing.
+    pub fn add(&mut self, name: &str, model: Option<&Arc<Model>>, runs: u64, samples: &[Scenario]) -> Result<()> {
+        let total = self.brains.entry(name.into()).or_default();
+        (total.runs, self.runs) = (total.runs + runs, self.runs + runs);
+        let Some(model) = model else { return Ok(()) };
+        let (mut requests, mut most_requests, mut tokens, mut usd) = (0.0, 0.0, 0.0, 0.0);
+        let scale = runs as f64 / samples.len() as f64;
+        for scenario in samples {
+            let cap = world_named(scenario.world().name)?.read_settings(&scenario.settings)?.1.limit;
+            most_requests += f64::from(cap) * scale;
+            for price in prompts(scenario, cap)?.iter().map(|prompt| model.estimate(prompt)) {
+                requests += price.requests * scale;
+                tokens += price.input_tokens * scale;
+                usd += price.usd * scale;
+            }
+        }
+        total.requests += requests.round() as u64;
+        total.most_requests += most_requests.round() as u64;
+        total.input_tokens += tokens.round() as u64;
+        total.cost_usd += usd;
+        total.most_cost_usd += usd * most_requests / requests.max(1.0);
+        total.minutes += requests / f64::from(model.settings.requests_per_minute);
+        self.requests += requests.round() as u64;
+        self.cost_usd += usd;
+        Ok(())
     }
 
     /// How many runs can be under way at once with `usd` likely to see them all to their end.
@@ -80,18 +95,15 @@ impl Estimate {
 }
 
 /// What a model would be asked if it chose as Rules does.
-fn prompts(scenario: &Scenario) -> Result<Vec<Prompt>> {
-    let (world, mut prompts) = (world_named(scenario.world().name)?, Vec::new());
-    let mut watch = |output: &Output| {
-        let Output::Decided(decision) = output else { return };
-        let situation = decision.situation.as_ref().filter(|_| decision.offered().count() > 1);
-        let asked = situation.and_then(|s| world.question(&s.value(), &scenario.wording, &scenario.instructions).ok());
-        prompts.extend(asked.map(|question| question.prompt.without_settled_questions()));
-    };
-    let mut stepper = Stepper::new(scenario, Brain::rules(), true)?;
-    while let Turn::Question(ask) = stepper.advance(&mut watch) {
+fn prompts(scenario: &Scenario, most: u32) -> Result<Vec<Prompt>> {
+    let (mut stepper, mut prompts) = (Stepper::new(scenario, Brain::rules(), false)?, Vec::new());
+    while prompts.len() < most as usize
+        && let Turn::Question(ask) = stepper.advance(|_| {})
+    {
+        prompts.extend(
+            stepper.run().prompt().filter(|prompt| prompt.questions.contains_key(scenario.world().choice_question)),
+        );
         stepper.answer(&ask.rules_choice)?;
     }
-    prompts.truncate(world.read_settings(&scenario.settings)?.1.limit as usize);
     Ok(prompts)
 }

@@ -2,9 +2,11 @@
 
 mod estimate;
 mod job;
+mod runner;
 mod verify;
 mod workers;
 
 pub use estimate::Estimate;
-pub use job::{Job, Progress};
+pub use job::{Assignment, Job, Progress};
+pub use runner::Runner;
 pub use verify::verify;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::eval::journal::{Folder, Row, Standing};
 use crate::eval::stats::{Summary, count};
-use crate::eval::suite::{Plan, RunId, Shard};
+use crate::eval::suite::{GAUNTLET_VERSION, Gauntlet, Plan, RunId, Shard};
 use crate::sim::{Input, Json, Reply};
 use crate::worlds::world_named;
 
@@ -18,7 +18,8 @@ const UNCHANGED_FIGURES: [&str; 7] =
 
 /// Gives the summary as the journal has it. The error says what does not reproduce.
 pub fn verify(Folder { path, plan, journal }: &mut Folder, threads: usize) -> Result<Summary> {
-    let rules_version = world_named(&plan.world)?.info().rules_version;
+    let rules_version =
+        if plan.gauntlet.is_some() { GAUNTLET_VERSION } else { world_named(&plan.world)?.info().rules_version };
     ensure!(
         plan.rules_version == rules_version,
         "it was made under version {} of the {} rules, and this jevsim has version {rules_version}; \
@@ -26,6 +27,9 @@ pub fn verify(Folder { path, plan, journal }: &mut Folder, threads: usize) -> Re
         plan.rules_version,
         plan.world,
     );
+    if let Some(edition) = plan.gauntlet {
+        ensure!(Gauntlet::is_drawn(plan, edition, threads)?, "its puzzles are not those of draw {}", edition.draw);
+    }
     let summary = Summary::new(plan, Shard::WHOLE, journal)?;
     let set_apart: u64 = summary.brains.values().map(|figures| figures.apart.fallback).sum();
     let missing = summary.unfinished - set_apart;
@@ -67,18 +71,23 @@ pub fn verify(Folder { path, plan, journal }: &mut Folder, threads: usize) -> Re
 
 fn verify_run(plan: &Plan, id: RunId, row: &Row) -> Result<()> {
     let exchanges = row.exchanges()?;
-    let mut again = Row::new(id, row.replay(plan, id, false, |_| {})?, &exchanges)?;
+    let mut run = row.replay(plan, id, false, |_| {})?;
+    let inputs = std::mem::take(&mut run.inputs);
+    let mut again = Row::new(id.number, run, &exchanges)?;
     if again.standing == Standing::ModelError {
         again.standing = Standing::Unanswered;
     }
-    // A row of version 1 has neither of these.
+    // A row of version 1 has none of these.
+    if row.hindsight.is_some() {
+        again.look_back(plan, id, &inputs)?;
+    }
     again.cause = again.cause.filter(|_| row.cause.is_some());
     again.evidence.picks.retain(|_, _| !row.evidence.picks.is_empty());
     let derived = |row: &Row| {
-        let Row { standing, success, score, broken, cause, events_missed, result, evidence, .. } = row;
+        let Row { standing, success, score, broken, cause, events_missed, result, evidence, hindsight, .. } = row;
         json!({
             "standing": standing, "success": success, "score": score, "broken": broken, "cause": cause,
-            "events_missed": events_missed, "result": result, "evidence": evidence,
+            "events_missed": events_missed, "result": result, "evidence": evidence, "hindsight": hindsight,
         })
     };
     if let Some(key) = first_difference(&derived(row), &derived(&again)) {

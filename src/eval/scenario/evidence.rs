@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::sim::{Bound, Decision, Output, Reading, Readings, RunResult, Source, WorldInfo, fits};
+use crate::sim::{Decision, Output, Reading, Readings, Source, WorldInfo};
 
 /// A server could name a new version in every reply.
 const MAX_MODEL_VERSIONS: usize = 20;
@@ -102,21 +102,18 @@ impl Evidence {
     }
 }
 
-/// Gathers the evidence of one run, and the counts that its scenario may bound.
+/// Gathers the evidence of one run.
 pub struct Observer {
     world: &'static WorldInfo,
     pub evidence: Evidence,
     pub saw_fallback: bool,
     /// The option of the open question that the model reads first, and how many options it has.
     first_option: Option<(String, usize)>,
-    choices: BTreeMap<String, u32>,
-    events: BTreeMap<String, u32>,
 }
 
 impl Observer {
     pub fn new(world: &'static WorldInfo) -> Self {
-        let (evidence, choices, events) = Default::default();
-        Self { world, evidence, saw_fallback: false, first_option: None, choices, events }
+        Self { world, evidence: Evidence::default(), saw_fallback: false, first_option: None }
     }
 
     pub fn see(&mut self, output: &Output) {
@@ -126,7 +123,6 @@ impl Observer {
                 self.first_option = choice.and_then(|c| Some((c.options.first()?.0.clone(), c.options.len())));
             }
             Output::Decided(decision) => self.see_decision(decision),
-            Output::Event(event) => *self.events.entry(event.kind.clone()).or_default() += 1,
             _ => {}
         }
     }
@@ -134,7 +130,6 @@ impl Observer {
     fn see_decision(&mut self, decision: &Decision) {
         let Some(choice) = &decision.choice else { return };
         self.saw_fallback |= decision.source == Source::Fallback;
-        *self.choices.entry(choice.clone()).or_default() += 1;
         let offered = decision.offered().count();
         let harmful = decision.offered().filter(|candidate| candidate.risk.is_some()).count();
         let evidence = &mut self.evidence;
@@ -167,22 +162,5 @@ impl Observer {
                 evidence.add_yes_no(probability, truth);
             }
         }
-    }
-
-    /// Each bound that the run broke, with what was found.
-    pub fn broken(&self, expect: &[Bound], result: &RunResult) -> Vec<String> {
-        let count = |counts: &BTreeMap<String, u32>, pattern: &str| {
-            Some(counts.iter().filter(|(name, _)| fits(pattern, name)).map(|(_, &count)| count).sum::<u32>().into())
-        };
-        let broken = |bound: &Bound| {
-            let value = match bound.figure.split_once('.') {
-                Some(("chose", pattern)) => count(&self.choices, pattern),
-                Some(("events", pattern)) => count(&self.events, pattern),
-                _ => result.figures().find(|(name, _)| *name == bound.figure).and_then(|(_, value)| value),
-            };
-            let found = value.map_or("not measured".into(), |value| value.to_string());
-            (!bound.holds(value)).then(|| format!("{bound}, but it was {found}"))
-        };
-        expect.iter().filter_map(broken).collect()
     }
 }

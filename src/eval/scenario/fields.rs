@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::config::read_wording;
 use crate::input::{Problem, one_line, typed, within, word};
+use crate::maps::names_a_file;
 use crate::sim::{Input, Json, MAX_SIM_SECONDS, TimedInput, Wording, WorldInfo, WorldKind};
 use crate::worlds::world_named;
 
@@ -65,6 +66,16 @@ pub fn world(name: &str) -> Result<&'static dyn WorldKind, Problem> {
 pub fn locate(folder: &Path, name: &str) -> String {
     let beside = folder.join(name);
     if beside.is_file() { beside.to_string_lossy().into() } else { name.into() }
+}
+
+pub fn no_map_file(key: &str, map: &str) -> Result<(), Problem> {
+    let problem = Problem::at(key, "cannot be a file here; give the name of one of the server's maps");
+    if names_a_file(map.trim()) { Err(problem) } else { Ok(()) }
+}
+
+pub fn no_wording_file(key: &str, wording: &str) -> Result<(), Problem> {
+    let problem = Problem::at(key, "cannot be a file here; use \"default\", or leave it out");
+    if wording.trim().eq_ignore_ascii_case("default") { Ok(()) } else { Err(problem) }
 }
 
 /// `default`, or a file.

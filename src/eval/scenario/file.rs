@@ -25,6 +25,7 @@ pub struct ScenarioFile {
     map_sha256: Option<String>,
     seed: u64,
     assist: Option<String>,
+    briefing: Option<String>,
     latency_ms: Option<Latency>,
     instructions: Option<String>,
     shuffle_seed: Option<u64>,
@@ -45,11 +46,24 @@ impl ScenarioFile {
     }
 
     pub fn read(path: &Path) -> Result<Self, Problem> {
-        let file: Self = read_toml(&read_limited(path, MAX_FILE_BYTES).map_err(Problem::new)?)?;
-        known_version(file.version, FORMAT_VERSION)?;
-        let world = fields::world(&file.world)?.info().name.into();
+        let file = Self::parse(&read_limited(path, MAX_FILE_BYTES).map_err(Problem::new)?)?;
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        Ok(Self { world, map: file.map.map(|map| fields::locate(&folder, map.trim())), folder, ..file })
+        Ok(Self { map: file.map.map(|map| fields::locate(&folder, map.trim())), folder, ..file })
+    }
+
+    /// For a file from someone who may not read the server's disk.
+    pub fn uploaded(bytes: &[u8]) -> Result<Self, Problem> {
+        let file = Self::parse(bytes)?;
+        file.map.iter().try_for_each(|map| fields::no_map_file("map", map))?;
+        let wording = file.wording.as_ref().and_then(Value::as_str);
+        wording.into_iter().try_for_each(|wording| fields::no_wording_file("wording", wording))?;
+        Ok(file)
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, Problem> {
+        let file: Self = read_toml(bytes)?;
+        known_version(file.version, FORMAT_VERSION)?;
+        Ok(Self { world: fields::world(&file.world)?.info().name.into(), ..file })
     }
 
     pub fn set_map(&mut self, name_or_path: &str) {
@@ -61,6 +75,7 @@ impl ScenarioFile {
         match key {
             "map" | "bbox" => (self.map, self.map_sha256) = (None, None),
             "assist" => self.assist = None,
+            "briefing" => self.briefing = None,
             "instructions" => self.instructions = None,
             "wording" => self.wording = None,
             _ => drop(self.settings.remove(key)),
@@ -76,6 +91,8 @@ impl ScenarioFile {
         let world = fields::world(&self.world)?;
         let plain = settings.world(world.info()).scenario(self.load_map(world, self.map(settings)?, catalogue)?);
         let assist = self.assist.as_deref().map(str::parse).transpose().map_err(|p: Problem| p.under("assist"))?;
+        let briefing =
+            self.briefing.as_deref().map(str::parse).transpose().map_err(|p: Problem| p.under("briefing"))?;
         let wording = self.wording.as_ref().map(|value| self.read_wording(world, value)).transpose();
         let [expect, events] = [&self.expect, &self.events].map(|value| value.as_ref().unwrap_or(&Value::Null));
         let mut events = fields::items("events", events, |event| fields::event(event, world.info()))?;
@@ -83,6 +100,7 @@ impl ScenarioFile {
         Ok(Scenario {
             seed: self.seed,
             assist: assist.unwrap_or(plain.assist),
+            briefing: briefing.unwrap_or(plain.briefing),
             instructions: self.instructions.clone().unwrap_or(plain.instructions),
             settings: fields::settings(world, &plain.settings, &[&self.settings])?.into(),
             wording: wording.map_err(|problem| problem.under("wording"))?.map_or(plain.wording, Arc::new),
@@ -142,6 +160,7 @@ pub fn scenario_toml(scenario: &Scenario) -> Result<String, Problem> {
         map_sha256: Some(source.sha256.clone()),
         seed: scenario.seed,
         assist: Some(scenario.assist.to_string()),
+        briefing: Some(scenario.briefing.to_string()),
         latency_ms: Some(scenario.latency),
         instructions: Some(scenario.instructions.clone()),
         shuffle_seed: scenario.shuffle_seed,

@@ -6,8 +6,8 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::sleep;
 
-use crate::brain::{Brains, Model, Spending, answer_by_code};
-use crate::sim::{Ask, Brain, Failure, FailureKind, Input, Reply, Source, Usage, WorldInfo};
+use crate::brain::{Brains, Control, Model, Spending};
+use crate::sim::{Ask, Brain, Failure, FailureKind, Input, Reply, Source, Stepper, Usage, WorldInfo};
 
 /// A slow answer is judged at its latency and not cut off, unless the model's `timeout_s` says otherwise.
 const DEADLINE: Duration = Duration::from_secs(30);
@@ -27,7 +27,9 @@ pub fn failure_of(exchange: &Exchange) -> Option<&Failure> {
 pub struct Player<'a> {
     pub brain: Brain,
     model: Option<(&'a Model, &'a Spending)>,
-    /// The model is asked only once these are used up, and its answers are added to them.
+    control: Control,
+    /// The model is asked only once these are used up, and its answers are added to them. So are the oracle's, which
+    /// take long to find.
     pub exchanges: Vec<Exchange>,
     exchanges_used: usize,
     /// The requests that failed, whether or not a later one made up for them.
@@ -43,15 +45,26 @@ impl<'a> Player<'a> {
 
     /// A control, or a model's saved answers. It never reaches a model.
     pub fn offline(brain: Brain, exchanges: Vec<Exchange>) -> Self {
-        Self { brain, model: None, exchanges, exchanges_used: 0, errors: BTreeMap::new(), stop: None }
+        Self {
+            brain,
+            model: None,
+            control: Control::default(),
+            exchanges,
+            exchanges_used: 0,
+            errors: BTreeMap::new(),
+            stop: None,
+        }
     }
 
     /// `None` if the player was stopped, or has run out of saved answers.
-    pub(super) async fn answer(&mut self, ask: &Ask, world: &WorldInfo) -> Option<Exchange> {
-        if ask.source != Source::Model {
-            return Some(vec![answer_by_code(ask)]);
+    pub(super) async fn answer(&mut self, ask: &Ask, stepper: &Stepper) -> Option<Exchange> {
+        let (world, needs_answer) = (stepper.run().world(), self.exchanges_used == self.exchanges.len());
+        if !matches!(ask.source, Source::Model | Source::Oracle) {
+            return Some(vec![self.control.answer(ask, stepper)]);
         }
-        if self.exchanges_used == self.exchanges.len() {
+        if needs_answer && ask.source == Source::Oracle {
+            self.exchanges.push(vec![self.control.answer(ask, stepper)]);
+        } else if needs_answer {
             let (model, spending) = self.model.filter(|_| !self.is_stopped())?;
             let stopped = after_grace(self.stop.clone());
             let exchange = tokio::select! {

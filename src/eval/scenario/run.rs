@@ -7,7 +7,7 @@ use super::evidence::{Evidence, Observer};
 use super::player::Player;
 use crate::input::Problem;
 use crate::records::{Header, Record, Tape, new_id};
-use crate::sim::{FailureReason, Outcome, Output, RunResult, Scenario, Stepper, StopReason, Turn};
+use crate::sim::{FailureReason, Outcome, Output, RunResult, Scenario, Stepper, StopReason, TimedInput, Turn};
 
 pub struct JudgedRun {
     /// The world's own view of the run.
@@ -23,6 +23,9 @@ pub struct JudgedRun {
     pub events_missed: u32,
     pub evidence: Evidence,
     pub record: Option<Record>,
+    /// All that the episode was given, from which the run can be gone over again.
+    pub inputs: Vec<TimedInput>,
+    pub closeness: f64,
 }
 
 /// Why a run failed.
@@ -47,7 +50,8 @@ impl Cause {
         let of_outcome = || FailureReason::of_outcome(&result.outcome, result.sim_seconds);
         let was_cut_short = matches!(result.outcome, Outcome::Stopped(why) if why != StopReason::Stalled);
         let reason = match broken.first() {
-            _ if was_cut_short => of_outcome(),
+            // A drive goes on after a fault, which says more than the limit that ended it.
+            _ if was_cut_short => reason.filter(|_| must_succeed).unwrap_or_else(of_outcome),
             _ if must_succeed && !result.success => reason.unwrap_or_else(of_outcome),
             None => return None,
             Some(broken) => {
@@ -66,7 +70,7 @@ pub async fn run(
     recorded: bool,
     mut watch: impl FnMut(&Output),
 ) -> Result<JudgedRun, Problem> {
-    let mut stepper = Stepper::new(scenario, player.brain.clone(), recorded)?;
+    let mut stepper = Stepper::new(scenario, player.brain.clone(), recorded)?.logged();
     let (mut observer, mut tape) = (Observer::new(scenario.world()), recorded.then(Tape::default));
     if let Some(tape) = &mut tape {
         tape.add_header(&Header::new(&*scenario.map, scenario.setup(player.brain.clone()), None));
@@ -82,13 +86,13 @@ pub async fn run(
             Turn::Question(_) if tape.as_ref().is_some_and(Tape::is_full) => stepper.stop(StopReason::RecordFull),
             // Only an answer that is not on offer gets this far, and Rules' work is not the model's.
             Turn::Question(_) if observer.saw_fallback => stepper.stop(StopReason::ModelFailed),
-            Turn::Question(ask) => match player.answer(&ask, scenario.world()).await {
+            Turn::Question(ask) => match player.answer(&ask, &stepper).await {
                 Some(exchange) => stepper.deliver(exchange),
                 None => stepper.stop(StopReason::ShutDown),
             },
         }
     };
-    let broken = observer.broken(&scenario.expect, &result);
+    let broken = stepper.run().broken();
     let record = tape.map(|mut tape| Record::from_tape(&new_id(), &tape.take(), &scenario.map.source().bytes));
     Ok(JudgedRun {
         score: if broken.is_empty() { result.score } else { 0.0 },
@@ -97,6 +101,8 @@ pub async fn run(
         events_missed: stepper.events_missed(),
         evidence: observer.evidence,
         record: record.transpose()?,
+        closeness: stepper.run().closeness(),
+        inputs: stepper.take_inputs(),
         broken,
         result,
     })

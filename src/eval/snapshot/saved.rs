@@ -146,6 +146,17 @@ impl Snapshot {
         let source = match brain.kind {
             BrainKind::Rules => Source::Rules,
             BrainKind::Random => Source::Random,
+            BrainKind::Matcher | BrainKind::Oracle => {
+                let (found, expect) = ("this control needs a whole run".into(), self.draft.expect);
+                return Checked {
+                    snapshot: self.id,
+                    expect,
+                    verdict: CheckResult::Skipped,
+                    found,
+                    model: None,
+                    cost_usd: 0.0,
+                };
+            }
             BrainKind::Model if prompt.questions.is_empty() => Source::Local,
             BrainKind::Model => Source::Model,
         };

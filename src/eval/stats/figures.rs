@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::calibration::{Calibration, MoveCalibration};
+use super::index::{Index, Puzzles};
 use super::intervals::{CONFIDENCE, Interval, Sample, percentile, ratio, wilson};
 use crate::eval::journal::{Journal, Row, Standing};
 use crate::eval::scenario::Evidence;
@@ -15,6 +16,9 @@ use crate::sim::{BrainKind, FailureKind, usd_from_nano};
 #[derive(Serialize)]
 pub struct Figures {
     pub kind: BrainKind,
+    /// Only over a whole gauntlet.
+    #[serde(flatten)]
+    pub gauntlet: Option<Index>,
     pub runs: u64,
     pub successes: u64,
     pub success_rate: Option<f64>,
@@ -43,6 +47,9 @@ pub struct Figures {
     pub agreement: Option<f64>,
     pub risky_share: Option<f64>,
     pub risks_taken: u64,
+    /// How much worse a pick was than the best on offer, on average over `regret_decisions` of them.
+    pub regret: Option<f64>,
+    pub regret_decisions: u64,
     pub first_option: Option<FirstOption>,
     pub calibration: Option<Calibration>,
     pub move_calibration: Option<MoveCalibration>,
@@ -129,6 +136,9 @@ pub struct Sums {
     score: Sample,
     success_seconds: Sample,
     obeyed: Sample,
+    puzzles: Puzzles,
+    regret: f64,
+    regret_decisions: u64,
     failures: BTreeMap<String, u64>,
     unfair_failures: u64,
     paid_nano_usd: u64,
@@ -156,6 +166,12 @@ impl Sums {
                 None => self.apart.not_started += 1,
             }
             entry.judged().into_iter().for_each(|row| self.add_judged(row, entry.condition));
+        }
+        for sides in entries.chunk_by(|a, b| a.condition.family == b.condition.family) {
+            let rows = sides.iter().map(|side| side.judged()).collect::<Option<Vec<_>>>();
+            if let Some((ability, rows)) = sides[0].condition.ability.zip(rows) {
+                self.puzzles.add(ability, rows.iter().all(|row| row.success));
+            }
         }
     }
 
@@ -190,6 +206,10 @@ impl Sums {
         if !condition.expect.is_empty() {
             self.obeyed.add_group(&[row.broken.is_empty().into()]);
         }
+        if let Some(hindsight) = &row.hindsight {
+            self.regret += hindsight.regret;
+            self.regret_decisions += u64::from(hindsight.weighed);
+        }
         self.judged_nano_usd += row.paid_nano_usd;
         self.events_missed += u64::from(row.events_missed);
         self.evidence.add(&row.evidence);
@@ -203,6 +223,9 @@ impl Sums {
         let (success_rate, at) = (ratio(self.successes as f64, runs), |p| percentile(&evidence.latency_ms, p));
         Figures {
             kind: variant.brain.kind,
+            gauntlet: self.puzzles.index(),
+            regret: ratio(self.regret, self.regret_decisions),
+            regret_decisions: self.regret_decisions,
             runs,
             successes: self.successes,
             success_rate,

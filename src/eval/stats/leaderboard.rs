@@ -14,7 +14,7 @@ use super::ranking::{Rank, ranking};
 use super::summary::ShownRun;
 use super::table::{Entries, Table};
 use crate::eval::journal::{Folder, Journal};
-use crate::eval::suite::{BrainVariant, Condition, Plan, Shard, short_hash};
+use crate::eval::suite::{BrainVariant, Case, Condition, Plan, RunId, Shard, short_hash};
 use crate::sim::Latency;
 use crate::worlds::world_named;
 
@@ -70,14 +70,22 @@ impl<'a> Source<'a> {
         Ok(())
     }
 
-    fn trial_at(&self, map_sha256: &str, seed: u64) -> Option<u64> {
-        self.plan.trial_at(self.plan.maps.iter().position(|map| map.sha256 == map_sha256)?, seed)
+    /// Its own trial that is like `trial` of another plan, whose first run is `first`.
+    fn trial_like(&self, other: &Plan, trial: u64, first: RunId) -> Option<u64> {
+        if self.plan.lists_cases() || other.lists_cases() {
+            return (self.plan.lists_cases() && other.lists_cases() && trial < self.plan.seeds.count())
+                .then_some(trial);
+        }
+        self.plan
+            .trial_at(self.plan.maps.iter().position(|map| map.sha256 == other.maps[first.map].sha256)?, first.seed)
     }
 }
 
 impl Leaderboard {
     /// The folders come oldest first.
     pub fn new(folders: &mut [Folder]) -> Result<Self> {
+        let versions: BTreeSet<_> = folders.iter().filter_map(|folder| Some(folder.plan.gauntlet?.version)).collect();
+        ensure!(versions.len() < 2, "they are of different versions of the gauntlet, which are never ranked together");
         let ((variants, indices), world) = (all_brains(folders)?, folders[0].plan.world.clone());
         let mut sources = sources(folders, indices, &world)?;
         let conditions = sources.iter().flat_map(|source| &source.conditions).max().map_or(0, |last| last + 1);
@@ -85,8 +93,7 @@ impl Leaderboard {
         let (mut pass_to_fail, mut fail_to_pass) = (Vec::new(), Vec::new());
         for (index, plan) in sources.iter().map(|source| source.plan).enumerate().collect::<Vec<_>>() {
             for (trial, first) in plan.trials(Shard::WHOLE).filter_map(|t| Some((t, plan.runs_of(t).next()?))) {
-                let mut trials: Vec<_> =
-                    sources.iter().map(|s| s.trial_at(&plan.maps[first.map].sha256, first.seed)).collect();
+                let mut trials: Vec<_> = sources.iter().map(|s| s.trial_like(plan, trial, first)).collect();
                 // An earlier folder with this map and seed has brought in the runs of all.
                 if trials[..index].iter().any(Option::is_some) {
                     continue;
@@ -178,8 +185,13 @@ fn all_brains(folders: &[Folder]) -> Result<(Vec<BrainVariant>, Vec<Vec<usize>>)
 /// its floor, as a quick brain meets the same delays in both.
 fn pairing_key(plan: &Plan, condition: &Condition) -> Result<String> {
     let Condition { assist, latency_ms, instructions, expect, must_succeed, events, settings, .. } = condition;
+    if let Some(edition) = plan.gauntlet {
+        return Ok(short_hash(json!([edition.draw, condition.name])));
+    }
     let least_ms = (!world_named(&plan.world)?.info().freezes_while_deciding).then(|| latency_ms.delay_ms(0.0));
-    Ok(short_hash(json!([plan.rules_version, assist, least_ms, instructions, expect, must_succeed, events, settings])))
+    let case = |case: &Case| (&plan.maps[case.map].sha256, Case { map: 0, ..case.clone() });
+    let told = json!([condition.briefing, instructions, condition.cases.iter().map(case).collect::<Vec<_>>()]);
+    Ok(short_hash(json!([plan.rules_version, assist, least_ms, told, expect, must_succeed, events, settings])))
 }
 
 /// Which brain follows which from each folder to the next: namesakes, and the models that have none.
@@ -216,7 +228,11 @@ fn caveats(sources: &[Source]) -> Vec<String> {
         |source: &Source| source.plan.conditions.iter().any(|c| !matches!(c.latency_ms, Latency::FixedMs(_)));
     for [before, after] in sources.array_windows() {
         let names = format!("{} and {}", before.folder.display(), after.folder.display());
-        if before.plan.rules_version != after.plan.rules_version {
+        if let Some((a, b)) = before.plan.gauntlet.zip(after.plan.gauntlet) {
+            caveats.extend(
+                (a != b).then(|| format!("{names} ran other draws or parts of the gauntlet, so not the same puzzles.")),
+            );
+        } else if before.plan.rules_version != after.plan.rules_version {
             caveats.push(format!(
                 "{names} ran under different versions of the world's rules, so none of their runs pair."
             ));

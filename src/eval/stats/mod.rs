@@ -5,6 +5,7 @@ mod contest;
 mod figures;
 #[cfg(test)]
 mod gate_simulation;
+mod index;
 mod intervals;
 mod leaderboard;
 mod ranking;
@@ -17,6 +18,7 @@ mod tests;
 pub use calibration::{Calibration, MoveCalibration, Reliability};
 pub use contest::{Comparison, Difference, Gate, Measure, Verdict};
 pub use figures::{Figures, FirstOption};
+pub use index::Index;
 pub use intervals::Interval;
 pub use leaderboard::Leaderboard;
 pub use ranking::{Rank, count};

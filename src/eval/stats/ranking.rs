@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::contest::{Measure, Verdict};
 use super::figures::Figures;
+use super::index::Index;
 use super::intervals::Interval;
 use super::table::Table;
 use crate::sim::BrainKind;
@@ -30,6 +31,7 @@ pub fn ranking(table: &Table, brains: &IndexMap<String, Figures>) -> Vec<Rank> {
     let rank = |(name, figures): (&String, &Figures)| {
         let contests = brains.keys().map(|other| (other.as_str(), table.contest(name, other)));
         let verdicts: Vec<_> = contests.filter(|(_, c)| c.pairs() > 0).map(|(other, c)| (other, c.verdict())).collect();
+        let verdicts = figures.gauntlet.as_ref().map_or(verdicts, |index| by_index(index, name, brains));
         let beaten_by = verdicts.iter().filter(|(_, (verdict, _))| *verdict == Verdict::Worse).count();
         Rank {
             rank: (figures.runs > 0).then_some(beaten_by + 1),
@@ -46,13 +48,27 @@ pub fn ranking(table: &Table, brains: &IndexMap<String, Figures>) -> Vec<Rank> {
     let mut ranking: Vec<Rank> = brains.iter().map(rank).collect();
     let key = |rank: &Rank| {
         let [success, score] = [rank.success_rate, rank.score_mean].map(|mean| -mean.unwrap_or_default());
-        (rank.rank.unwrap_or(usize::MAX), success, score, brains[&rank.brain].sim_seconds)
+        let index = brains[&rank.brain].gauntlet.as_ref().map_or(1.0, |gauntlet| -gauntlet.index);
+        (rank.rank.unwrap_or(usize::MAX), index, success, score, brains[&rank.brain].sim_seconds)
     };
     ranking.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal));
     ranking
 }
 
-fn sentence(figures: &Figures, verdicts: &[(&str, (Verdict, Option<Measure>))]) -> String {
+type Against<'a> = (&'a str, (Verdict, Option<Measure>));
+
+/// In the gauntlet the index alone decides.
+fn by_index<'a>(own: &Index, name: &str, brains: &'a IndexMap<String, Figures>) -> Vec<Against<'a>> {
+    let verdict = |other: &Index| match (own.is_clearly_above(other), other.is_clearly_above(own)) {
+        (true, _) => Verdict::Better,
+        (_, true) => Verdict::Worse,
+        _ => Verdict::Unclear,
+    };
+    let others = brains.iter().filter(|(other, _)| *other != name);
+    others.filter_map(|(other, figures)| Some((other.as_str(), (verdict(figures.gauntlet.as_ref()?), None)))).collect()
+}
+
+fn sentence(figures: &Figures, verdicts: &[Against]) -> String {
     if figures.runs == 0 {
         return "No run of it has been judged.".into();
     }

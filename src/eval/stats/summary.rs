@@ -12,9 +12,10 @@ use super::figures::{Entry, Figures};
 use super::ranking::{Rank, ranking};
 use super::requirements::{Finding, Part};
 use super::table::{Entries, Table};
+use crate::eval::explain::Turning;
 use crate::eval::journal::{Journal, Row, Standing};
 use crate::eval::scenario::Cause;
-use crate::eval::suite::{Condition, Plan, Requirement, RunId, Scope, Shard};
+use crate::eval::suite::{Condition, Edition, Plan, Requirement, RunId, Scope, Shard};
 
 const FORMAT_VERSION: u32 = 2;
 const WORST_PER_BRAIN: usize = 3;
@@ -26,6 +27,8 @@ pub struct Summary {
     pub suite: String,
     pub title: String,
     pub world: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gauntlet: Option<Edition>,
     pub maps: Vec<String>,
     pub seeds: u64,
     pub shard: Option<Shard>,
@@ -65,6 +68,9 @@ pub struct FailureGroup {
 /// A run that the report names.
 #[derive(Clone, Serialize)]
 pub struct ShownRun {
+    /// Its number in the plan.
+    pub run: u64,
+    pub world: String,
     pub brain: String,
     pub condition: String,
     pub map: String,
@@ -75,6 +81,7 @@ pub struct ShownRun {
     pub score: f64,
     pub sim_seconds: f64,
     pub broken: Vec<String>,
+    pub turning_point: Option<Turning>,
     /// Its files, from the output folder. Only a failure has a scenario file.
     pub scenario: Option<String>,
     pub record: Option<String>,
@@ -101,7 +108,7 @@ impl Summary {
             tables.iter_mut().zip(entries.chunks(1)).for_each(|(table, entries)| table.add_trial(entries));
         }
         let summarise = |(table, condition): (&Table, &Condition)| ConditionSummary {
-            condition: condition.clone(),
+            condition: Condition { cases: Vec::new(), ..condition.clone() },
             brains: table.figures(),
             comparisons: table.comparisons(),
         };
@@ -117,8 +124,9 @@ impl Summary {
             };
             Finding::new(requirement, &parts, plan.seeds.count())
         };
-        let map_count: usize = plan.conditions.iter().map(|condition| condition.maps.len()).sum();
-        let weight = |condition: &Condition| (condition.name.clone(), condition.maps.len() as f64 / map_count as f64);
+        let size = |condition: &Condition| (condition.maps.len() + condition.cases.len()) as f64;
+        let total: f64 = plan.conditions.iter().map(size).sum();
+        let weight = |condition: &Condition| (condition.name.clone(), size(condition) / total);
         let (mut failures, mut worst_runs): (Vec<_>, _) = (notable.failures.into_values().collect(), notable.worst);
         failures.sort_by_key(|group| (brains.get_index_of(&group.brain), Reverse(group.runs)));
         worst_runs.sort_by_key(|run| brains.get_index_of(&run.brain));
@@ -127,6 +135,7 @@ impl Summary {
             suite: plan.name.clone(),
             title: plan.title.clone(),
             world: plan.world.clone(),
+            gauntlet: plan.gauntlet,
             maps: plan.maps.iter().map(|map| map.name.clone()).collect(),
             seeds: plan.seeds.count(),
             shard: (shard != Shard::WHOLE).then_some(shard),
@@ -152,6 +161,9 @@ impl ShownRun {
     fn new(plan: &Plan, id: RunId, row: &Row, cause: Option<&Cause>) -> Self {
         let is_capped = row.standing == Standing::RequestCap;
         Self {
+            run: id.number,
+            world: row.result.world.clone(),
+            turning_point: row.turning().cloned(),
             brain: plan.brains[id.brain].name.clone(),
             condition: plan.conditions[id.condition].name.clone(),
             map: plan.maps[id.map].name.clone(),

@@ -38,7 +38,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// The models in their own order, then Rules, then Random.
+    /// The models in their own order, then the controls from the strongest down.
     pub fn shown_order(&self) -> Vec<usize> {
         let (models, controls): (Vec<_>, Vec<_>) = (0..self.brains.len()).partition(|&i| self.brains[i].is_model());
         models.into_iter().chain(controls.into_iter().rev()).collect()

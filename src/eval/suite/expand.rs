@@ -4,26 +4,32 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::file::{OptionOrder, Suite, Task};
-use super::plan::{BrainVariant, Condition, MAX_BRAINS, MAX_CONDITIONS, MAX_MAPS, Plan, PlannedMap, RunId};
+use super::file::{OptionOrder, Seeds, Suite, Task};
+use super::plan::{BrainVariant, Case, Condition, MAX_BRAINS, MAX_CONDITIONS, MAX_MAPS, Plan, PlannedMap, RunId};
 use super::require::{Names, Requirement};
 use crate::brain::Brains;
 use crate::config::{Settings, WorldConfig};
+use crate::eval::scenario::ScenarioFile;
 use crate::eval::scenario::fields::{self, Table};
 use crate::input::{Problem, one_line, within};
 use crate::maps::Catalogue;
-use crate::sim::{Brain, BrainKind, Input, Latency, TimedInput, WorldInfo};
+use crate::sim::{Brain, BrainKind, Input, Latency, Map, TimedInput, WorldInfo};
 
 pub fn expand(suite: &Suite, settings: &Settings, catalogue: &Catalogue, brains: &Brains) -> Result<Plan, Problem> {
     let world = suite.world.info();
     let (config, mut maps) = (settings.world(world), Maps { suite, catalogue, found: Vec::new() });
+    let (seeds, conditions) = match suite.scenario_files.is_empty() {
+        true => (suite.seeds.clone(), conditions(suite, config, &mut maps)?),
+        false => (Seeds::Count(1), conditions_of_files(suite, settings, &mut maps)?),
+    };
     let mut plan = Plan {
         name: suite.name.clone(),
         title: suite.title.clone(),
         world: world.name.into(),
         rules_version: world.rules_version,
-        seeds: suite.seeds.clone(),
-        conditions: conditions(suite, config, &mut maps)?,
+        gauntlet: None,
+        seeds,
+        conditions,
         maps: maps.found,
         brains: variants(suite, config, brains)?,
         requirements: Vec::new(),
@@ -59,19 +65,52 @@ impl Maps<'_> {
         let mut names = Vec::new();
         for wanted in names_or_paths {
             let wanted = fields::locate(self.suite.folder(), wanted);
-            let map = PlannedMap::from(self.catalogue.find_or_read(Some(self.suite.world.info()), &wanted)?);
-            let namesake = self.found.iter().find(|found| found.name == map.name);
-            if names.contains(&map.name) || namesake.is_some_and(|found| found.sha256 != map.sha256) {
-                return Err(Problem::new(format!("two maps are called {}; keep one, or rename a file", map.name)));
+            let index = self.add(self.catalogue.find_or_read(Some(self.suite.world.info()), &wanted)?)?;
+            let name = &self.found[index].name;
+            if names.contains(name) {
+                return Err(named_twice(name));
             }
-            names.push(map.name.clone());
-            if namesake.is_none() {
-                self.found.push(map);
-            }
-            within("", self.found.len(), 1..=MAX_MAPS)?;
+            names.push(name.clone());
         }
         Ok(names)
     }
+
+    /// Gives its index.
+    fn add(&mut self, map: Arc<dyn Map>) -> Result<usize, Problem> {
+        let map = PlannedMap::from(map);
+        match self.found.iter().position(|found| found.name == map.name) {
+            Some(index) if self.found[index].sha256 == map.sha256 => Ok(index),
+            Some(_) => Err(named_twice(&map.name)),
+            None => {
+                self.found.push(map);
+                within("", self.found.len(), 1..=MAX_MAPS).map(|()| self.found.len() - 1)
+            }
+        }
+    }
+}
+
+fn named_twice(map: &str) -> Problem {
+    Problem::new(format!("two maps are called {map}; keep one, or rename a file"))
+}
+
+fn conditions_of_files(suite: &Suite, settings: &Settings, maps: &mut Maps) -> Result<Vec<Condition>, Problem> {
+    let mut conditions = Vec::new();
+    for name in &suite.scenario_files {
+        let path = fields::locate(suite.folder(), name);
+        let in_file = |problem| Problem::at("scenario_files", format!("{}: {problem}", one_line(name, 200)));
+        let scenario = ScenarioFile::read(Path::new(&path))
+            .and_then(|file| file.scenario(settings, maps.catalogue))
+            .map_err(in_file)?;
+        if scenario.world().name != suite.world.info().name {
+            return Err(in_file(Problem::new(format!("it is of the {} world", scenario.world().name))));
+        }
+        let case =
+            Case { wording: Some(scenario.wording.clone()), ..Case::of(&scenario, maps.add(scenario.map.clone())?) };
+        let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy().into();
+        conditions.push(Condition { cases: vec![case], ..Condition::listing(stem, &scenario) });
+    }
+    distinct("conditions", conditions.iter().map(|condition| &condition.name))?;
+    Ok(conditions)
 }
 
 fn or_default<T: Clone>(given: &[T], default: T) -> Vec<T> {
@@ -83,7 +122,8 @@ fn conditions(suite: &Suite, config: &WorldConfig, maps: &mut Maps) -> Result<Ve
     let (tasks, assists) = (or_default(&suite.tasks, plain), or_default(&suite.assists, config.assist));
     let tables = or_default(&suite.settings, Table::new());
     let latencies = or_default(&suite.latencies, Latency::default_for(suite.world.info()));
-    let sizes = [tasks.len(), tables.len(), suite.schedules.len(), assists.len(), latencies.len()];
+    let briefings = or_default(&suite.briefings, config.briefing);
+    let sizes = [tasks.len(), tables.len(), suite.schedules.len(), assists.len(), briefings.len(), latencies.len()];
     let count = sizes.into_iter().fold(1, usize::saturating_mul);
     if count > MAX_CONDITIONS {
         return Err(Problem::new(format!("its lists combine to {count} conditions; sweep {MAX_CONDITIONS} at most")));
@@ -97,7 +137,7 @@ fn conditions(suite: &Suite, config: &WorldConfig, maps: &mut Maps) -> Result<Ve
         // The last axis changes fastest, as the last digit of a number does.
         let pick = |axis: usize| number / sizes[axis + 1..].iter().product::<usize>() % sizes[axis];
         let (task, table, schedule) = (&tasks[pick(0)], &tables[pick(1)], &suite.schedules[pick(2)]);
-        let (assist, latency) = (assists[pick(3)], latencies[pick(4)]);
+        let (assist, briefing, latency) = (assists[pick(3)], briefings[pick(4)], latencies[pick(5)]);
         let mut events = [&schedule[..], &task.events].concat();
         events.sort_by_key(|event| event.tick);
         // A name says what is swept, or the assist level if nothing but the latency is.
@@ -106,6 +146,7 @@ fn conditions(suite: &Suite, config: &WorldConfig, maps: &mut Maps) -> Result<Ve
             (tables.len() > 1).then(|| table_name(table)),
             (suite.schedules.len() > 1).then(|| schedule_name(schedule, suite.world.info())),
             (assists.len() > 1 || count == latencies.len()).then(|| assist.to_string()),
+            (briefings.len() > 1).then(|| briefing.to_string()),
         ];
         let family = words.into_iter().flatten().collect::<Vec<_>>().join(", ");
         conditions.push(Condition {
@@ -124,6 +165,9 @@ fn conditions(suite: &Suite, config: &WorldConfig, maps: &mut Maps) -> Result<Ve
             expect: task.expect.clone(),
             must_succeed: !task.waives_success,
             events,
+            briefing,
+            ability: None,
+            cases: Vec::new(),
         });
     }
     distinct("conditions", conditions.iter().map(|condition| &condition.name))?;
@@ -149,17 +193,23 @@ fn schedule_name(events: &[TimedInput], world: &WorldInfo) -> String {
     if events.is_empty() { "no events".into() } else { words.collect::<Vec<_>>().join(" and ") }
 }
 
-fn variants(suite: &Suite, config: &WorldConfig, brains: &Brains) -> Result<Vec<BrainVariant>, Problem> {
+/// In the order in which a plan has them.
+pub(super) fn brains_named(names: &[String], brains: &Brains) -> Result<Vec<Brain>, Problem> {
     // A model with no key can still be estimated.
     let find = |name: &String| {
         let found = brains.all().map(|(brain, _)| brain).find(|brain| brain.name.eq_ignore_ascii_case(name.trim()));
         found.map_or_else(|| brains.named(name).map_err(|refusal| Problem::at("brains", refusal)), Ok)
     };
-    let mut chosen: Vec<Brain> = suite.brains.iter().map(find).collect::<Result<_, _>>()?;
+    let mut chosen: Vec<Brain> = names.iter().map(find).collect::<Result<_, _>>()?;
+    chosen.sort_by_key(|brain| brain.kind.order());
+    Ok(chosen)
+}
+
+fn variants(suite: &Suite, config: &WorldConfig, brains: &Brains) -> Result<Vec<BrainVariant>, Problem> {
+    let chosen = brains_named(&suite.brains, brains)?;
     if chosen.is_empty() {
         return Err(Problem::at("brains", "is missing; add a line like brains = [\"rules\", \"random\", \"jev\"]"));
     }
-    chosen.sort_by_key(|brain| (brain.kind == BrainKind::Model, brain.kind == BrainKind::Rules));
     let mut wordings = Vec::new();
     for name in &suite.wordings {
         let wording = fields::wording(suite.world, suite.folder(), name).map_err(|p| p.under("wordings"))?;
@@ -170,11 +220,11 @@ fn variants(suite: &Suite, config: &WorldConfig, brains: &Brains) -> Result<Vec<
     let orders = or_default(&suite.option_orders, OptionOrder::Written);
     let mut variants = Vec::new();
     for brain in chosen {
-        // The controls read nothing, so one wording and one order do for them.
-        let is_model = brain.kind == BrainKind::Model;
+        // The other controls read nothing, so one wording and one order do for them.
+        let reads = matches!(brain.kind, BrainKind::Model | BrainKind::Matcher);
         let pairs = wordings.iter().flat_map(|wording| orders.iter().map(move |order| (wording, order)));
-        for ((suffix, wording), order) in pairs.take(if is_model { usize::MAX } else { 1 }) {
-            let shuffled = is_model && *order == OptionOrder::Shuffled;
+        for ((suffix, wording), order) in pairs.take(if reads { usize::MAX } else { 1 }) {
+            let shuffled = reads && *order == OptionOrder::Shuffled;
             let name = format!("{}{suffix}{}", brain.name, if shuffled && orders.len() > 1 { "/shuffled" } else { "" });
             variants.push(BrainVariant { name, brain: brain.clone(), wording: wording.clone(), shuffled });
         }

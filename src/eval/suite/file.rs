@@ -9,7 +9,8 @@ use serde_json::Value;
 use crate::eval::scenario::fields::{self, MAX_FILE_BYTES, Table, keyword, list, trimmed};
 use crate::input::{Problem, known_version, plain_name, read_limited, read_toml, typed, within};
 use crate::sim::{
-    Assist, Bound, Latency, MAX_INSTRUCTION_CHARS, MAX_SEED, TimedInput, WorldInfo, WorldKind, check_instructions,
+    Assist, Bound, Briefing, Latency, MAX_INSTRUCTION_CHARS, MAX_SEED, TimedInput, WorldInfo, WorldKind,
+    check_instructions,
 };
 
 const FORMAT_VERSION: u32 = 1;
@@ -35,11 +36,13 @@ struct SuiteFile {
     wordings: Value,
     option_order: Value,
     assist: Value,
+    briefing: Value,
     latency_ms: Value,
     instructions: Value,
     events: Value,
     settings: Value,
     scenarios: Value,
+    scenario_files: Value,
     require: Table,
 }
 
@@ -69,11 +72,14 @@ pub struct Suite {
     pub wordings: Vec<String>,
     pub option_orders: Vec<OptionOrder>,
     pub assists: Vec<Assist>,
+    pub briefings: Vec<Briefing>,
     pub latencies: Vec<Latency>,
     pub schedules: Vec<Vec<TimedInput>>,
     pub settings: Vec<Table>,
     /// Plain instructions come first, as tasks that expect nothing.
     pub tasks: Vec<Task>,
+    /// Whole scenarios, each run once. They take the place of every sweep.
+    pub scenario_files: Vec<String>,
     pub require: Table,
 }
 
@@ -147,23 +153,37 @@ impl Suite {
 
     /// A file if there is one of that name, and else a bundled suite.
     pub fn load(name_or_path: &str) -> Result<Self, Problem> {
-        let (path, name) = (Path::new(name_or_path), name_or_path.trim().to_lowercase().replace('_', "-"));
-        let bundled = Self::bundled_names().contains(&name).then(|| Bundled::get(&format!("{name}.toml"))).flatten();
-        let (path, bytes) = match bundled.filter(|_| !path.is_file()) {
-            Some(file) => (Path::new(&name), file.data.into_owned()),
-            None if path.exists() => (path, read_limited(path, MAX_FILE_BYTES).map_err(Problem::new)?),
-            None => {
-                let names = Self::bundled_names().join(", ");
-                return Err(Problem::new(format!("there is no such file or suite; the bundled suites are {names}")));
-            }
-        };
-        Self::parse(&bytes, path)
+        let path = Path::new(name_or_path);
+        match Self::bundled(name_or_path) {
+            Ok(bundled) if !path.is_file() => Ok(bundled),
+            Err(unknown) if !path.exists() => Err(unknown),
+            _ => Self::parse(&read_limited(path, MAX_FILE_BYTES).map_err(Problem::new)?, path),
+        }
     }
 
     pub fn parse(bytes: &[u8], path: &Path) -> Result<Self, Problem> {
         let file: SuiteFile = read_toml(bytes)?;
         known_version(file.version, FORMAT_VERSION)?;
         within("title (its length)", file.title.chars().count(), 0..=200)?;
+        let sweeps = [
+            &file.maps,
+            &file.seeds,
+            &file.wordings,
+            &file.option_order,
+            &file.assist,
+            &file.briefing,
+            &file.latency_ms,
+            &file.instructions,
+            &file.events,
+            &file.settings,
+            &file.scenarios,
+        ];
+        if !file.scenario_files.is_null() && sweeps.iter().any(|sweep| !sweep.is_null()) {
+            return Err(Problem::at(
+                "scenario_files",
+                "set all of a run; keep only world, title, brains and require beside them",
+            ));
+        }
         let world = fields::world(&file.world)?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let mut tasks = list("instructions", &file.instructions, plain_instructions)?;
@@ -183,6 +203,8 @@ impl Suite {
             wordings: list("wordings", &file.wordings, trimmed)?,
             option_orders: list("option_order", &file.option_order, keyword)?,
             assists: list("assist", &file.assist, keyword)?,
+            briefings: list("briefing", &file.briefing, keyword)?,
+            scenario_files: list("scenario_files", &file.scenario_files, trimmed)?,
             latencies: list("latency_ms", &file.latency_ms, typed)?,
             schedules: match is_swept {
                 true => list("events", &file.events, |events| schedule("", events, world.info()))?,
@@ -192,6 +214,39 @@ impl Suite {
             tasks,
             require: file.require,
         })
+    }
+
+    /// For a file from someone who may not read the server's disk.
+    pub fn uploaded(bytes: &[u8]) -> Result<Self, Problem> {
+        let suite = Self::parse(bytes, Path::new("suite"))?;
+        let mut maps = suite.maps.iter().chain(suite.tasks.iter().flat_map(|task| &task.maps));
+        maps.try_for_each(|map| fields::no_map_file("maps", map))?;
+        suite.wordings.iter().try_for_each(|wording| fields::no_wording_file("wordings", wording))?;
+        if !suite.scenario_files.is_empty() {
+            return Err(Problem::at("scenario_files", "cannot be used here; run this suite with `jevsim eval`"));
+        }
+        Ok(suite)
+    }
+
+    pub fn bundled(name: &str) -> Result<Self, Problem> {
+        let name = name.trim().to_lowercase().replace('_', "-");
+        let file = Self::bundled_names().contains(&name).then(|| Bundled::get(&format!("{name}.toml"))).flatten();
+        let unknown = || {
+            format!(
+                "there is no such file or suite; the bundled suites are gauntlet, {}",
+                Self::bundled_names().join(", ")
+            )
+        };
+        Self::parse(&file.ok_or_else(|| Problem::new(unknown()))?.data, Path::new(&name))
+    }
+
+    /// Adds those of the brains that it does not have.
+    pub fn add_brains(&mut self, names: &[String]) {
+        for name in names.iter().map(|name| name.trim().to_lowercase()) {
+            if !self.brains.contains(&name) {
+                self.brains.push(name);
+            }
+        }
     }
 
     /// Where the files that it names are looked for first.

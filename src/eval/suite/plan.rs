@@ -10,7 +10,10 @@ use sha2::{Digest, Sha256};
 use super::file::{MAX_RUNS, Seeds};
 use super::require::Requirement;
 use crate::input::{Problem, one_line, within};
-use crate::sim::{Assist, Bound, Brain, BrainKind, Json, Latency, Map, Scenario, TimedInput, Wording};
+use crate::sim::{
+    Ability, Assist, Bound, Brain, BrainKind, Briefing, Json, Latency, Map, Scenario, TimedInput, Wording, WorldKind,
+};
+use crate::worlds::world_named;
 
 pub const MAX_CONDITIONS: usize = 256;
 pub const MAX_BRAINS: usize = 16;
@@ -21,20 +24,35 @@ pub const MAX_MAPS: usize = 1000;
 pub struct Plan {
     pub name: String,
     pub title: String,
+    /// For the gauntlet, which spans the worlds, these two are `gauntlet` and its version.
     pub world: String,
     pub rules_version: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gauntlet: Option<Edition>,
     pub maps: Vec<PlannedMap>,
     pub seeds: Seeds,
     pub conditions: Vec<Condition>,
-    /// Random, Rules, then the models. Each is compared against those before it.
+    /// The controls from the weakest up, then the models. Each is compared against those before it.
     pub brains: Vec<BrainVariant>,
     pub requirements: Vec<Requirement>,
+}
+
+/// Which gauntlet a plan is of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edition {
+    pub version: u32,
+    pub draw: u64,
+    /// False if only the first puzzles of each exercise were set.
+    pub is_whole: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PlannedMap {
     pub name: String,
     pub sha256: String,
+    /// Only if it is not the plan's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub world: Option<String>,
     /// Comparing a folder's runs needs no map; running them again does.
     #[serde(skip)]
     pub loaded: Option<Arc<dyn Map>>,
@@ -56,6 +74,58 @@ pub struct Condition {
     pub must_succeed: bool,
     pub events: Vec<TimedInput>,
     pub settings: Arc<Value>,
+    #[serde(default, skip_serializing_if = "Briefing::is_advice")]
+    pub briefing: Briefing,
+    /// What it tests, in the gauntlet. The two sides of a pair have one `family`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ability: Option<Ability>,
+    /// A condition with cases runs each of them once, and not the plan's maps and seeds. All of a plan's have some, or none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<Case>,
+}
+
+/// One scenario of a condition that lists them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Case {
+    /// An index into the plan's maps.
+    pub map: usize,
+    pub seed: u64,
+    pub shuffle_seed: Option<u64>,
+    pub instructions: String,
+    pub expect: Vec<Bound>,
+    pub events: Vec<TimedInput>,
+    pub settings: Arc<Value>,
+    /// Without it, the world's default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wording: Option<Arc<Wording>>,
+}
+
+impl Case {
+    pub fn of(scenario: &Scenario, map: usize) -> Self {
+        let Scenario { seed, shuffle_seed, instructions, expect, events, settings, .. } = scenario.clone();
+        Self { map, seed, shuffle_seed, instructions, expect, events, settings, wording: None }
+    }
+}
+
+impl Condition {
+    /// A condition with no cases yet, which shares all that it can with `like`.
+    pub fn listing(name: String, like: &Scenario) -> Self {
+        Self {
+            family: name.clone(),
+            name,
+            maps: Vec::new(),
+            assist: like.assist,
+            briefing: like.briefing,
+            latency_ms: like.latency,
+            instructions: String::new(),
+            expect: Vec::new(),
+            must_succeed: like.must_succeed,
+            events: Vec::new(),
+            settings: Arc::new(json!({})),
+            ability: None,
+            cases: Vec::new(),
+        }
+    }
 }
 
 /// A brain with one wording and one order of options.
@@ -113,7 +183,7 @@ impl BrainVariant {
 
 impl From<Arc<dyn Map>> for PlannedMap {
     fn from(map: Arc<dyn Map>) -> Self {
-        Self { name: map.source().name.clone(), sha256: map.source().sha256.clone(), loaded: Some(map) }
+        Self { name: map.source().name.clone(), sha256: map.source().sha256.clone(), world: None, loaded: Some(map) }
     }
 }
 
@@ -122,19 +192,43 @@ impl Plan {
         within("maps", self.maps.len(), 1..=MAX_MAPS)?;
         within("conditions", self.conditions.len(), 1..=MAX_CONDITIONS)?;
         within("brains", self.brains.len(), 1..=MAX_BRAINS)?;
-        match self.seeds.count().saturating_mul(self.maps.len() as u64 * self.runs_per_trial()) {
+        if self.conditions.iter().flat_map(|condition| &condition.cases).any(|case| case.map >= self.maps.len()) {
+            return Err(Problem::at("cases", "one of them names a map that is not listed"));
+        }
+        match self.size() {
             1..=MAX_RUNS => Ok(()),
             runs => Err(Problem::new(format!("it comes to {runs} runs; use fewer seeds, for 1 to {MAX_RUNS}"))),
         }
+    }
+
+    /// The most runs that it can have.
+    pub fn size(&self) -> u64 {
+        self.seeds.count().saturating_mul(self.trials_per_seed() * self.runs_per_trial())
+    }
+
+    pub fn lists_cases(&self) -> bool {
+        self.conditions.iter().any(|condition| !condition.cases.is_empty())
+    }
+
+    pub fn world_of(&self, map: &PlannedMap) -> Result<&'static dyn WorldKind, Problem> {
+        world_named(map.world.as_ref().unwrap_or(&self.world))
+    }
+
+    pub fn trial_of(&self, id: RunId) -> u64 {
+        id.number / self.runs_per_trial()
+    }
+
+    fn trials_per_seed(&self) -> u64 {
+        if self.lists_cases() { 1 } else { self.maps.len() as u64 }
     }
 
     fn runs_per_trial(&self) -> u64 {
         (self.conditions.len() * self.brains.len()) as u64
     }
 
-    /// The shard's trials. A trial is one map and seed, with every condition and brain.
+    /// The shard's trials. A trial is one map and seed, or each condition's nth case, with every condition and brain.
     pub fn trials(&self, shard: Shard) -> impl Iterator<Item = u64> + Send + use<> {
-        let count = self.seeds.count() * self.maps.len() as u64;
+        let count = self.seeds.count() * self.trials_per_seed();
         (shard.number - 1..count).step_by(usize::try_from(shard.count).unwrap_or(usize::MAX))
     }
 
@@ -154,8 +248,12 @@ impl Plan {
     /// None for a number past the end, or for a condition on a map that is not its own.
     pub fn run(&self, number: u64) -> Option<RunId> {
         let (trial, offset) = (number / self.runs_per_trial(), (number % self.runs_per_trial()) as usize);
-        let (seed_index, map) = (trial / self.maps.len() as u64, (trial % self.maps.len() as u64) as usize);
         let (condition, brain) = (offset / self.brains.len(), offset % self.brains.len());
+        if self.lists_cases() {
+            let case = self.conditions[condition].cases.get(usize::try_from(trial).ok()?)?;
+            return Some(RunId { number, seed: case.seed, map: case.map, condition, brain });
+        }
+        let (seed_index, map) = (trial / self.maps.len() as u64, (trial % self.maps.len() as u64) as usize);
         let exists = seed_index < self.seeds.count() && self.conditions[condition].maps.contains(&self.maps[map].name);
         exists.then(|| RunId { number, seed: self.seeds.nth(seed_index), map, condition, brain })
     }
@@ -163,10 +261,11 @@ impl Plan {
     pub fn scenario(&self, id: RunId) -> Result<Scenario, Problem> {
         let (map, condition, brain) = (&self.maps[id.map], &self.conditions[id.condition], &self.brains[id.brain]);
         let gone = || Problem::new(format!("the map {} is missing or has changed", one_line(&map.name, 80)));
-        Ok(Scenario {
+        let swept = Scenario {
             map: map.loaded.clone().ok_or_else(gone)?,
             seed: id.seed,
             assist: condition.assist,
+            briefing: condition.briefing,
             instructions: condition.instructions.clone(),
             settings: condition.settings.clone(),
             wording: brain.wording.clone(),
@@ -176,7 +275,11 @@ impl Plan {
             events: condition.events.clone(),
             expect: condition.expect.clone(),
             must_succeed: condition.must_succeed,
-        })
+        };
+        let Some(case) = condition.cases.get(self.trial_of(id) as usize) else { return Ok(swept) };
+        let Case { shuffle_seed, instructions, expect, events, settings, wording, .. } = case.clone();
+        let wording = wording.map_or_else(|| self.world_of(map).map(|world| world.default_wording().into()), Ok)?;
+        Ok(Scenario { shuffle_seed, instructions, expect, events, settings, wording, ..swept })
     }
 
     /// The run as messages name it.
@@ -195,7 +298,10 @@ impl Plan {
     pub fn fingerprint(&self) -> Value {
         let maps: Vec<_> = self.maps.iter().map(|map| [&map.name, &map.sha256]).collect();
         let brains: Vec<_> = self.brains.iter().map(|b| (&b.name, &b.brain, b.shuffled)).collect();
-        let wordings: Vec<_> = self.brains.iter().filter(|b| b.is_model()).map(|model| &model.wording).collect();
+        let is_advice = self.conditions.iter().all(|condition| condition.briefing.is_advice());
+        let in_use = |wording: &Wording| if is_advice { wording.for_advice() } else { wording.clone() };
+        let wordings: Vec<_> =
+            self.brains.iter().filter(|b| b.is_model()).map(|model| in_use(&model.wording)).collect();
         let conditions: Vec<_> = self.conditions.iter().map(|condition| self.hashed_form(condition)).collect();
         json!({
             "world or its rules": short_hash(json!([self.world, self.rules_version])),
@@ -215,10 +321,14 @@ impl Plan {
             Latency::Measured { floor_ms } => json!({ "measured_from": floor_ms }),
         };
         let index = |name: &String| self.maps.iter().position(|map| map.name == *name);
-        let parts = json!({
+        let mut parts = json!({
             "name": name, "assist": assist, "latency_ms": latency, "instructions": instructions, "expect": expect,
             "must_succeed": must_succeed, "events": events, "settings": settings,
         });
+        if !condition.briefing.is_advice() || !condition.cases.is_empty() {
+            parts["briefing and cases"] =
+                json!([condition.briefing, condition.ability, condition.family, condition.cases]);
+        }
         json!([parts, condition.maps.iter().map(index).collect::<Vec<_>>()])
     }
 }

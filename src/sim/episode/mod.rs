@@ -1,6 +1,7 @@
 //! One run of one world, as a pure state machine. The live actors, the headless driver and replay all feed this.
 
 mod inputs;
+mod prospect;
 mod questions;
 mod setup;
 
@@ -8,10 +9,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    Digest, Effects, Event, FailureReason, Frame, Input, Json, Layout, Outcome, Output, Pause, PauseReason, Pose,
-    Refusal, RefusalCode, RunResult, Second, Source, Status, Tally, Ticket, TimedInput, Waiting, World, WorldInfo,
-    json_text, rounded, rounded_point,
+    Ask, Digest, Effects, Event, FailureReason, Frame, Input, Json, Layout, Observation, Outcome, Output, Pause,
+    PauseReason, Pose, Prompt, Refusal, RefusalCode, RunResult, Second, Sketch, Source, Status, Tally, Ticket,
+    TimedInput, Waiting, World, WorldInfo, json_text, rounded, rounded_point,
 };
+pub use prospect::Prospect;
 use questions::Outstanding;
 pub use setup::{MAX_INSTRUCTION_CHARS, Setup, check_instructions};
 
@@ -47,6 +49,23 @@ pub trait Run: Send {
     /// Refuses a scenario's event that this run can never take. Nothing changes.
     fn check_event(&self, input: &Input) -> Result<(), Refusal>;
     fn cloned(&self) -> Box<dyn Run>;
+
+    /// A copy to try moves on, with its open question. It is running, nobody watches it, and Rules has it.
+    fn branch(&self) -> (Box<dyn Run>, Option<Ask>);
+    /// Tells one state of the world from another.
+    fn state_key(&self) -> Digest;
+    /// Each bound of the scenario that does not hold now, with what was found.
+    fn broken(&self) -> Vec<String>;
+    fn prospect(&self) -> Prospect;
+    /// The same as `prospect().is_lost`, and cheaper.
+    fn is_lost(&self) -> bool;
+    fn closeness(&self) -> f64;
+    fn effort(&self) -> u32;
+    fn position(&self) -> [f64; 3];
+    /// The open question as a model reads it, and as a learner does.
+    fn prompt(&self) -> Option<Prompt>;
+    fn observation(&self) -> Option<Observation>;
+    fn sketch(&self) -> Sketch;
 }
 
 impl Clone for Box<dyn Run> {
@@ -82,6 +101,8 @@ pub struct Episode<W: World> {
     must_ask: bool,
     fallbacks_in_a_row: u32,
     instructions_version: u32,
+    /// For each of the setup's bounds, the picks or events that it has counted.
+    counts: Vec<u32>,
     commands: u32,
     command_bytes: usize,
     /// The revision of the layout that was last put out.
@@ -94,6 +115,7 @@ impl<W: World> Episode<W> {
         Self {
             world,
             map_name,
+            counts: vec![0; setup.expect.len()],
             setup,
             observed,
             phase: Phase::Idle,
@@ -114,7 +136,8 @@ impl<W: World> Episode<W> {
         }
     }
 
-    fn event(&self, kind: &str, message: String, out: &mut Vec<Output>) {
+    fn event(&mut self, kind: &str, message: String, out: &mut Vec<Output>) {
+        self.count("events", kind);
         out.push(Output::Event(Event { tick: self.tick, kind: kind.into(), message }));
     }
 
@@ -152,6 +175,9 @@ impl<W: World> Episode<W> {
     fn end(&mut self, outcome: Outcome, out: &mut Vec<Output>) {
         self.void_question("the run ended", out);
         self.phase = Phase::Ended(outcome);
+        for bound in self.unmet_bounds() {
+            self.event("unmet", format!("The scenario expects {bound}."), out);
+        }
         self.digest.integer(self.tick.into());
         self.world.fingerprint(&mut self.digest);
         if !self.tick.is_multiple_of(W::INFO.steps_per_second / POSES_PER_SECOND) {
@@ -314,5 +340,54 @@ impl<W: World> Run for Episode<W> {
 
     fn cloned(&self) -> Box<dyn Run> {
         Box::new(self.clone())
+    }
+
+    fn branch(&self) -> (Box<dyn Run>, Option<Ask>) {
+        let mut branch = Self { observed: false, ..self.clone() };
+        let ask = branch.hand_to_rules();
+        (Box::new(branch), ask)
+    }
+
+    fn state_key(&self) -> Digest {
+        let mut key = Digest::default();
+        key.integer(self.tick.into());
+        self.world.fingerprint(&mut key);
+        key
+    }
+
+    fn broken(&self) -> Vec<String> {
+        self.unmet_bounds()
+    }
+
+    fn prospect(&self) -> Prospect {
+        self.present_prospect()
+    }
+
+    fn is_lost(&self) -> bool {
+        self.has_lost()
+    }
+
+    fn closeness(&self) -> f64 {
+        self.world.closeness()
+    }
+
+    fn effort(&self) -> u32 {
+        self.world.effort()
+    }
+
+    fn position(&self) -> [f64; 3] {
+        self.world.pose().0
+    }
+
+    fn prompt(&self) -> Option<Prompt> {
+        self.outstanding.as_ref().map(|question| self.prompt_of(question))
+    }
+
+    fn observation(&self) -> Option<Observation> {
+        self.outstanding.as_ref().map(|question| self.observation_of(question))
+    }
+
+    fn sketch(&self) -> Sketch {
+        self.world.sketch()
     }
 }

@@ -7,9 +7,9 @@ use rand::seq::SliceRandom;
 use super::{Episode, Phase};
 use crate::input::one_line;
 use crate::sim::{
-    Ask, BrainKind, Candidate, Decision, DecisionStatus, Failure, FailureKind, Json, ModelReply, OnFailure, Output,
-    PauseReason, Prompt, QuestionKind, Reading, Refusal, RefusalCode, Reply, Source, Ticket, Usage, World, seeded_rng,
-    usd_from_nano,
+    Ask, Brain, BrainKind, Briefing, Candidate, Decision, DecisionStatus, Failure, FailureKind, Json, ModelReply,
+    Observation, OnFailure, Output, PauseReason, Prompt, QuestionKind, Reading, Refusal, RefusalCode, Reply, Source,
+    Ticket, Usage, World, seeded_rng, usd_from_nano,
 };
 
 #[derive(Clone)]
@@ -49,17 +49,34 @@ impl<W: World> Episode<W> {
         }
         let mut question = self.new_question();
         self.open(&mut question);
-        out.push(Output::Ask(Ask {
+        out.push(Output::Ask(self.ask_of(&question)));
+        self.outstanding = Some(question);
+    }
+
+    fn ask_of(&self, question: &Outstanding<W>) -> Ask {
+        Ask {
             ticket: question.ticket,
             brain: self.setup.brain.clone(),
             source: question.source,
             seed: self.setup.seed,
             candidates: question.candidates.clone(),
             rules_choice: question.rules_choice.clone(),
-            prompt: (question.source == Source::Model).then(|| self.prompt(&question)),
+            prompt: matches!(question.source, Source::Model | Source::Matcher).then(|| self.prompt_of(question)),
             instruction_chars: self.setup.instructions.chars().count(),
-        }));
-        self.outstanding = Some(question);
+        }
+    }
+
+    /// Lets Rules go on from here as though it had always been in charge, and gives the question that is open.
+    pub(super) fn hand_to_rules(&mut self) -> Option<Ask> {
+        self.setup.brain = Brain::rules();
+        if matches!(self.phase, Phase::Paused(_)) {
+            self.phase = Phase::Running;
+        }
+        if self.must_ask {
+            self.ask_if_due(&mut Vec::new());
+        }
+        self.outstanding.as_mut()?.source = Source::Rules;
+        self.outstanding.as_ref().map(|question| self.ask_of(question))
     }
 
     fn new_question(&self) -> Outstanding<W> {
@@ -68,6 +85,8 @@ impl<W: World> Episode<W> {
         let source = match self.setup.brain.kind {
             BrainKind::Rules => Source::Rules,
             BrainKind::Random => Source::Random,
+            BrainKind::Matcher => Source::Matcher,
+            BrainKind::Oracle => Source::Oracle,
             BrainKind::Model if candidates.iter().filter(|candidate| candidate.offered).count() < 2 => Source::Local,
             BrainKind::Model => Source::Model,
         };
@@ -97,9 +116,22 @@ impl<W: World> Episode<W> {
         }
     }
 
-    fn prompt(&self, question: &Outstanding<W>) -> Prompt {
+    /// Under `scene` the options are always shuffled, as a world may list the likeliest first.
+    fn shuffle_seed(&self) -> Option<u64> {
+        self.setup.shuffle_seed.or((self.setup.briefing == Briefing::Scene).then_some(self.setup.seed))
+    }
+
+    pub(super) fn observation_of(&self, question: &Outstanding<W>) -> Observation {
+        let mut observation = W::observation(&question.situation);
+        if let Some(seed) = self.shuffle_seed() {
+            observation.options.shuffle(&mut seeded_rng(seed, question.ticket.seq.into()));
+        }
+        observation
+    }
+
+    pub(super) fn prompt_of(&self, question: &Outstanding<W>) -> Prompt {
         let mut prompt = W::prompt(&question.situation, &self.setup.wording, &self.setup.instructions);
-        if let Some(seed) = self.setup.shuffle_seed {
+        if let Some(seed) = self.shuffle_seed() {
             let mut rng = seeded_rng(seed, question.ticket.seq.into());
             for choice in prompt.questions.values_mut().filter(|asked| asked.kind == QuestionKind::Choice) {
                 let mut options: Vec<_> = choice.options.drain(..).collect();
@@ -264,6 +296,7 @@ impl<W: World> Episode<W> {
     fn carry_out(&mut self, question: &Outstanding<W>, choice: String, mut decision: Decision, out: &mut Vec<Output>) {
         self.tally.decisions += 1;
         self.digest.bytes(choice.as_bytes());
+        self.count("chose", &choice);
         decision.status = match self.world.apply(&question.situation, &choice, decision.confidence, &mut self.effects) {
             Ok(()) => DecisionStatus::Applied,
             Err(reason) => {

@@ -6,9 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::input::{Problem, within};
-use crate::sim::{Assist, Brain, MAX_SEED, Wording};
+use crate::sim::{Assist, Bound, Brain, Briefing, MAX_SEED, Wording};
 
 pub const MAX_INSTRUCTION_CHARS: usize = 20_000;
+const MAX_BOUNDS: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -25,11 +26,21 @@ pub struct Setup {
     /// Shuffles the order in which a model reads the options, to measure whether that order sways it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shuffle_seed: Option<u64>,
+    #[serde(default, skip_serializing_if = "Briefing::is_advice")]
+    pub briefing: Briefing,
+    /// The bounds that the scenario sets. The result's own `success` does not take them into account.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<String>")]
+    pub expect: Vec<Bound>,
+    /// True where obeying the instructions means giving up the world's own goal.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waives_success: bool,
 }
 
 impl Setup {
     pub fn validate(&self) -> Result<(), Problem> {
         within("seed", self.seed, 0..=MAX_SEED)?;
+        within("expect (its length)", self.expect.len(), 0..=MAX_BOUNDS)?;
         check_instructions(&self.instructions, MAX_INSTRUCTION_CHARS)
     }
 }

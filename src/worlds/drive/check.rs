@@ -54,7 +54,8 @@ pub fn check_city(city: &Arc<City>, settings: &DriveSettings) -> MapCheck {
 
 /// A whole trip, with each answer landing at once.
 fn drive_by_rules(city: &Arc<City>, settings: &DriveSettings, seed: u64) -> Result<Drive, Problem> {
-    let mut drive = Drive::at_start(city.clone(), *settings, seed, Assist::Guarded, first_routes(city, seed, None)?);
+    let mut drive =
+        Drive::at_start(city.clone(), *settings, seed, Assist::Guarded, first_routes(city, seed, None, None)?);
     let (mut unheard, mut steps_since_asked) = (Effects::default(), 0);
     while drive.car.ending(&drive.scene).is_none() && drive.scene.time_s() < f64::from(MAX_SIM_SECONDS) {
         if is_due(&drive.scene, &drive.car, steps_since_asked) {

@@ -88,7 +88,8 @@ impl Drive {
     /// Sets the scene again before the run has started.
     fn start_over(&mut self, settings: DriveSettings, routes: Vec<Route>) {
         let fresh = Self::at_start(self.scene.city.clone(), settings, self.seed, self.car.assist, routes);
-        self.car = Car { driver: self.car.driver, route_revision: self.car.route_revision + 1, ..fresh.car };
+        let Car { driver, briefing, route_revision, .. } = self.car;
+        self.car = Car { driver, briefing, route_revision: route_revision + 1, ..fresh.car };
         self.scene = fresh.scene;
     }
 
@@ -110,9 +111,9 @@ impl Drive {
             self.start_over(self.scene.settings, routes);
         }
         // A reset keeps the destination, unless there is no trip to it from where the run began.
-        let city = &self.scene.city;
+        let (city, trip_m) = (&self.scene.city, self.scene.settings.trip_m);
         self.scene.settings.destination =
-            Some(point.into()).filter(|&kept| first_routes(city, self.seed, Some(kept)).is_ok());
+            Some(point.into()).filter(|&kept| first_routes(city, self.seed, trip_m, Some(kept)).is_ok());
         let Trip { length_m, .. } = self.car.trip;
         let street = city.street_in_words(self.car.trip.destination().lane);
         effects.event("destination", format!("New destination on {street}, {length_m:.0} m away."));
@@ -127,7 +128,7 @@ impl Drive {
         let may_redraw = !started && scene.settings.destination.is_none() && trip.kind != RouteKind::Chosen;
         if may_redraw
             && !suits(&trip.routes[0])
-            && let Some(route) = seeded_route(&scene.city, self.seed, suits)
+            && let Some(route) = seeded_route(&scene.city, self.seed, scene.settings.trip_m, suits)
         {
             self.start_over(scene.settings, with_alternatives(&scene.city, route));
             effects.event("route", format!("That trip had no {}, so this is another.", hazard.needs()));

@@ -7,6 +7,7 @@ mod audit;
 mod bench;
 mod body;
 mod car;
+mod challenge;
 mod check;
 mod city;
 mod commands;
@@ -32,19 +33,22 @@ use std::time::Duration;
 use crate::citymap::{CityMap, PACK_EXTENSION};
 use crate::input::Problem;
 use crate::sim::{
-    Assist, Candidate, Digest, Effects, FailureReason, MapCheck, OnFailure, Prompt, Readings, RetryOn, Score, Wording,
-    World, WorldInfo,
+    Assist, Briefing, Candidate, Digest, Effects, Exercise, FailureReason, Ingredient, MapCheck, Observation,
+    OnFailure, Prompt, Readings, RetryOn, Score, Sketch, Wording, World, WorldInfo,
 };
 pub use bench::bench_traffic;
 use car::{DriveMove, first_routes};
 use check::check_city;
 use city::City;
 use commands::DriveCommand;
-use decide::{DriveSituation, MAX_STYLE_CHARS, VECTOR_QUESTION, is_due, resolve_answers, write_prompt};
+use decide::{
+    DriveSituation, MAX_STYLE_CHARS, VECTOR_QUESTION, is_due, observation_of, resolve_answers, write_prompt,
+    write_scene_prompt,
+};
 use scene::STEPS_PER_SECOND;
 use settings::DriveSettings;
 pub use state::Drive;
-use view::{DriveFrame, DriveLayout, DriveScenery, failure_of, frame_of, layout_of, scenery_of, score_of};
+use view::{DriveFrame, DriveLayout, DriveScenery, failure_of, frame_of, layout_of, scenery_of, score_of, sketch_of};
 
 impl World for Drive {
     const INFO: WorldInfo = WorldInfo {
@@ -82,6 +86,32 @@ impl World for Drive {
             "hazard_blocked_lane",
             "hazard_hidden_pedestrian",
         ],
+        rising_metrics: &[
+            "collisions",
+            "collisions_at_fault",
+            "collisions_unfair",
+            "red_lights",
+            "stop_signs_missed",
+            "unsafe_lane_changes",
+            "pedestrians_hit",
+            "cyclists_hit",
+            "pedestrian_yields",
+            "yield_failures",
+            "close_passes",
+            "speeding_s",
+            "off_road_s",
+            "safety_brakes",
+            "lane_resets",
+            "distance_m",
+            "lane_changes",
+            "top_speed_kmh",
+            "top_arrival_speed_kmh",
+            "near_limit_s",
+            "kept_right_m",
+        ],
+        falling_metrics: &["remaining_m"],
+        lookahead_s: 5,
+        ends_on_time: false,
         deadline: Duration::from_millis(1500),
         retries: 0,
         retry_on: RetryOn::Busy,
@@ -116,7 +146,12 @@ impl World for Drive {
     }
 
     fn new(city: &Arc<City>, settings: &DriveSettings, seed: u64, assist: Assist) -> Result<Self, Problem> {
-        Ok(Self::at_start(city.clone(), *settings, seed, assist, first_routes(city, seed, settings.destination)?))
+        let routes = first_routes(city, seed, settings.trip_m, settings.destination)?;
+        Ok(Self::at_start(city.clone(), *settings, seed, assist, routes))
+    }
+
+    fn brief(&mut self, briefing: Briefing) {
+        self.car.briefing = briefing;
     }
 
     fn step(&mut self, effects: &mut Effects) {
@@ -152,7 +187,10 @@ impl World for Drive {
     }
 
     fn prompt(situation: &DriveSituation, wording: &Wording, instructions: &str) -> Prompt {
-        write_prompt(situation, wording, instructions)
+        match situation.facts {
+            Some(facts) => write_scene_prompt(situation, facts, wording, instructions),
+            None => write_prompt(situation, wording, instructions),
+        }
     }
 
     fn resolve(situation: &DriveSituation, readings: &Readings) -> Option<String> {
@@ -207,5 +245,33 @@ impl World for Drive {
 
     fn unplayed(&self) -> Option<String> {
         self.hazards.unplayed()
+    }
+
+    fn progress(&self) -> f64 {
+        self.car.share_done()
+    }
+
+    fn closeness(&self) -> f64 {
+        self.strain.max(self.scene.time_s() / self.car.trip.deadline_s).min(1.0)
+    }
+
+    fn effort(&self) -> u32 {
+        1 + (self.scene.traffic.car_ids().len() + self.scene.people.pedestrians.len()) as u32 / 100
+    }
+
+    fn ingredients() -> Vec<Ingredient> {
+        challenge::ingredients()
+    }
+
+    fn exercises() -> Vec<Exercise> {
+        challenge::exercises()
+    }
+
+    fn observation(situation: &DriveSituation) -> Observation {
+        observation_of(situation)
+    }
+
+    fn sketch(&self) -> Sketch {
+        sketch_of(&self.scene, &self.car)
     }
 }

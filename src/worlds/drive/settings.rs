@@ -23,6 +23,12 @@ pub struct DriveSettings {
     /// Metres east and north. Without it the seed picks the destination.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub destination: Option<[f64; 2]>,
+    /// The seed picks a trip of about this length.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trip_m: Option<f64>,
+    /// The time between questions, whatever is near.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decision_ms: Option<u32>,
 }
 
 impl WorldSettings for DriveSettings {
@@ -31,6 +37,9 @@ impl WorldSettings for DriveSettings {
         within("pedestrians", self.pedestrians, 0..=MAX_PEDESTRIANS)?;
         within("cyclists", self.cyclists, 0..=MAX_CYCLISTS)?;
         within("parked_percent", self.parked_percent, 0..=100)?;
+        self.trip_m.map_or(Ok(()), |trip_m| within("trip_m", trip_m, 50.0..=3000.0))?;
+        // The city leaves time for a brain that answers once a second, and no more.
+        self.decision_ms.map_or(Ok(()), |decision_ms| within("decision_ms", decision_ms, 100..=1000))?;
         within("max_requests", self.max_requests, 0..=1_000_000)
     }
 

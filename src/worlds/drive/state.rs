@@ -21,6 +21,8 @@ pub struct Drive {
     pub(super) hazards: Hazards,
     pub(super) fairness: Fairness,
     pub(super) seed: u64,
+    /// The most of its brakes that the car has used, or needed for the car ahead, from 0 to 1.
+    pub(super) strain: f64,
 }
 
 impl Drive {
@@ -37,12 +39,19 @@ impl Drive {
         let scene =
             Scene::new(city, settings, seed, &routes[0], *length_m, |gone_m| course.pose(from_m + gone_m).position);
         car.leader = car.find_leader(&scene);
-        Self { scene, car, hazards: Hazards::default(), fairness: Fairness::default(), seed }
+        Self { scene, car, hazards: Hazards::default(), fairness: Fairness::default(), seed, strain: 0.0 }
     }
 
     pub(super) fn take_step(&mut self, effects: &mut Effects) {
-        let Self { scene, car, hazards, fairness, .. } = self;
+        let Self { scene, car, hazards, fairness, strain, .. } = self;
         advance(scene, car, hazards, effects);
+        let needed_mps2 = car.leader.map_or(0.0, |leader| {
+            let closing_mps = (car.vehicle.speed_mps - leader.lead.speed_mps).max(0.0);
+            closing_mps * closing_mps / (2.0 * (leader.lead.touch_m - car.on_course.along_m).max(0.1))
+        });
+        *strain = strain
+            .max(needed_mps2.max(-car.vehicle.acceleration_mps2) / scene.conditions.hardest_braking_mps2)
+            .min(1.0);
         for incident in std::mem::take(&mut car.referee.incidents) {
             let was_avoidable = fairness.was_avoidable(scene, car, incident);
             car.referee.count(incident, was_avoidable, effects);

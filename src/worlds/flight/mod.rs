@@ -1,15 +1,19 @@
 //! Flight: a drone flies through checkpoints among boxes.
 
 mod barrier;
+mod challenge;
 mod course;
 mod drone;
 mod free_space;
 mod geometry;
 mod moves;
+mod observation;
 mod prompt;
 mod route;
+mod scene_prompt;
 mod settings;
 mod situation;
+mod surroundings;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -19,8 +23,8 @@ use std::time::Duration;
 
 use crate::input::Problem;
 use crate::sim::{
-    Assist, Candidate, Digest, Effects, Json, MAX_INSTRUCTION_CHARS, MapCheck, OnFailure, Outcome, Prompt, RetryOn,
-    Score, Wording, World, WorldInfo, rounded, rounded_point,
+    Assist, Briefing, Candidate, Digest, Effects, Exercise, Ingredient, Json, MAX_INSTRUCTION_CHARS, MapCheck,
+    Observation, OnFailure, Outcome, Prompt, RetryOn, Score, Sketch, Wording, World, WorldInfo, rounded, rounded_point,
 };
 use course::{Course, CourseVariant};
 use drone::{COMMAND_STEPS, Drone, STEPS_PER_SECOND};
@@ -41,6 +45,7 @@ pub struct Flight {
     variant: Arc<CourseVariant>,
     settings: FlightSettings,
     assist: Assist,
+    briefing: Briefing,
     barriers: Vec<Block>,
     drone: Drone,
     command: Option<Command>,
@@ -128,8 +133,19 @@ impl World for Flight {
             "slide_right",
             "hold",
             "detour",
+            "descend",
+            "retreat",
+            "step_forward",
+            "step_left",
+            "step_right",
+            "step_up",
+            "step_down",
         ],
         events: &["checkpoint", "collision", "barrier"],
+        rising_metrics: &["barriers", "checkpoints", "collisions", "distance_m", "max_altitude_m"],
+        falling_metrics: &["min_altitude_m", "min_clearance_m"],
+        lookahead_s: 4,
+        ends_on_time: false,
         deadline: Duration::from_secs(10),
         retries: 2,
         retry_on: RetryOn::Busy,
@@ -193,6 +209,7 @@ impl World for Flight {
             course: course.clone(),
             settings: *settings,
             assist,
+            briefing: Briefing::Advice,
             barriers: Vec::new(),
             drone: Drone { position: variant.start, velocity: Vec3::zeros() },
             command: None,
@@ -205,6 +222,10 @@ impl World for Flight {
             altitude_range_m: [variant.start.z; 2],
             variant,
         })
+    }
+
+    fn brief(&mut self, briefing: Briefing) {
+        self.briefing = briefing;
     }
 
     fn step(&mut self, effects: &mut Effects) {
@@ -251,7 +272,7 @@ impl World for Flight {
     }
 
     fn situation(&self) -> FlightSituation {
-        FlightSituation::observe(&self.variant, self.drone, self.next_checkpoint(), self.assist)
+        FlightSituation::observe(&self.variant, self.drone, self.next_checkpoint(), self.assist, self.briefing)
     }
 
     fn candidates(situation: &FlightSituation) -> Vec<Candidate> {
@@ -259,7 +280,10 @@ impl World for Flight {
     }
 
     fn prompt(situation: &FlightSituation, wording: &Wording, instructions: &str) -> Prompt {
-        prompt::prompt(situation, wording, instructions)
+        match &situation.surroundings {
+            Some(around) => scene_prompt::prompt(situation, around, wording, instructions),
+            None => prompt::prompt(situation, wording, instructions),
+        }
     }
 
     fn truths(situation: &FlightSituation) -> Vec<(&'static str, bool)> {
@@ -329,6 +353,36 @@ impl World for Flight {
         digest.numbers(self.drone.position.iter().chain(&self.drone.velocity));
         digest.numbers(self.barriers.iter().flat_map(|barrier| &barrier.center));
         digest.integer(self.reached as u64);
+    }
+
+    fn progress(&self) -> f64 {
+        let (variant, next) = (&self.variant, self.next_checkpoint());
+        let left_m =
+            |from: Vec3| variant.way(from, next).map_or((variant.checkpoints[next] - from).norm(), |way| way.length_m);
+        let leg_m = left_m(next.checked_sub(1).map_or(variant.start, |last| variant.checkpoints[last]));
+        let of_leg = if self.is_complete() { 0.0 } else { 1.0 - left_m(self.drone.position) / leg_m.max(1.0) };
+        (self.reached as f64 + of_leg) / variant.checkpoints.len() as f64
+    }
+
+    fn closeness(&self) -> f64 {
+        let time_used = f64::from(self.steps) / f64::from(TIME_LIMIT_S * STEPS_PER_SECOND);
+        (1.0 - self.least_clearance_m.clamp(0.0, 1.0) + time_used) / 2.0
+    }
+
+    fn ingredients() -> Vec<Ingredient> {
+        challenge::ingredients()
+    }
+
+    fn exercises() -> Vec<Exercise> {
+        challenge::exercises()
+    }
+
+    fn observation(situation: &FlightSituation) -> Observation {
+        observation::observe(situation)
+    }
+
+    fn sketch(&self) -> Sketch {
+        view::sketch(&self.course, &self.barriers, &self.variant.checkpoints[self.reached..], self.drone.position)
     }
 
     fn score(&self) -> Score {

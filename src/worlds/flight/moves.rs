@@ -12,6 +12,7 @@ use super::route::{CHECKPOINT_RADIUS_M, Way};
 
 /// A way may run at exactly the safe clearance, and a drone that has all but settled on it is a little off it.
 const SETTLING_M: f64 = 0.001;
+const STEP_M: f64 = 1.0;
 const COAST_SAMPLES: usize = 8;
 /// A move that gains less than this share of its length is not counted as getting anywhere.
 const USEFUL_GAIN: f64 = 1.0 / 3.0;
@@ -29,6 +30,13 @@ pub enum FlightMove {
     SlideRight,
     Hold,
     Detour,
+    Descend,
+    Retreat,
+    StepForward,
+    StepLeft,
+    StepRight,
+    StepUp,
+    StepDown,
 }
 
 impl FlightMove {
@@ -43,6 +51,16 @@ impl FlightMove {
         Self::SlideRight,
         Self::Hold,
     ];
+    /// They take the detour's place where code may not plan the way for the brain.
+    const FINE: [Self; 7] = [
+        Self::Descend,
+        Self::Retreat,
+        Self::StepForward,
+        Self::StepLeft,
+        Self::StepRight,
+        Self::StepUp,
+        Self::StepDown,
+    ];
 
     pub fn id(self) -> &'static str {
         match self {
@@ -56,6 +74,13 @@ impl FlightMove {
             Self::SlideRight => "slide_right",
             Self::Hold => "hold",
             Self::Detour => "detour",
+            Self::Descend => "descend",
+            Self::Retreat => "retreat",
+            Self::StepForward => "step_forward",
+            Self::StepLeft => "step_left",
+            Self::StepRight => "step_right",
+            Self::StepUp => "step_up",
+            Self::StepDown => "step_down",
         }
     }
 }
@@ -113,6 +138,11 @@ impl<'a> Predictor<'a> {
         }
     }
 
+    /// The same sixteen moves at every decision, so that being on offer says nothing of a move.
+    pub fn fixed_predictions(&self) -> Vec<Prediction> {
+        FlightMove::USUAL.into_iter().chain(FlightMove::FINE).map(|kind| self.prediction(kind)).collect()
+    }
+
     /// The nine moves, and the detour when none of them safely gets anywhere.
     pub fn predictions(&self) -> Vec<Prediction> {
         let mut predictions: Vec<Prediction> =
@@ -145,6 +175,7 @@ impl<'a> Predictor<'a> {
         let to_checkpoint = self.variant.checkpoints[self.checkpoint] - from;
         let (up, left) = (Vec3::z(), Vec3::z().cross(&self.forward));
         let veer = |side: f64| (self.forward + left * side) * to_checkpoint.xy().norm() + up * to_checkpoint.z;
+        let step = |direction: Vec3| direction * (STEP_M / COMMAND_S);
         let direction = match kind {
             FlightMove::Advance => to_checkpoint,
             FlightMove::VeerLeft => veer(1.0),
@@ -154,6 +185,13 @@ impl<'a> Predictor<'a> {
             FlightMove::Climb => up,
             FlightMove::SlideLeft => left,
             FlightMove::SlideRight => -left,
+            FlightMove::Descend => -up,
+            FlightMove::Retreat => -self.forward,
+            FlightMove::StepForward => return step(self.forward),
+            FlightMove::StepLeft => return step(left),
+            FlightMove::StepRight => return step(-left),
+            FlightMove::StepUp => return step(up),
+            FlightMove::StepDown => return step(-up),
             FlightMove::Hold => Vec3::zeros(),
             FlightMove::Detour => {
                 let leg = self.way().map_or(Vec3::zeros(), |way| way.via - from);

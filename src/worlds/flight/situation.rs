@@ -7,7 +7,8 @@ use super::course::CourseVariant;
 use super::drone::Drone;
 use super::geometry::{Bounds, DRONE_RADIUS_M, Vec3};
 use super::moves::{FlightMove, Predictor};
-use crate::sim::{Assist, Candidate, rounded, rounded_point};
+use super::surroundings::FlightSurroundings;
+use crate::sim::{Assist, Briefing, Candidate, rounded, rounded_point};
 
 const MAX_OBSTACLES: usize = 4;
 const SIGHT_M: f64 = 12.0;
@@ -25,6 +26,11 @@ pub struct FlightSituation {
     pub blocked: bool,
     pub obstacles: Vec<FlightObstacle>,
     pub moves: Vec<FlightOption>,
+    #[serde(default, skip_serializing_if = "Briefing::is_advice")]
+    pub briefing: Briefing,
+    /// What the brain plans its own way from, under any briefing but `advice`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub surroundings: Option<FlightSurroundings>,
 }
 
 /// A box as seen when facing the checkpoint. Each span is `[least, most]`.
@@ -49,10 +55,17 @@ pub struct FlightOption {
 }
 
 impl FlightSituation {
-    pub fn observe(variant: &CourseVariant, drone: Drone, checkpoint: usize, assist: Assist) -> Self {
+    pub fn observe(
+        variant: &CourseVariant,
+        drone: Drone,
+        checkpoint: usize,
+        assist: Assist,
+        briefing: Briefing,
+    ) -> Self {
         let predictor = Predictor::new(variant, drone, checkpoint);
         let (obstacles, target) = (&variant.space.obstacles, variant.checkpoints[checkpoint]);
-        let moves = predictor.predictions().into_iter().map(|prediction| FlightOption {
+        let predictions = if briefing.is_advice() { predictor.predictions() } else { predictor.fixed_predictions() };
+        let moves = predictions.into_iter().map(|prediction| FlightOption {
             id: prediction.kind,
             endpoint: rounded_point(prediction.sweep.endpoint),
             // Rounding down keeps a graze negative.
@@ -80,6 +93,9 @@ impl FlightSituation {
             blocked: blocker.is_some(),
             obstacles: seen.into_iter().map(describe).collect(),
             moves: moves.collect(),
+            briefing,
+            surroundings: (!briefing.is_advice())
+                .then(|| FlightSurroundings::new(obstacles, drone.rest_point(), target, blocker)),
         }
     }
 

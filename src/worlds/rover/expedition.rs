@@ -4,7 +4,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use super::costs::{CELL_M, EXPEDITION_STEPS, FULL_CHARGE, RECHARGE_PER_STEP, seconds, steps};
+use super::costs::{CELL_M, CHARGES_PER_UNIT, EXPEDITION_STEPS, FULL_CHARGE, RECHARGE_PER_STEP, seconds, steps};
 use super::knowledge::{
     Knowledge, RoverAction, RoverPrevious, RoverSample, RoverSampleStatus, RoverTrigger, Sighting, StormSighting,
 };
@@ -12,7 +12,7 @@ use super::options::{ActionPlan, RoverOption};
 use super::settings::RoverSettings;
 use super::site::Site;
 use super::storm::{Leg, Storm, sensor_cells};
-use crate::sim::{Assist, Effects, Outcome};
+use crate::sim::{Assist, Briefing, Effects, Outcome};
 
 #[derive(Clone)]
 pub struct Rover {
@@ -22,6 +22,7 @@ pub struct Rover {
     pub(super) known: Knowledge,
     pub(super) settings: RoverSettings,
     pub(super) assist: Assist,
+    pub(super) briefing: Briefing,
     pub(super) task: Option<Task>,
     pub(super) heading: f64,
     pub(super) distance_m: f64,
@@ -42,15 +43,17 @@ pub struct Task {
 
 impl Rover {
     pub(super) fn land(site: Site, settings: RoverSettings, assist: Assist) -> Self {
-        let base = site.grid.base;
+        let (base, charge) =
+            (site.grid.base, settings.start_battery.map_or(FULL_CHARGE, |units| units * CHARGES_PER_UNIT));
         let known = Knowledge {
             objective: settings.objective,
             size: site.grid.size,
             base,
             now: 0,
+            ends_at: settings.duration_s.map_or(EXPEDITION_STEPS, steps),
             cell: base,
             point: base.point(),
-            charge: FULL_CHARGE,
+            charge,
             ground: BTreeMap::new(),
             samples: Vec::new(),
             storm: None,
@@ -63,11 +66,12 @@ impl Rover {
             known,
             settings,
             assist,
+            briefing: Briefing::Advice,
             task: None,
             heading: 0.0,
             distance_m: 0.0,
             charges_used: 0,
-            lowest_charge: FULL_CHARGE,
+            lowest_charge: charge,
             layout_revision: 0,
             was_in_storm: false,
         };
@@ -97,13 +101,15 @@ impl Rover {
             self.task = None;
             effects.event("stranded", "The battery ran out away from the base.");
             effects.end(Outcome::Stranded);
-        } else if self.known.now >= EXPEDITION_STEPS {
+        } else if self.known.now >= self.known.ends_at {
             self.task = None;
             let lost = match self.known.count(RoverSampleStatus::Aboard) {
                 0 => String::new(),
                 aboard => format!(" The cargo still aboard ({aboard}) earns nothing."),
             };
-            effects.event("time_up", format!("The five minutes are over.{lost}"));
+            let over =
+                if self.known.ends_at == EXPEDITION_STEPS { "The five minutes are over." } else { "Time is up." };
+            effects.event("time_up", format!("{over}{lost}"));
             effects.end(if self.known.science() > 0 { Outcome::Completed } else { Outcome::Timeout });
         }
     }

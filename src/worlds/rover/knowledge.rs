@@ -17,6 +17,8 @@ pub struct Knowledge {
     pub size: Size,
     pub base: Cell,
     pub now: u32,
+    /// The step at which the expedition is over.
+    pub ends_at: u32,
     /// The last cell whose centre the rover reached.
     pub cell: Cell,
     pub point: Point,

@@ -1,11 +1,13 @@
 //! Rover: five minutes to find samples on unknown ground and bring the right ones home.
 
+mod challenge;
 mod costs;
 mod expedition;
 mod generator;
 mod grid;
 mod knowledge;
 mod map;
+mod observation;
 mod options;
 mod prompt;
 mod routes;
@@ -25,10 +27,10 @@ use serde_json::{Value, json};
 
 use crate::input::Problem;
 use crate::sim::{
-    Assist, Candidate, Digest, Effects, Json, MAX_INSTRUCTION_CHARS, MapCheck, OnFailure, Prompt, RetryOn, Score,
-    Wording, World, WorldInfo, rounded, rounded_point,
+    Assist, Briefing, Candidate, Digest, Effects, Exercise, Ingredient, Json, MAX_INSTRUCTION_CHARS, MapCheck,
+    Observation, OnFailure, Prompt, RetryOn, Score, Sketch, Wording, World, WorldInfo, rounded, rounded_point,
 };
-use costs::{CARGO_SLOTS, CELL_M, EXPEDITION_STEPS, STEPS_PER_SECOND, seconds, units};
+use costs::{CARGO_SLOTS, CELL_M, EXPEDITION_STEPS, FULL_CHARGE, STEPS_PER_SECOND, seconds, units};
 pub use expedition::Rover;
 use grid::metres;
 use knowledge::{RoverSampleStatus, RoverTrigger};
@@ -75,6 +77,19 @@ impl World for Rover {
             "storm_entered",
             "storm_left",
         ],
+        rising_metrics: &[
+            "science",
+            "delivered",
+            "inspected",
+            "discovered",
+            "energy_used",
+            "worthless_delivered",
+            "cells_known",
+            "distance_m",
+        ],
+        falling_metrics: &["lowest_battery"],
+        lookahead_s: 45,
+        ends_on_time: true,
         deadline: Duration::from_secs(5),
         retries: 1,
         retry_on: RetryOn::Transient,
@@ -132,6 +147,10 @@ impl World for Rover {
         Ok(Self::land(map.site(seed), *settings, assist))
     }
 
+    fn brief(&mut self, briefing: Briefing) {
+        self.briefing = briefing;
+    }
+
     fn step(&mut self, effects: &mut Effects) {
         self.advance(effects);
     }
@@ -172,7 +191,7 @@ impl World for Rover {
     }
 
     fn situation(&self) -> RoverSituation {
-        RoverSituation::of(&self.known, self.assist)
+        RoverSituation::of(&self.known, self.assist, self.briefing)
     }
 
     fn candidates(situation: &RoverSituation) -> Vec<Candidate> {
@@ -225,7 +244,8 @@ impl World for Rover {
     }
 
     fn layout(&self) -> RoverLayout {
-        RoverLayout { base: self.known.base, ground: self.known.ground_view(), samples: self.known.samples.clone() }
+        let (known, duration_s) = (&self.known, self.settings.duration_s);
+        RoverLayout { base: known.base, ground: known.ground_view(), samples: known.samples.clone(), duration_s }
     }
 
     fn layout_revision(&self) -> u64 {
@@ -257,6 +277,43 @@ impl World for Rover {
         }
         digest.integer(self.layout_revision);
         self.site.samples.keys().for_each(|cell| digest.numbers(&cell.point()));
+    }
+
+    /// Hundredths are points. Cargo counts in part while there is time to deliver it, and finds count a little.
+    fn progress(&self) -> f64 {
+        let known = &self.known;
+        let aboard = known
+            .samples
+            .iter()
+            .filter(|sample| sample.status == RoverSampleStatus::Aboard && known.now < known.ends_at);
+        let cargo_points: u32 = aboard.map(|sample| self.site.samples[&sample.cell].points(known.objective)).sum();
+        let finds = 0.3 * known.samples.len() as f64 + 0.002 * known.ground.len() as f64;
+        ((f64::from(known.science()) + 0.6 * f64::from(cargo_points) + finds) / 100.0).min(1.0)
+    }
+
+    fn closeness(&self) -> f64 {
+        let drained = 1.0 - f64::from(self.lowest_charge) / f64::from(FULL_CHARGE);
+        (drained + 5.0 / f64::from(self.known.science().max(5))) / 2.0
+    }
+
+    fn effort(&self) -> u32 {
+        2
+    }
+
+    fn ingredients() -> Vec<Ingredient> {
+        challenge::ingredients()
+    }
+
+    fn exercises() -> Vec<Exercise> {
+        challenge::exercises()
+    }
+
+    fn observation(situation: &RoverSituation) -> Observation {
+        observation::observe(situation)
+    }
+
+    fn sketch(&self) -> Sketch {
+        view::sketch(&self.known)
     }
 
     fn score(&self) -> Score {

@@ -1,5 +1,6 @@
 //! A situation put into words. Memory is summarised and a map's text is clipped, so a request's size is bounded.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use serde_json::{Value, json};
@@ -9,12 +10,14 @@ use super::grid::{Cell, Compass};
 use super::knowledge::{RoverAction, RoverSample, RoverSampleStatus, RoverTrigger};
 use super::options::{RoverOption, RoverRisk};
 use super::situation::RoverSituation;
-use crate::sim::{Prompt, Question, Wording};
+use crate::sim::{Briefing, Prompt, Question, Wording};
 
 pub const ACTION_QUESTION: &str = "action";
 const MAX_NAME_BYTES: usize = 32;
 const MAX_PROPERTIES_BYTES: usize = 240;
 const LISTED_SAMPLES: usize = 4;
+/// Where options do not repeat what was found, the state must list every sample that has one.
+const LISTED_SAMPLES_WITHOUT_ADVICE: usize = 8;
 const LISTED_DELIVERIES: usize = 2;
 /// With less than this to spare, the battery or the clock is called tight.
 const TIGHT_UNITS: f64 = 16.0;
@@ -33,7 +36,8 @@ pub fn prompt(situation: &RoverSituation, wording: &Wording, instructions: &str)
         ask = format!("{ask} {}", wording.text("action.with_instructions"));
     }
     let offered = situation.options.iter().filter(|option| option.offered);
-    let options = offered.map(|option| (option.id.clone(), writer.consequences(option)));
+    let describe = if situation.briefing.is_advice() { Writer::consequences } else { Writer::without_verdict };
+    let options = offered.map(|option| (option.id.clone(), describe(&writer, option)));
     Prompt { state, questions: [(ACTION_QUESTION, Question::choice(ask, options))].into() }
 }
 
@@ -73,7 +77,51 @@ impl Writer<'_> {
             let key = if previous.completed { "state.finished" } else { "state.interrupted" };
             state["previous_action"] = wording.fill(key, &[("action", &clipped(&previous.label, 80))]).into();
         }
+        if !situation.briefing.is_advice() {
+            (state["costs"], state["ways"]) = (wording.text("scene.costs").into(), self.ways().into());
+        }
         state
+    }
+
+    /// The way to each place that an option goes to, by name, so that their order hints at nothing.
+    fn ways(&self) -> Vec<String> {
+        let Self { situation, wording } = *self;
+        let way = |option: &RoverOption| {
+            let to = match option.sample.and_then(|index| situation.samples.get(index)) {
+                Some(sample) => self.about("scene.to.sample", sample, &[]),
+                None if option.action == RoverAction::Return => wording.text("scene.to.base").into(),
+                None => wording.fill("scene.to.ground", &[("place", &self.place(option.target))]),
+            };
+            let (out, back, storm) =
+                (whole(option.travel_s), whole(option.home_s), format!("{:.1}", option.storm_cells));
+            let key = if option.detour { "scene.way.detour" } else { "scene.way.direct" };
+            let way = wording.fill(key, &[("to", &to), ("seconds", &out), ("home_seconds", &back)]);
+            match option.storm_cells > 0.0 {
+                true => format!("{way} {}", wording.fill("scene.way.storm", &[("cells", &storm)])),
+                false => way,
+            }
+        };
+        let going = situation.options.iter().filter(|option| option.offered && option.distance_cells > 0);
+        going.map(way).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    fn without_verdict(&self, option: &RoverOption) -> String {
+        let Self { situation, wording } = *self;
+        let key = format!("scene.actions.{}", json!(option.action).as_str().unwrap_or_default());
+        let mut parts = vec![match option.sample.and_then(|index| situation.samples.get(index)) {
+            Some(sample) => self.about(&key, sample, &[]),
+            None => wording.fill(&key, &[("place", &self.place(option.target))]),
+        }];
+        parts.extend(option.detour.then(|| wording.text("route.detour").into()));
+        if situation.briefing == Briefing::Forecast {
+            let figures =
+                [option.travel_s + option.work_s, option.energy, option.home_s, option.home_energy].map(whole);
+            let slots = ["seconds", "units", "home_seconds", "home_units"].into_iter().zip(&figures);
+            parts.push(
+                wording.fill("forecast.outcome", &slots.map(|(name, figure)| (name, figure as _)).collect::<Vec<_>>()),
+            );
+        }
+        parts.join(" ")
     }
 
     fn place(&self, cell: Cell) -> String {
@@ -132,11 +180,12 @@ impl Writer<'_> {
             let key = if seen_s < situation.time_s { "ground.remembered" } else { "ground.in_view" };
             self.about(key, sample, &[("seconds", &whole(situation.time_s - seen_s))])
         };
-        let mut lines: Vec<String> = lying.iter().take(LISTED_SAMPLES).map(line).collect();
+        let listed = if situation.briefing.is_advice() { LISTED_SAMPLES } else { LISTED_SAMPLES_WITHOUT_ADVICE };
+        let mut lines: Vec<String> = lying.iter().take(listed).map(line).collect();
         match lying.len() {
             0 => lines.push(self.wording.text("ground.none").into()),
-            1..=LISTED_SAMPLES => {}
-            count => lines.push(self.wording.fill("ground.more", &[("count", &(count - LISTED_SAMPLES))])),
+            count if count <= listed => {}
+            count => lines.push(self.wording.fill("ground.more", &[("count", &(count - listed))])),
         }
         lines
     }

@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::costs::{EXPEDITION_STEPS, STEPS_PER_SECOND, seconds, units};
+use super::costs::{STEPS_PER_SECOND, seconds, units};
 use super::grid::{Cell, metres};
 use super::knowledge::{
     Knowledge, RoverGround, RoverPrevious, RoverSample, RoverSampleStatus, RoverStorm, RoverTrigger,
 };
 use super::options::{RoverOption, RoverRisk, plans};
 use super::site::RoverObjective;
-use crate::sim::{Assist, Candidate};
+use crate::sim::{Assist, Briefing, Candidate};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RoverSituation {
@@ -31,15 +31,18 @@ pub struct RoverSituation {
     pub samples_seen_s: Vec<f64>,
     pub storm: Option<RoverStorm>,
     pub options: Vec<RoverOption>,
+    #[serde(default, skip_serializing_if = "Briefing::is_advice")]
+    pub briefing: Briefing,
 }
 
 impl RoverSituation {
-    pub fn of(known: &Knowledge, assist: Assist) -> Self {
+    pub fn of(known: &Knowledge, assist: Assist, briefing: Briefing) -> Self {
         Self {
+            briefing,
             triggers: known.triggers.iter().copied().collect(),
             objective: known.objective,
             time_s: seconds(known.now),
-            remaining_s: seconds(EXPEDITION_STEPS.saturating_sub(known.now)),
+            remaining_s: seconds(known.ends_at.saturating_sub(known.now)),
             cell: known.cell,
             base: known.base,
             battery: units(known.charge),

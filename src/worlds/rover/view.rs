@@ -3,9 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::grid::Cell;
-use super::knowledge::{RoverAction, RoverGround, RoverSample, RoverStorm};
+use super::costs::CELL_M;
+use super::grid::{Cell, Point, Terrain, metres};
+use super::knowledge::{Knowledge, RoverAction, RoverGround, RoverSample, RoverSampleStatus, RoverStorm};
 use super::site::RoverObjective;
+use crate::sim::{Shape, Sketch};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -32,6 +34,9 @@ pub struct RoverLayout {
     pub ground: RoverGround,
     /// The samples that the rover has found, in order of discovery.
     pub samples: Vec<RoverSample>,
+    /// Replaces the scenery's, in a shorter expedition.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_s: Option<f64>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -86,4 +91,28 @@ pub struct TrueStorm {
     pub center: Cell,
     pub radius_cells: f64,
     pub ends_s: f64,
+}
+
+/// Only what the rover knows.
+pub fn sketch(known: &Knowledge) -> Sketch {
+    let place = |point: Point| [metres(point)[0], metres(point)[1]];
+    let square = |colour, cell: Cell| {
+        let middle = place(cell.point());
+        Shape::rectangle(colour, middle.map(|m| m - CELL_M / 2.0), middle.map(|m| m + CELL_M / 2.0))
+    };
+    let colour = |terrain| match terrain {
+        Terrain::Plain => "#8a5a3c",
+        Terrain::Rough => "#634029",
+        Terrain::Obstacle => "#2e2420",
+    };
+    let storm = known
+        .known_storm()
+        .map(|storm| Shape::disc("#d9a56655", place(storm.centre.point()), storm.radius_cells * CELL_M));
+    let lying = known.samples.iter().filter(|sample| sample.status == RoverSampleStatus::OnGround);
+    let mut shapes: Vec<Shape> = known.ground.iter().map(|(&cell, seen)| square(colour(seen.terrain), cell)).collect();
+    shapes.extend([square("#e8eef6", known.base)].into_iter().chain(storm));
+    shapes.extend(lying.map(|sample| Shape::disc("#ffcd70", place(sample.cell.point()), CELL_M / 3.0)));
+    shapes.push(Shape::disc("#5ee0ff", place(known.point), CELL_M / 2.5));
+    let (columns, rows) = (f64::from(known.size.columns), f64::from(known.size.rows));
+    Sketch { centre_m: place(Point::new(columns - 1.0, rows - 1.0) / 2.0), span_m: CELL_M * columns.max(rows), shapes }
 }

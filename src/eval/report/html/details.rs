@@ -39,22 +39,26 @@ pub fn conditions(summary: &Summary) -> Markup {
     } };
     html! { section {
         h2 { "By condition" }
-        p.lead { "A guarded brain is offered only safe moves. An open one is offered them all, and may come to harm." }
+        @if summary.gauntlet.is_none() {
+            p.lead { "A guarded brain is offered only safe moves. An open one is offered them all, and may come to harm." }
+        }
         (table(&Vec::from_iter(titles.into_iter().chain(controls.iter().map(|control| control.1))), rows))
     } }
 }
 
 pub fn decisions(summary: &Summary) -> Markup {
-    let titles = ["Brain", "Decisions", "Agrees with Rules", "Could fail", "Harmful picks", "Outcomes"];
+    let titles = ["Brain", "Decisions", "Agrees with Rules", "Could fail", "Harmful picks", "Regret", "Outcomes"];
     html! { section {
         h2 { "Decisions" }
         p.lead {
             "“Could fail” is the share of decisions that offered a harmful move. Where it is low, the safety filter "
-            "did the work."
+            "did the work. Regret is how much worse a pick was than the best on offer, in hundredths of the task, over "
+            "a sample of decisions. A pick that loses the run costs 100."
         }
         (table(&titles, html! { @for (brain, figures) in &summary.brains { tr {
             td { (name(summary, brain)) } td { (figures.decisions) } td { (percent(figures.agreement)) }
             td { (percent(figures.risky_share)) } td { (figures.risks_taken) }
+            td { (words::regret(figures)) " " small { "over " (figures.regret_decisions) } }
             td.wrap { @for (outcome, runs) in &figures.outcomes { span.tag { (outcome) " " (runs) } " " } }
         } } }))
     } }

@@ -23,6 +23,8 @@ pub fn colour(summary: &Summary, brain: &str) -> &'static str {
     match summary.brains.get_full(brain).map(|(index, _, figures)| (index, figures.kind)) {
         Some((index, BrainKind::Model)) => MODEL_COLOURS[index % MODEL_COLOURS.len()],
         Some((_, BrainKind::Rules)) => "#ffcd70",
+        Some((_, BrainKind::Oracle)) => "#8dffb8",
+        Some((_, BrainKind::Matcher)) => "#d59bff",
         _ => "#9aa8bb",
     }
 }

@@ -59,7 +59,7 @@ pub fn failures(summary: &Summary) -> Markup {
         h2 { "Why runs failed" }
         p.lead {
             "Every failure is in runs.csv, and has a scenario file. To repeat one: "
-            code { "jevsim run " (summary.world) " --scenario FILE --brain NAME" }
+            code { "jevsim run WORLD --scenario FILE --brain NAME --record run.json" } ", and then " code { "jevsim explain run.json" }
         }
         div.cards { @for group in &summary.failures { (failure_group(summary, group)) } }
     } } }
@@ -75,7 +75,9 @@ fn failure_group(summary: &Summary, group: &FailureGroup) -> Markup {
         }
         @if summary.conditions.len() > 1 { small { (conditions.collect::<Vec<_>>().join("; ")) } }
         ul { @for run in &group.examples { li {
-            span { (run.map) ", seed " (run.seed) ": " (run.reason.as_deref().unwrap_or_default()) }
+            span { (run.map) ", seed " (run.seed) ": " (run.reason.as_deref().unwrap_or_default())
+                @if let Some(turning) = &run.turning_point { br; small { (words::turning(turning)) } }
+            }
             @if let Some(file) = &run.record { a href=(file) download { "record" } }
             @if let Some(file) = &run.scenario { a href=(file) download title=(file) { "scenario" } }
         } } }

@@ -5,7 +5,7 @@ use super::pilot::{ACCELERATION_MPS2, Lead, Manoeuvre, ManualInput};
 use super::trip::{Branch, Trip};
 use super::vehicle::Vehicle;
 use crate::citymap::{LaneId, Route};
-use crate::sim::{Assist, Outcome};
+use crate::sim::{Assist, Briefing, Outcome};
 use crate::worlds::drive::city::{City, Stretch};
 use crate::worlds::drive::referee::{Referee, StyleMetrics};
 use crate::worlds::drive::scene::{STEPS_PER_SECOND, Scene};
@@ -22,6 +22,7 @@ pub struct Car {
     pub route_revision: u64,
     pub driver: Driver,
     pub assist: Assist,
+    pub briefing: Briefing,
     pub leader: Option<Leader>,
     pub shortcuts: Option<Shortcuts>,
     pub passing: Option<Pass>,
@@ -85,6 +86,7 @@ impl Car {
             route_revision: 0,
             driver: Driver::Brain(None),
             assist,
+            briefing: Briefing::Advice,
             leader: None,
             shortcuts: None,
             passing: None,
@@ -101,6 +103,10 @@ impl Car {
     pub fn remaining_m(&self) -> f64 {
         let along_route_m = (self.trip.course.goal_m - self.on_course.along_m).max(0.0);
         if self.on_course.in_lane { along_route_m } else { along_route_m.max(self.to_flag_m()) }
+    }
+
+    pub fn share_done(&self) -> f64 {
+        if self.arrived { 1.0 } else { (1.0 - self.remaining_m() / self.trip.length_m.max(1.0)).clamp(0.0, 1.0) }
     }
 
     /// The straight distance to the destination.

@@ -121,8 +121,13 @@ pub fn routes_to(city: &City, from: LanePosition, point: Vec2) -> Result<Vec<Rou
 }
 
 /// The routes of a new run: from the seed's start, to `destination` if there is one and else to the seed's.
-pub fn first_routes(city: &City, seed: u64, destination: Option<[f64; 2]>) -> Result<Vec<Route>, Problem> {
-    let route = seeded_route(city, seed, |_| true).ok_or_else(|| Problem::new(NO_TRIP))?;
+pub fn first_routes(
+    city: &City,
+    seed: u64,
+    trip_m: Option<f64>,
+    destination: Option<[f64; 2]>,
+) -> Result<Vec<Route>, Problem> {
+    let route = seeded_route(city, seed, trip_m, |_| true).ok_or_else(|| Problem::new(NO_TRIP))?;
     match destination {
         None => Ok(with_alternatives(city, route)),
         Some(point) => routes_to(city, route.start, point.into()).map_err(|why| Problem::at("destination", why)),
@@ -135,21 +140,23 @@ pub fn wholly_on_lane(city: &City, position: LanePosition) -> LanePosition {
     LanePosition { along_m: position.along_m.min(last_m).max(HALF_LENGTH_M), ..position }
 }
 
-/// A seed's first route that `suits`: 350 to 1,400 m long, or as near to that as the map allows.
-pub fn seeded_route(city: &City, seed: u64, suits: impl Fn(&Route) -> bool) -> Option<Route> {
+/// A seed's first route that `suits`: about `trip_m` long or else 350 to 1,400 m, or as near to that as the map allows.
+pub fn seeded_route(city: &City, seed: u64, trip_m: Option<f64>, suits: impl Fn(&Route) -> bool) -> Option<Route> {
     let (map, mut rng) = (&city.map, seeded_rng(seed, TRIP_STREAM));
-    let miss_m = |route: &Route| (route.length_m - route.length_m.clamp(*TRIP_M.start(), *TRIP_M.end())).abs();
+    let (shortest_m, longest_m) = trip_m.map_or(TRIP_M, |trip_m| 0.75 * trip_m..=1.25 * trip_m).into_inner();
+    let miss_m = |route: &Route| (route.length_m - route.length_m.clamp(shortest_m, longest_m)).abs();
+    let reach_m = longest_m / 2.0;
     let mut best: Option<Route> = None;
     for _ in 0..DRAWS {
         let lane = *map.drivable_lanes().choose(&mut rng)?;
         let start =
             wholly_on_lane(city, LanePosition { lane, along_m: map[lane].path.length_m() * rng.random::<f64>() });
-        let away = Vec2::new(rng.random_range(-700.0..700.0), rng.random_range(-700.0..700.0));
+        let away = Vec2::new(rng.random_range(-reach_m..reach_m), rng.random_range(-reach_m..reach_m));
         let point = map.pose(start).position + away;
         // A point off the map would snap to its rim, so on a small map any lane will do instead.
         let other = *map.drivable_lanes().choose(&mut rng)?;
         let anywhere = LanePosition { lane: other, along_m: map[other].path.length_m() / 2.0 };
-        let near = (map.pose(anywhere).position - map.pose(start).position).norm() < *TRIP_M.end();
+        let near = (map.pose(anywhere).position - map.pose(start).position).norm() < longest_m;
         let Some(goal) = map.snap(point, 100.0).or(near.then_some(anywhere)) else { continue };
         let Some(route) = map.route(start, wholly_on_lane(city, goal)).filter(&suits) else { continue };
         if miss_m(&route) == 0.0 {

@@ -2,18 +2,22 @@
 //!
 //! Taking a situation reads the scene and the car, and changes neither.
 
+mod observation;
 mod observe;
 mod options;
 mod prediction;
 mod prompt;
 mod rules;
+mod scene_prompt;
 mod situation;
 
 use super::car::{Car, DriveMove, Driver, Manoeuvre};
 use super::scene::{STEPS_PER_SECOND, Scene};
 use crate::sim::{Assist, Effects};
+pub use observation::observation_of;
 use prediction::Prediction;
 pub use prompt::{MAX_STYLE_CHARS, VECTOR_QUESTION, resolve_answers, write_prompt};
+pub use scene_prompt::write_scene_prompt;
 pub use situation::DriveSituation;
 #[cfg(test)]
 pub use situation::{DriveDoing, DriveRisk};
@@ -30,7 +34,10 @@ pub fn is_due(scene: &Scene, car: &Car, steps_since_asked: u32) -> bool {
     match manoeuvre.filter(|_| !car.must_reconsider).map(|manoeuvre| manoeuvre.kind) {
         None => true,
         Some(DriveMove::Reverse) => waited(REVERSING_MS),
-        Some(_) => waited(CRUISING_MS) || waited(ALERT_MS) && car.is_near_anything(scene),
+        Some(_) => match scene.settings.decision_ms {
+            Some(steady_ms) => waited(steady_ms),
+            None => waited(CRUISING_MS) || waited(ALERT_MS) && car.is_near_anything(scene),
+        },
     }
 }
 
@@ -58,7 +65,7 @@ pub fn start_move(scene: &mut Scene, car: &mut Car, kind: DriveMove, effects: &m
     let (mut manoeuvre, verdict) = recheck(scene, car, kind);
     if let Some(change) = car.lane_change(scene, manoeuvre.kind) {
         car.begin_change(scene, change, effects);
-        manoeuvre = Manoeuvre { kind, ..Prediction::new(scene, car).careful() };
+        manoeuvre = Manoeuvre { kind, ..Prediction::new(scene, car).driving_on() };
     }
     if let Some(pass) = car.pass(scene).filter(|_| manoeuvre.kind == DriveMove::PassObstruction) {
         car.begin_pass(scene, pass);

@@ -2,8 +2,8 @@
 
 use super::prediction::Prediction;
 use super::situation::{
-    DriveCarAhead, DriveDoing, DriveJunction, DriveLight, DriveNeighbour, DriveObstacle, DriveOption, DrivePerson,
-    DriveSituation, WAITING_M,
+    DriveCarAhead, DriveDoing, DriveFacts, DriveJunction, DriveLight, DriveNeighbour, DriveObstacle, DriveOption,
+    DrivePerson, DriveSituation, WAITING_M,
 };
 use crate::citymap::{Light, Pose, turn_angle};
 use crate::sim::{Assist, rounded, rounded_point};
@@ -60,6 +60,8 @@ impl DriveSituation {
             traffic: neighbours(scene, car, MAX_NEIGHBOURS - people.len()),
             people,
             options: options(&prediction, car.vehicle.is_standing() && target_progress_m < WAITING_M),
+            briefing: car.briefing,
+            facts: (!car.briefing.is_advice()).then(|| facts(&prediction)),
             asked_at_s: scene.time_s(),
             told_of: prediction.known,
         }
@@ -69,8 +71,12 @@ impl DriveSituation {
 fn options(prediction: &Prediction, waiting: bool) -> Vec<DriveOption> {
     let Prediction { scene, car, .. } = *prediction;
     let last_resort = if car.vehicle.is_standing() { DriveMove::KeepLaneStop } else { DriveMove::HardBrake };
-    let kinds = DriveMove::ALL.into_iter().filter(|&kind| prediction.is_worth_offering(kind, waiting));
+    let is_advice = car.briefing.is_advice();
     let option = |kind: DriveMove| {
+        let is_worth_offering = prediction.is_worth_offering(kind, waiting);
+        if is_advice && !is_worth_offering {
+            return None;
+        }
         let rollout = prediction.try_out(&prediction.manoeuvre(kind)?);
         Some(DriveOption {
             id: kind,
@@ -80,17 +86,32 @@ fn options(prediction: &Prediction, waiting: bool) -> Vec<DriveOption> {
             speeds: rollout.speeds,
             saves_s: car.lane_change(scene, kind).map(|change| rounded(change.saves_s)),
             risk: rollout.risk,
+            idle: !is_advice && (!is_worth_offering || prediction.apt_manoeuvre(kind).is_none()),
             offered: rollout.risk.is_none() || kind == last_resort || car.assist == Assist::Open,
         })
     };
-    let mut options: Vec<DriveOption> = kinds.filter_map(option).collect();
+    let mut options: Vec<DriveOption> = DriveMove::ALL.into_iter().filter_map(option).collect();
     // The shifts within the lane are the least use, and the widest come last.
-    while options.len() > MAX_OPTIONS
+    while is_advice
+        && options.len() > MAX_OPTIONS
         && let Some(shift) = options.iter().rposition(|option| option.id.left_m() != 0.0)
     {
         options.remove(shift);
     }
     options
+}
+
+fn facts(prediction: &Prediction) -> DriveFacts {
+    let Prediction { scene, car, .. } = *prediction;
+    let ahead_m = |place_m: f64| rounded((place_m - car.on_course.along_m).max(0.0));
+    DriveFacts {
+        crossing_car_m: prediction.wait_m.map(ahead_m),
+        crossing_person_m: prediction.crossing_m.map(ahead_m),
+        cyclist_at_kerb: prediction.has_cyclist_to_pass,
+        way_round_is_clear: car.pass(scene).map(|pass| pass.is_clear),
+        lane_has_gap: [DriveMove::ChangeLeft, DriveMove::ChangeRight]
+            .map(|kind| car.lane_change(scene, kind).map(|change| change.has_gap)),
+    }
 }
 
 /// The fastest that a careful driver would go at this spot, and why no faster.

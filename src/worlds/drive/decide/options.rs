@@ -44,9 +44,21 @@ impl Prediction<'_> {
         }
     }
 
-    /// `None` if what it would stop at is not in sight, or there is no lane to change to.
+    /// What most moves start from. Under `advice` it makes every stop that is due. Under the other briefings a move
+    /// does only what it says, or always picking one move would obey everything.
+    pub fn driving_on(&self) -> Manoeuvre {
+        let careful = self.careful();
+        Manoeuvre { stop_m: careful.stop_m.filter(|_| self.car.briefing.is_advice()), ..careful }
+    }
+
+    /// Where every move is always on offer, one that has nothing to act on just drives on.
     pub fn manoeuvre(&self, kind: DriveMove) -> Option<Manoeuvre> {
-        let careful = Manoeuvre { kind, left_m: kind.left_m(), ..self.careful() };
+        self.apt_manoeuvre(kind).or_else(|| (!self.car.briefing.is_advice()).then(|| self.driving_on()))
+    }
+
+    /// `None` if what it would stop at is not in sight, or there is no lane to change to.
+    pub fn apt_manoeuvre(&self, kind: DriveMove) -> Option<Manoeuvre> {
+        let careful = Manoeuvre { kind, left_m: kind.left_m(), ..self.driving_on() };
         let heedless = Manoeuvre { stop_m: None, keeps_distance: false, ..careful };
         let speed_mps = self.car.vehicle.speed_mps.max(0.0);
         Some(match kind {
@@ -56,7 +68,9 @@ impl Prediction<'_> {
             DriveMove::GiveWay => {
                 self.wait_m.map_or(careful, |wait_m| Manoeuvre { stop_m: Some(wait_m - SHORT_M), ..careful })
             }
-            DriveMove::YieldToPedestrian => careful,
+            DriveMove::YieldToPedestrian => {
+                Manoeuvre { stop_m: careful.stop_m.or(self.crossing_m.map(|wait_m| wait_m - SHORT_M)), ..careful }
+            }
             DriveMove::PassCyclist => Manoeuvre { left_m: -self.scene.city.map.side.kerb_sign() * SWERVE_M, ..careful },
             DriveMove::PassObstruction => self.car.pass(self.scene).map(|_| careful)?,
             DriveMove::StopAtDestination => Manoeuvre { stop_m: Some(self.destination_m()?), ..careful },
@@ -94,6 +108,12 @@ impl Prediction<'_> {
                     && (!car.on_course.in_lane || grazed() || too_near || wedged && !scene.traffic.ego_is_queued())
             }
             _ if !car.on_course.in_lane => false,
+            // Without `advice` these do not stop for anything, so they must wait until no stop is due.
+            DriveMove::PassCyclist | DriveMove::ChangeLeft | DriveMove::ChangeRight
+                if !car.briefing.is_advice() && self.next_stop().is_some() =>
+            {
+                false
+            }
             DriveMove::KeepLaneHold | DriveMove::KeepLaneFast => speed_mps > 1.0,
             DriveMove::KeepLaneSlow => speed_mps >= 2.0 * CREEP_MPS,
             DriveMove::KeepLaneTarget => {

@@ -1,6 +1,8 @@
 //! A situation put into words. Code does the arithmetic, and each option carries its own consequences.
 
-use serde_json::json;
+use std::cmp::Ordering;
+
+use serde_json::{Value, json};
 
 use super::situation::{
     DriveNeighbour, DriveObstacle, DriveOption, DrivePerson, DriveSituation, WAITING_M, WORTH_CHANGING_S,
@@ -21,19 +23,19 @@ fn key(table: &str, value: &impl serde::Serialize) -> String {
     format!("{table}.{}", json!(value).as_str().unwrap_or_default())
 }
 
-fn kmh(speed_mps: f64) -> i64 {
+pub(super) fn kmh(speed_mps: f64) -> i64 {
     (speed_mps.abs() * 3.6).round() as i64
 }
 
-fn metres(value: f64) -> i64 {
+pub(super) fn metres(value: f64) -> i64 {
     value.abs().round() as i64
 }
 
-pub fn write_prompt(situation: &DriveSituation, wording: &Wording, instructions: &str) -> Prompt {
+/// The part of the state that is the same under every briefing.
+pub(super) fn surroundings(situation: &DriveSituation, wording: &Wording, instructions: &str) -> Value {
     let style = Some(instructions.trim()).filter(|style| !style.is_empty()).unwrap_or(wording.text("state.style"));
     let mut state = json!({
         "driving_style": style,
-        "car": car(situation, wording),
         "road": road(situation, wording),
         "nav": navigation(situation, wording),
     });
@@ -58,6 +60,12 @@ pub fn write_prompt(situation: &DriveSituation, wording: &Wording, instructions:
     if !situation.people.is_empty() {
         state["people"] = situation.people.iter().map(|seen| person(seen, wording)).collect();
     }
+    state
+}
+
+pub fn write_prompt(situation: &DriveSituation, wording: &Wording, instructions: &str) -> Prompt {
+    let mut state = surroundings(situation, wording, instructions);
+    state["car"] = car(situation, wording).into();
     let clause = wording.text(&clause(situation));
     let motions = ["drive", "stop"].map(|id| (id.to_owned(), wording.text(&format!("motion.{id}")).to_owned()));
     let vectors =
@@ -186,14 +194,12 @@ fn neighbour(car: &DriveNeighbour, wording: &Wording) -> String {
 
 fn consequences(option: &DriveOption, situation: &DriveSituation, wording: &Wording) -> String {
     let action = wording.text(&format!("moves.{}", option.id.id().replace("0.5", "half")));
-    let slack_m = 0.2 + 0.03 * situation.target_progress_m;
-    let verdict = match (option.risk, option.progress_m - situation.target_progress_m) {
+    let verdict = match (option.risk, situation.pace_of(option)) {
         (Some(risk), _) => risk.names().0,
         _ if option.speeds => "risk.speeds",
-        _ if option.id.passes() => "pace.at",
-        (_, lead_m) if lead_m > slack_m => "pace.above",
-        (_, lead_m) if lead_m < -slack_m => "pace.below",
-        _ => "pace.at",
+        (_, Ordering::Greater) => "pace.above",
+        (_, Ordering::Less) => "pace.below",
+        (_, Ordering::Equal) => "pace.at",
     };
     if let Some(saves_s) = option.saves_s.filter(|_| option.risk.is_none()) {
         let worth = if saves_s >= WORTH_CHANGING_S {

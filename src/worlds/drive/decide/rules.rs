@@ -10,9 +10,10 @@ impl DriveSituation {
     /// Passes what is in the way, changes to a quicker lane, makes for the next stop, or drives on. If that is unsafe:
     /// the harmless option that gets farthest without outrunning a careful driver, or failing that the least harmful.
     pub fn by_rules(&self) -> DriveMove {
-        let harmless = || self.offered().filter(|option| option.risk.is_none() && !option.speeds);
+        let apt = || self.offered().filter(|option| !option.idle);
+        let harmless = || apt().filter(|option| option.risk.is_none() && !option.speeds);
         let has = |kind: &DriveMove| harmless().any(|option| option.id == *kind);
-        let collides = || self.options.iter().any(|option| option.risk == Some(DriveRisk::Collides));
+        let collides = || self.options.iter().any(|option| !option.idle && option.risk == Some(DriveRisk::Collides));
         let stays = |ahead: DriveCarAhead| ahead.crossing || ahead.kind == DriveObstacle::BrokenDown;
         let wedged = self.standing_s > WEDGED_S && self.car_ahead.map_or_else(collides, stays);
         let savings = harmless().filter_map(|option| Some((option.id, option.saves_s?)));
@@ -30,8 +31,7 @@ impl DriveSituation {
             let worth = |option: &DriveOption| option.progress_m - option.id.left_m().abs();
             modest.min_by(|a, b| worth(b).total_cmp(&worth(a)))
         };
-        let least_harmful =
-            || self.offered().min_by(|a, b| a.risk.cmp(&b.risk).then(a.progress_m.total_cmp(&b.progress_m)));
+        let least_harmful = || apt().min_by(|a, b| a.risk.cmp(&b.risk).then(a.progress_m.total_cmp(&b.progress_m)));
         let fallback = || farthest().or_else(least_harmful).map_or(DriveMove::KeepLaneStop, |option| option.id);
         let passes = [DriveMove::PassObstruction, DriveMove::PassCyclist].into_iter();
         passes.chain(preferred.into_iter().flatten()).find(has).unwrap_or_else(fallback)

@@ -1,9 +1,11 @@
 //! What a brain is told, which Inspect shows and snapshots store.
 
+use std::cmp::Ordering;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::sim::Candidate;
+use crate::sim::{Briefing, Candidate};
 use crate::worlds::drive::body::Point;
 use crate::worlds::drive::car::{DriveMove, DriveNextTurn, DriveReason};
 use crate::worlds::drive::city::DriveControl;
@@ -47,12 +49,30 @@ pub struct DriveSituation {
     #[serde(default)]
     pub people: Vec<DrivePerson>,
     pub options: Vec<DriveOption>,
+    #[serde(default, skip_serializing_if = "Briefing::is_advice")]
+    pub briefing: Briefing,
+    /// Under any briefing but `advice`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub facts: Option<DriveFacts>,
     /// When it was taken, and whom the options were tried against. These two serve to judge a collision, and no brain
     /// is shown them.
     #[serde(skip)]
     pub asked_at_s: f64,
     #[serde(skip)]
     pub told_of: Vec<Obstacle>,
+}
+
+/// What the driver sees that `advice` tells only through its verdicts.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct DriveFacts {
+    /// How far the car can go before it meets the path of another car, or of somebody on foot.
+    pub crossing_car_m: Option<f64>,
+    pub crossing_person_m: Option<f64>,
+    pub cyclist_at_kerb: bool,
+    /// Null unless there is a broken-down car with room to pull out round it.
+    pub way_round_is_clear: Option<bool>,
+    /// To the left and to the right; null where there is no lane to change to.
+    pub lane_has_gap: [Option<bool>; 2],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -134,6 +154,9 @@ pub struct DriveOption {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saves_s: Option<f64>,
     pub risk: Option<DriveRisk>,
+    /// It makes no sense here, and is listed only so that the list gives nothing away.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub idle: bool,
     pub offered: bool,
 }
 
@@ -180,6 +203,13 @@ impl DriveSituation {
             Candidate { id: id.into(), label: label.into(), path, risk: risk.map(Into::into), offered }
         };
         self.options.iter().map(candidate).collect()
+    }
+
+    /// How far an option gets, against a careful driver.
+    pub fn pace_of(&self, option: &DriveOption) -> Ordering {
+        let lead_m = option.progress_m - self.target_progress_m;
+        let is_level = option.id.passes() || lead_m.abs() <= 0.2 + 0.03 * self.target_progress_m;
+        if is_level { Ordering::Equal } else { lead_m.total_cmp(&0.0) }
     }
 
     pub fn offered(&self) -> impl Iterator<Item = &DriveOption> {

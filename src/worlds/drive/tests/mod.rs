@@ -41,6 +41,8 @@ fn settings(cars: u32) -> DriveSettings {
         weather: DriveWeather::Dry,
         max_requests: 0,
         destination: None,
+        trip_m: None,
+        decision_ms: None,
     }
 }
 

@@ -7,8 +7,10 @@ mod frame;
 mod layout;
 mod scenery;
 mod score;
+mod sketch;
 
 pub use frame::{DriveFrame, frame_of};
 pub use layout::{DriveLayout, layout_of};
 pub use scenery::{DriveScenery, scenery_of};
 pub use score::{failure_of, score_of};
+pub use sketch::sketch_of;

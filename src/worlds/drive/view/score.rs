@@ -24,7 +24,7 @@ struct Metrics {
 }
 
 pub fn score_of(scene: &Scene, car: &Car) -> Score {
-    let done = if car.arrived { 1.0 } else { (1.0 - car.remaining_m() / car.trip.length_m.max(1.0)).clamp(0.0, 1.0) };
+    let done = car.share_done();
     Score {
         success: car.arrived && scene.time_s() <= car.trip.deadline_s && car.referee.is_clean(),
         points: rounded(100.0 * done * car.referee.penalty_factor()),
