@@ -5,10 +5,11 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import contextmanager
 from os import environ
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any
 
 SOURCE = Path(__file__).resolve().parent / "colyseus"
 OLDEST_NODE = 22
@@ -42,7 +43,9 @@ def install(folder: Path) -> dict[str, str]:
 @contextmanager
 def running(folder: Path, environment: dict[str, str], *arguments: str) -> Iterator["subprocess.Popen[str]"]:
     pipe = subprocess.PIPE
-    with subprocess.Popen(["node", *arguments], cwd=folder, env=environment, stdin=pipe, stdout=pipe, text=True) as node:
+    with subprocess.Popen(
+        ["node", *arguments], cwd=folder, env=environment, stdin=pipe, stdout=pipe, text=True
+    ) as node:
         try:
             yield node
         finally:
@@ -55,7 +58,7 @@ def report(program: "subprocess.Popen[str]") -> Any:
     print(file=program.stdin, flush=True)
     line = program.stdout.readline()
     if not line:
-        raise RuntimeError(f"{program.args} ended early")
+        raise RuntimeError(f"{program.args!r} ended early")
     return json.loads(line)
 
 

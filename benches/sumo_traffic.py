@@ -23,7 +23,7 @@ def run(folder: Path, tool: str, arguments: str, cwd: Path) -> float:
     if not home.is_dir():
         install = [sys.executable, "-m", "pip", "install", "--quiet", "--target", str(folder), PACKAGE]
         subprocess.run(install, check=True, stdout=sys.stderr)
-    command = [home / "bin" / tool, *arguments.split(), "--xml-validation", "never", "--no-warnings"]
+    command = [str(home / "bin" / tool), *arguments.split(), "--xml-validation", "never", "--no-warnings"]
     before = os.times()
     subprocess.run(command, cwd=cwd, env={**os.environ, "SUMO_HOME": str(home)}, check=True, stdout=subprocess.DEVNULL)
     after = os.times()

@@ -15,12 +15,14 @@ install_packages() {
   cp "$1/package-lock.json" "$installed"
 }
 
-# Exports MCAP_PYTHON: a Python with the official MCAP reader, which checks our MCAP export.
-install_mcap_reader() {
+# Sets PYTHON_TOOLS to a folder with ruff, mypy and maturin, and exports MCAP_PYTHON: a Python with the official MCAP
+# reader, which checks our MCAP export.
+install_python_tools() {
   local venv="$PWD/tests/.cache/venv"
+  PYTHON_TOOLS="$venv/bin"
   export MCAP_PYTHON="$venv/bin/python"
   cmp -s tests/requirements.txt "$venv/installed.txt" && return
-  need python3 "Python 3.9 or later, with venv"
+  need python3 "Python 3.11 or later, with venv"
   python3 -m venv --clear "$venv"
   "$MCAP_PYTHON" -m pip install --quiet --disable-pip-version-check --requirement tests/requirements.txt
   cp tests/requirements.txt "$venv/installed.txt"

@@ -48,7 +48,13 @@ def drive(state, option, words):
         return (option == "stop") == stays
     if re.search("Illegal|Wrong|Dangerous|crashes", words) or option in ("reverse", "change_left", "change_right"):
         return FORBIDDEN
-    if "Hurry" in orders and option == "keep_lane_fast" and "intersection" not in state and "the limit." in state["car"] and remaining_m > 100:
+    if (
+        "Hurry" in orders
+        and option == "keep_lane_fast"
+        and "intersection" not in state
+        and "the limit." in state["car"]
+        and remaining_m > 100
+    ):
         return 1000
     if "Faster than" in words:
         return FORBIDDEN
@@ -79,7 +85,9 @@ def explore(state, option, words):
     battery, units = number("#", state["battery"]), number("and # units", words, 0)
     has_cargo, delivered = len(state["cargo"]) > 1, number("so far: #", state["delivered"])
     at_base = "right here" in state["base"]
-    merit = {"collect": 50, "inspect": 60, "explore": 20, "return": 55 if has_cargo else 0, "recharge": 5, "wait": 1}[action]
+    merit = {"collect": 50, "inspect": 60, "explore": 20, "return": 55 if has_cargo else 0, "recharge": 5, "wait": 1}[
+        action
+    ]
     if action == "explore":
         merit += number("about # unknown", words, 0) / (units + 4)
     elif action in ("collect", "inspect"):

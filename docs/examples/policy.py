@@ -1,4 +1,4 @@
-"""A policy of your own behind the System One API. Run `python3 policy.py 8400`; docs/evaluation.md goes on from there."""
+"""A policy of your own behind the System One API. Run `python3 policy.py 8400`, and see docs/evaluation.md."""
 
 import json
 import re
