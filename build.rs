@@ -28,6 +28,8 @@ const SERVED: &[(&str, &str)] = &[
     ("uplot/dist/uPlot.esm.js", "uplot.js"),
     ("uplot/dist/uPlot.min.css", "uplot.css"),
     ("uplot/LICENSE", "licenses/uplot.txt"),
+    ("nanotar/dist/index.mjs", "nanotar.js"),
+    ("nanotar/LICENSE", "licenses/nanotar.txt"),
     ("@cfworker/json-schema/dist/esm", "json-schema"),
     ("@fontsource-variable/inter/files/inter-latin-wght-normal.woff2", "inter.woff2"),
     ("@fontsource-variable/inter/LICENSE", "licenses/inter.txt"),

@@ -98,5 +98,5 @@ impl Brains {
 
 /// The size of a prompt as a System One request.
 pub fn request_bytes(prompt: &Prompt) -> usize {
-    dialect::systemone::body("", prompt).text().len()
+    dialect::systemone::body("", prompt, false).text().len()
 }

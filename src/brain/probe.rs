@@ -107,7 +107,7 @@ fn test_prompt() -> Prompt {
         "Something stands straight ahead, nearer than the goal.",
         "The way straight ahead is free.",
     );
-    Prompt { state, questions: [(QUESTION, choice), ("blocked", blocked)].into() }
+    Prompt::new(state, [(QUESTION, choice), ("blocked", blocked)])
 }
 
 impl Model {

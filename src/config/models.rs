@@ -36,6 +36,7 @@ pub struct ModelTable {
     #[serde(deserialize_with = "optional_word")]
     pub confidence: Option<ConfidenceSource>,
     pub chat_fields: Map<String, Value>,
+    pub observation: Option<bool>,
 }
 
 fn optional_word<'de, D: Deserializer<'de>, T: serde::de::DeserializeOwned>(from: D) -> Result<Option<T>, D::Error> {
@@ -92,6 +93,8 @@ pub struct ModelSettings {
     pub confidence: ConfidenceSource,
     pub output_limit_field: Option<&'static str>,
     pub chat_fields: Map<String, Value>,
+    /// Whether System One requests carry the situation as numbers too.
+    pub observation: bool,
 }
 
 impl ModelSettings {
@@ -163,6 +166,7 @@ impl ModelTable {
             confidence: self.confidence.or(provider.map(|provider| provider.confidence)).unwrap_or_default(),
             output_limit_field: provider.and_then(|provider| provider.output_limit_field.as_deref()),
             chat_fields: chat_fields.into_iter().flatten().flat_map(Map::clone).collect(),
+            observation: self.observation.unwrap_or_default(),
         })
     }
 

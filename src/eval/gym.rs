@@ -7,14 +7,12 @@ use serde_json::{Value, json};
 use crate::eval::scenario::{Cause, Exchange, Player, run_offline};
 use crate::input::{Problem, within};
 use crate::sim::{
-    Ask, Brain, BrainKind, Input, Json, ModelReply, Observation, Outcome, Reading, Reply, RunResult, Scenario, Source,
-    Stepper, Turn, WorldInfo, seeded_rng,
+    Ask, Brain, BrainKind, Input, Json, ModelReply, Observation, Outcome, Reading, Reply, RunResult, Scenario, Slots,
+    Source, Stepper, Turn, seeded_rng,
 };
 
 const PROTOCOL_VERSION: u32 = 1;
 const MAX_MEMBERS: usize = 4096;
-/// For a world whose moves change from one decision to the next.
-const MAX_SLOTS: usize = 26;
 
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
@@ -44,9 +42,8 @@ pub enum Order {
 
 #[derive(Clone, Default, Serialize)]
 struct Step {
-    /// The state, and then a row for each slot, which is all zeros unless its move is on offer.
+    /// These two are those of `Slots`.
     observation: Vec<f32>,
-    /// The id of the move in each slot, or null.
     moves: Vec<Option<String>>,
     reward: f64,
     terminated: bool,
@@ -78,14 +75,6 @@ struct Member {
     last: Step,
 }
 
-fn slots(world: &WorldInfo) -> usize {
-    if has_fixed_moves(world) { world.moves.len() } else { MAX_SLOTS }
-}
-
-fn has_fixed_moves(world: &WorldInfo) -> bool {
-    !world.moves.iter().any(|id| id.ends_with('*'))
-}
-
 impl Gym {
     /// `brain` is the name that records give the policy.
     pub fn new(scenario: Scenario, brain: &str) -> Result<Self, Problem> {
@@ -103,8 +92,8 @@ impl Gym {
         json!({
             "version": PROTOCOL_VERSION,
             "world": world.name,
-            "slots": slots(world),
-            "moves": has_fixed_moves(world).then_some(world.moves),
+            "slots": self.example.clone().in_slots(world).moves.len(),
+            "moves": world.has_fixed_moves().then_some(world.moves),
             "state_features": self.example.state.names,
             "option_features": self.example.options[0].1.names,
         })
@@ -157,9 +146,9 @@ impl Gym {
 
     fn begin(&self, seed: Option<u64>) -> Result<Member, Problem> {
         let scenario = Scenario { seed: seed.unwrap_or(self.scenario.seed), ..self.scenario.clone() };
-        let (stepper, slots) = (Stepper::new(&scenario, self.brain.clone(), false)?, slots(scenario.world()));
-        let size = self.example.state.values.len() + slots * self.example.options[0].1.values.len();
-        let last = Step { observation: vec![0.0; size], moves: vec![None; slots], ..Step::default() };
+        let stepper = Stepper::new(&scenario, self.brain.clone(), false)?;
+        let Slots { values, moves, .. } = self.example.clone().in_slots(scenario.world());
+        let last = Step { observation: vec![0.0; values.len()], moves: vec![None; moves.len()], ..Step::default() };
         let progress_at_start = stepper.run().prospect().progress;
         let mut member = Member { scenario, stepper, choices: Vec::new(), earned: 0.0, progress_at_start, last };
         member.advance();
@@ -204,17 +193,9 @@ impl Member {
     }
 
     fn observe(&mut self) {
-        let (world, Step { observation, moves, .. }) = (self.scenario.world(), &mut self.last);
-        let Observation { state, options } = self.stepper.run().observation().expect("a question is open");
-        observation.fill(0.0);
-        moves.fill(None);
-        let (head, rows) = observation.split_at_mut(state.values.len());
-        head.copy_from_slice(&state.values);
-        for (place, (id, row)) in options.into_iter().enumerate() {
-            let slot = world.moves.iter().position(|known| has_fixed_moves(world) && *known == id).unwrap_or(place);
-            rows[slot * row.values.len()..][..row.values.len()].copy_from_slice(&row.values);
-            moves[slot] = Some(id);
-        }
+        let observation = self.stepper.run().observation().expect("a question is open");
+        let Slots { values, moves, .. } = observation.in_slots(self.scenario.world());
+        (self.last.observation, self.last.moves) = (values, moves);
     }
 
     /// Gives the score.

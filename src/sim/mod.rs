@@ -37,7 +37,7 @@ pub use messages::{
     Ask, Event, Failure, Frame, Input, Layout, ModelReply, Output, Pause, PauseReason, Pose, Reply, Second, Status,
     Ticket, TimedInput, Usage, WaitReason, Waiting,
 };
-pub use observation::{Features, Observation, Shape, Sketch};
+pub use observation::{Features, Observation, Shape, Sketch, Slots};
 pub use outcome::{FailureReason, Outcome, StopReason};
 pub use prompt::{Prompt, Question, QuestionKind, Reading, Readings};
 pub use refusal::{Refusal, RefusalCode};

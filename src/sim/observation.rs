@@ -2,6 +2,11 @@
 
 use serde::Serialize;
 
+use super::WorldInfo;
+
+/// For a world whose moves change from one decision to the next.
+const MAX_SLOTS: usize = 26;
+
 /// Named numbers, scaled to lie mostly between -1 and 1. The names and their order are the same at every decision.
 #[derive(Clone, Debug, Default)]
 pub struct Features {
@@ -30,6 +35,41 @@ pub struct Observation {
     pub state: Features,
     /// Each move on offer, by its id.
     pub options: Vec<(String, Features)>,
+}
+
+/// An observation of one size at every decision.
+#[derive(Clone, Debug, Serialize)]
+pub struct Slots {
+    pub world: &'static str,
+    /// The question whose answer is the move.
+    pub question: &'static str,
+    /// The state, and then a row for each slot, which is all zeros unless its move is on offer.
+    pub values: Vec<f32>,
+    /// The id of the move in each slot, or null.
+    pub moves: Vec<Option<String>>,
+}
+
+impl WorldInfo {
+    /// If so, each move keeps its slot.
+    pub fn has_fixed_moves(&self) -> bool {
+        !self.moves.iter().any(|id| id.ends_with('*'))
+    }
+}
+
+impl Observation {
+    pub fn in_slots(self, world: &WorldInfo) -> Slots {
+        let slots = if world.has_fixed_moves() { world.moves.len() } else { MAX_SLOTS };
+        let (mut values, mut moves) = (self.state.values, vec![None; slots]);
+        let (head, width) = (values.len(), self.options.first().map_or(0, |(_, row)| row.values.len()));
+        values.resize(head + slots * width, 0.0);
+        for (place, (id, row)) in self.options.into_iter().enumerate().take(slots) {
+            let slot = world.moves.iter().position(|known| *known == id).filter(|_| world.has_fixed_moves());
+            let slot = slot.unwrap_or(place);
+            values[head + slot * width..][..width].copy_from_slice(&row.values);
+            moves[slot] = Some(id);
+        }
+        Slots { world: world.name, question: world.choice_question, values, moves }
+    }
 }
 
 #[derive(Debug, Default, Serialize)]

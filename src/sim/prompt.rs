@@ -7,14 +7,23 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Slots;
+
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Prompt {
     pub state: Value,
     #[schemars(with = "BTreeMap<String, Question>")]
     pub questions: IndexMap<&'static str, Question>,
+    /// The same situation as numbers, for a model that asks for them.
+    #[serde(skip)]
+    pub observation: Option<Box<Slots>>,
 }
 
 impl Prompt {
+    pub fn new(state: Value, questions: impl Into<IndexMap<&'static str, Question>>) -> Self {
+        Self { state, questions: questions.into(), observation: None }
+    }
+
     /// Leaves out each question that has only one option: it needs no model, and some servers refuse it.
     pub fn without_settled_questions(mut self) -> Self {
         self.questions.retain(|_, question| question.options.len() > 1);

@@ -8,7 +8,7 @@ const GUESTS: &str = "[guests]\nenabled = true\n";
 
 /// `{record}` and `{session}` are ada's. The columns: a stranger where there are no guests, a link to that record, a
 /// link to that session, a guest, bob, ada and the operator. A 426 is a socket that would have opened.
-const ROUTES: [(&str, [u16; 7]); 42] = [
+const ROUTES: &[(&str, [u16; 7])] = &[
     ("GET /", [200; 7]),
     ("GET /flight", [200; 7]),
     ("GET /sessions", [200; 7]),
@@ -51,6 +51,31 @@ const ROUTES: [(&str, [u16; 7]); 42] = [
     ("GET /api/records/{record}/share", [401, 403, 403, 404, 404, 200, 200]),
     ("DELETE /api/records/{spare record}/share", [401, 403, 403, 404, 404, 200, 200]),
     ("DELETE /api/records/{spare record}", [401, 403, 403, 404, 404, 204, 204]),
+    ("GET /api/records/filters", [401, 403, 403, 200, 200, 200, 200]),
+    ("GET /api/records/{record}/explanation", [401, 200, 404, 404, 404, 200, 200]),
+    ("GET /api/records/{record}/scenario.toml", [401, 200, 404, 404, 404, 200, 200]),
+    ("GET /api/sessions/{session}/scenario.toml", [401, 403, 403, 404, 404, 200, 200]),
+    ("POST /api/prompt", [401, 400, 400, 400, 400, 400, 400]),
+    ("POST /api/maps", [401, 403, 403, 403, 403, 403, 400]),
+    ("GET /api/models", [401, 403, 403, 403, 403, 403, 200]),
+    ("POST /api/models", [401, 403, 403, 403, 403, 403, 400]),
+    ("DELETE /api/models/{none}", [401, 403, 403, 403, 403, 403, 404]),
+    ("POST /api/model-list", [401, 403, 403, 403, 403, 403, 400]),
+    ("POST /api/model-test", [401, 403, 403, 403, 403, 403, 400]),
+    ("GET /api/suites", [401, 403, 403, 200, 200, 200, 200]),
+    ("GET /api/leaderboard", [401, 403, 403, 200, 200, 200, 200]),
+    ("POST /api/evaluation-estimate", [401, 403, 403, 403, 400, 400, 400]),
+    ("POST /api/evaluation-import", [401, 403, 403, 403, 400, 400, 400]),
+    ("GET /api/evaluations", [401, 403, 403, 200, 200, 200, 200]),
+    ("POST /api/evaluations", [401, 403, 403, 403, 400, 400, 400]),
+    ("GET /api/evaluations/{job}", [401, 404, 404, 404, 404, 200, 200]),
+    ("GET /api/evaluations/{job}/folder.tar.gz", [401, 404, 404, 404, 404, 200, 200]),
+    ("GET /api/evaluations/{job}/compare/{job}", [401, 403, 403, 403, 404, 400, 400]),
+    ("POST /api/evaluations/{job}/runs/{first}/record", [401, 403, 403, 403, 404, 200, 200]),
+    ("GET /api/evaluations/{job}/share", [401, 403, 403, 403, 404, 200, 200]),
+    ("POST /api/evaluations/{spare job}/stop", [401, 403, 403, 403, 404, 202, 202]),
+    ("DELETE /api/evaluations/{spare job}", [401, 403, 403, 403, 404, 204, 204]),
+    ("POST /api/evaluations/{spare job}/resume", [401, 403, 403, 403, 404, 404, 404]),
 ];
 
 #[test]
@@ -58,7 +83,7 @@ fn every_route_answers_every_role_as_the_table_says() {
     let sandbox = Sandbox::new();
     let server = Server::with_settings(&sandbox, &team(), "");
     let ada = server.user("ada");
-    let (record, tab) = (ada.record(), ada.tab("flight"));
+    let (record, tab, job) = (ada.record(), ada.tab("flight"), ada.finished_job());
     let keys = [ada.share(&format!("records/{record}")), ada.share(&format!("sessions/{}", tab.session()))];
     let people = [
         (server.stranger(), None),
@@ -74,7 +99,7 @@ fn every_route_answers_every_role_as_the_table_says() {
         if column == 3 {
             server.reload(&sandbox, &(team() + GUESTS));
         }
-        let (spare_record, spare_tab) = (ada.record(), ada.tab("flight"));
+        let (spare_record, spare_tab, spare_job) = (ada.record(), ada.tab("flight"), ada.finished_job());
         let blanks = [
             ("{record}", record.as_str()),
             ("{session}", tab.session()),
@@ -82,8 +107,12 @@ fn every_route_answers_every_role_as_the_table_says() {
             ("{sha256}", tab.hello["scenery_url"].as_str().unwrap().rsplit('/').next().unwrap()),
             ("{spare record}", &spare_record),
             ("{spare session}", spare_tab.session()),
+            ("{job}", &job),
+            ("{spare job}", &spare_job),
+            ("{first}", "0"),
+            ("{none}", "none"),
         ];
-        for (route, statuses) in ROUTES {
+        for &(route, statuses) in ROUTES {
             let mut filled = blanks.iter().fold(route.to_owned(), |route, (blank, value)| route.replace(blank, value));
             filled.extend(key.map(|key| format!("{}share={key}", if route.contains('?') { '&' } else { '?' })));
             let (method, path) = filled.split_once(' ').unwrap();
@@ -108,8 +137,8 @@ fn the_table_has_every_route_that_the_server_registers() {
     };
     let listed: BTreeSet<String> = ROUTES.iter().map(|(route, _)| shape(route.split_once(' ').unwrap().1)).collect();
     let mut found = 0;
-    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/server")).unwrap() {
-        let source = std::fs::read_to_string(file.unwrap().path()).unwrap_or_default();
+    for file in Sandbox::new().files(concat!(env!("CARGO_MANIFEST_DIR"), "/src/server")).into_values() {
+        let source = String::from_utf8(file).unwrap();
         for (at, opening) in source.match_indices(".route(\"").chain(source.match_indices("resource(\"")) {
             let path = source[at + opening.len()..].split('"').next().unwrap();
             assert!(listed.contains(&shape(path)), "say in ROUTES who may use {path}");

@@ -5,14 +5,14 @@ use std::process::{Child, Command, Stdio};
 
 use crate::support::*;
 
-struct Policy {
+pub struct Policy {
     process: Child,
     /// The arguments that add it to a suite as the brain `mine`.
-    args: String,
+    pub args: String,
 }
 
 impl Policy {
-    fn start(name: &str) -> Self {
+    pub fn start(name: &str) -> Self {
         let script = format!("{}/docs/examples/{name}.py", env!("CARGO_MANIFEST_DIR"));
         let mut process = Command::new("python3").args(["-B", &script, "0"]).stdout(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();

@@ -45,10 +45,8 @@ pub struct Chat {
 
 impl Dialect for Chat {
     fn split(&self, prompt: &Prompt) -> Vec<Prompt> {
-        let alone = |(&id, question): (&&'static str, &Question)| Prompt {
-            state: prompt.state.clone(),
-            questions: [(id, question.clone())].into(),
-        };
+        let alone =
+            |(&id, question): (&&'static str, &Question)| Prompt::new(prompt.state.clone(), [(id, question.clone())]);
         prompt.questions.iter().map(alone).collect()
     }
 

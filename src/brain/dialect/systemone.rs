@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::distribution::{read_choice, read_yes_no};
 use super::{Answers, Dialect, Request, Unanswered};
 use crate::config::{ConfidenceSource, ModelSettings};
-use crate::sim::{Json, Prompt, Question, QuestionKind, Reading, Readings};
+use crate::sim::{Json, Prompt, Question, QuestionKind, Reading, Readings, Slots};
 
 pub struct SystemOne;
 
@@ -16,6 +16,8 @@ struct Body<'a> {
     model: &'a str,
     state: &'a Value,
     questions: IndexMap<&'a str, WireQuestion<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    observation: Option<&'a Slots>,
 }
 
 #[derive(Serialize)]
@@ -27,7 +29,7 @@ struct WireQuestion<'a> {
 
 impl Dialect for SystemOne {
     fn request(&self, model: &ModelSettings, prompt: &Prompt) -> Request {
-        Request::with_typed_answers(body(&model.model_id, prompt))
+        Request::with_typed_answers(body(&model.model_id, prompt, model.observation))
     }
 
     fn read(&self, model: &ModelSettings, prompt: &Prompt, reply: &Value) -> Result<Answers, Unanswered> {
@@ -35,12 +37,13 @@ impl Dialect for SystemOne {
     }
 }
 
-pub fn body(model: &str, prompt: &Prompt) -> Json {
+pub fn body(model: &str, prompt: &Prompt, with_observation: bool) -> Json {
     let questions = prompt.questions.iter().map(|(&id, Question { kind, instructions, options })| {
         let r#type = if *kind == QuestionKind::YesNo { "noul" } else { "choice" };
         (id, WireQuestion { r#type, instructions, criteria: options })
     });
-    Json::of(&Body { model, state: &prompt.state, questions: questions.collect() })
+    let observation = prompt.observation.as_deref().filter(|_| with_observation);
+    Json::of(&Body { model, state: &prompt.state, questions: questions.collect(), observation })
 }
 
 pub fn read_answers(reply: &Value, prompt: &Prompt, confidence: ConfidenceSource) -> Result<Readings, Unanswered> {

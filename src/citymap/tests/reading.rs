@@ -108,7 +108,7 @@ fn of_a_history_only_the_latest_version_of_each_element_counts() {
     let node = |id, version, lat| json!({ "type": "node", "id": id, "version": version, "lon": 0, "lat": lat });
     let deleted = |kind, id, version| json!({ "type": kind, "id": id, "version": version, "visible": false });
     let latest = vec![node(1, 1, 0.0), node(2, 2, 0.001), node(3, 1, 0.003), road(1, 3, [1, 2], "")];
-    let older = vec![
+    let older = [
         [node(2, 1, 0.002), road(1, 1, [1, 2], "4"), deleted("way", 1, 2)],
         [deleted("way", 2, 2), road(2, 1, [2, 3], ""), road(3, 1, [1, 4], "")],
         [node(4, 1, -0.001), deleted("node", 4, 2), deleted("relation", 1, 1)],

@@ -33,7 +33,9 @@ const MAX_TRIES: usize = 300;
 /// A draw takes seconds, and a server estimates one before it runs it.
 const DRAWS_KEPT: usize = 3;
 
-static RECENT: Mutex<VecDeque<((u64, u64), Arc<Draw>)>> = Mutex::new(VecDeque::new());
+/// A draw's number, and the most puzzles that it has of each exercise.
+type DrawKey = (u64, u64);
+static RECENT: Mutex<VecDeque<(DrawKey, Arc<Draw>)>> = Mutex::new(VecDeque::new());
 
 pub struct Gauntlet {
     pub draw: u64,

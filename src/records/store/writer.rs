@@ -32,11 +32,13 @@ pub type QueueName = Option<String>;
 type Done = Box<dyn FnOnce(Result<()>) + Send>;
 type WriteInto = Box<dyn Fn(&mut Change) -> Result<()> + Send>;
 
+type LoneWork = Box<dyn FnOnce(Result<&Db, StoreError>) -> Done + Send>;
+
 enum Task {
     /// Shares a batch with others. After a failure of the disk it is written again, which must do no harm.
     Batched { write: WriteInto, done: Done },
     /// Sees all that came before it in its queue. Someone waits for it, so it fails while the disk does.
-    Alone(Box<dyn FnOnce(Result<&Db, StoreError>) -> Done + Send>),
+    Alone(LoneWork),
 }
 
 #[derive(Default)]

@@ -54,6 +54,9 @@ impl<W: World> Episode<W> {
     }
 
     fn ask_of(&self, question: &Outstanding<W>) -> Ask {
+        let observation = || self.observation_of(question).in_slots(&W::INFO).into();
+        let prompt =
+            || Prompt { observation: (question.source == Source::Model).then(observation), ..self.prompt_of(question) };
         Ask {
             ticket: question.ticket,
             brain: self.setup.brain.clone(),
@@ -61,7 +64,7 @@ impl<W: World> Episode<W> {
             seed: self.setup.seed,
             candidates: question.candidates.clone(),
             rules_choice: question.rules_choice.clone(),
-            prompt: matches!(question.source, Source::Model | Source::Matcher).then(|| self.prompt_of(question)),
+            prompt: matches!(question.source, Source::Model | Source::Matcher).then(prompt),
             instruction_chars: self.setup.instructions.chars().count(),
         }
     }

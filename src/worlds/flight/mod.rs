@@ -272,7 +272,12 @@ impl World for Flight {
     }
 
     fn situation(&self) -> FlightSituation {
-        FlightSituation::observe(&self.variant, self.drone, self.next_checkpoint(), self.assist, self.briefing)
+        let mut situation =
+            FlightSituation::observe(&self.variant, self.drone, self.next_checkpoint(), self.assist, self.briefing);
+        if let Some(around) = &mut situation.surroundings {
+            around.highest_m = around.highest_m.max(rounded(self.altitude_range_m[1]));
+        }
+        situation
     }
 
     fn candidates(situation: &FlightSituation) -> Vec<Candidate> {

@@ -39,7 +39,7 @@ pub fn prompt(situation: &FlightSituation, wording: &Wording, instructions: &str
     let options = offered.map(|option| (option.id.id().to_owned(), consequences(option, situation, wording)));
     let blocked =
         Question::yes_no(wording.text("blocked.question"), wording.text("blocked.yes"), wording.text("blocked.no"));
-    Prompt { state, questions: [(MOVE_QUESTION, Question::choice(ask, options)), (BLOCKED_QUESTION, blocked)].into() }
+    Prompt::new(state, [(MOVE_QUESTION, Question::choice(ask, options)), (BLOCKED_QUESTION, blocked)])
 }
 
 fn consequences(option: &FlightOption, situation: &FlightSituation, wording: &Wording) -> String {

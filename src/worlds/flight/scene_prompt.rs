@@ -36,7 +36,7 @@ pub fn prompt(
     );
     let mut state = json!({
         "about": wording.text("scene.about"),
-        "drone": wording.fill("scene.drone", &[("altitude", &metres(around.altitude_m))]),
+        "drone": wording.fill("scene.drone", &[("altitude", &metres(around.altitude_m)), ("highest", &metres(around.highest_m))]),
         "checkpoint": checkpoint,
         "arena": outline("scene.arena", &around.arena),
         "obstacles": around.boxes.iter().map(|seen| outline("scene.box", seen)).collect::<Vec<_>>(),
@@ -48,7 +48,7 @@ pub fn prompt(
     }
     let offered = situation.moves.iter().filter(|option| option.offered);
     let options = offered.map(|option| (option.id.id().to_owned(), describe(option, situation, wording)));
-    Prompt { state, questions: [(MOVE_QUESTION, Question::choice(ask, options))].into() }
+    Prompt::new(state, [(MOVE_QUESTION, Question::choice(ask, options))])
 }
 
 fn describe(option: &FlightOption, situation: &FlightSituation, wording: &Wording) -> String {

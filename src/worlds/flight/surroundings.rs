@@ -14,6 +14,9 @@ const SIGHT_M: f64 = 40.0;
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FlightSurroundings {
     pub altitude_m: f64,
+    /// The highest that it has flown so far, without which a reader could not tell that an order to climb is met.
+    #[serde(default)]
+    pub highest_m: f64,
     pub checkpoint_ahead_m: f64,
     pub arena: FlightOutline,
     /// The nearest first.
@@ -47,6 +50,7 @@ impl FlightSurroundings {
         seen.sort_by(by_distance);
         Self {
             altitude_m: rounded(from.z),
+            highest_m: rounded(from.z),
             checkpoint_ahead_m: rounded((checkpoint - from).xy().norm()),
             arena: outline(&obstacles.airspace.grown(DRONE_RADIUS_M)),
             boxes: seen.iter().map(|&index| outline(&boxes.all[index])).collect(),

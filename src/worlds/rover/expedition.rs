@@ -1,7 +1,6 @@
 //! The expedition itself: driving, working and sensing. This is the only place where truth becomes knowledge.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::costs::{CELL_M, CHARGES_PER_UNIT, EXPEDITION_STEPS, FULL_CHARGE, RECHARGE_PER_STEP, seconds, steps};
@@ -54,7 +53,7 @@ impl Rover {
             cell: base,
             point: base.point(),
             charge,
-            ground: BTreeMap::new(),
+            ground: Default::default(),
             samples: Vec::new(),
             storm: None,
             triggers: Default::default(),
@@ -210,14 +209,11 @@ impl Rover {
         let Knowledge { point, now, size, .. } = self.known;
         let range_cells = sensor_cells(self.storm.map(|(storm, _)| storm), point, now);
         for cell in size.disc(point, range_cells) {
-            let unseen = match self.known.ground.entry(cell) {
-                Entry::Vacant(unseen) => unseen,
-                Entry::Occupied(mut seen) => {
-                    seen.get_mut().seen_at = now;
-                    continue;
-                }
-            };
-            unseen.insert(Sighting { terrain: self.site.grid.terrain(cell), seen_at: now });
+            if let Some(seen) = self.known.ground.get_mut(&cell) {
+                seen.seen_at = now;
+                continue;
+            }
+            self.known.ground.insert_sorted(cell, Sighting { terrain: self.site.grid.terrain(cell), seen_at: now });
             self.known.triggers.insert(RoverTrigger::NewTerrain);
             self.layout_revision += 1;
             if let Some(sample) = self.site.samples.get(&cell) {

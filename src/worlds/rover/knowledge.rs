@@ -1,7 +1,9 @@
 //! All that the rover knows. Candidates, prompts and frames are made from this alone, which cannot reach the site.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +25,8 @@ pub struct Knowledge {
     pub cell: Cell,
     pub point: Point,
     pub charge: u32,
-    pub ground: BTreeMap<Cell, Sighting>,
+    /// In the cells' order. Each step looks up every cell in sight.
+    pub ground: IndexMap<Cell, Sighting, FxBuildHasher>,
     /// The samples are in order of discovery, since the map's own order would hint at samples not yet found.
     pub samples: Vec<RoverSample>,
     pub storm: Option<StormSighting>,

@@ -38,7 +38,7 @@ pub fn prompt(situation: &RoverSituation, wording: &Wording, instructions: &str)
     let offered = situation.options.iter().filter(|option| option.offered);
     let describe = if situation.briefing.is_advice() { Writer::consequences } else { Writer::without_verdict };
     let options = offered.map(|option| (option.id.clone(), describe(&writer, option)));
-    Prompt { state, questions: [(ACTION_QUESTION, Question::choice(ask, options))].into() }
+    Prompt::new(state, [(ACTION_QUESTION, Question::choice(ask, options))])
 }
 
 /// Cuts a text to at most `max_bytes` as written in JSON, and marks the cut with an ellipsis.

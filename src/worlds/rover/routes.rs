@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use petgraph::algo::dijkstra;
 use petgraph::graphmap::DiGraphMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::grid::Cell;
 
 /// Open cells, joined to their four neighbours. An edge costs what it takes to enter its far cell.
-pub struct Network(DiGraphMap<Cell, u32>);
+pub struct Network(DiGraphMap<Cell, u32, FxBuildHasher>);
 
 impl Network {
     pub fn new(entry_steps: impl IntoIterator<Item = (Cell, u32)>) -> Self {
-        let open: BTreeMap<Cell, u32> = entry_steps.into_iter().collect();
+        let open: FxHashMap<Cell, u32> = entry_steps.into_iter().collect();
         let mut graph = DiGraphMap::with_capacity(open.len(), 4 * open.len());
         for &cell in open.keys() {
             graph.add_node(cell);

@@ -1,4 +1,4 @@
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::server::Response;
@@ -90,6 +90,28 @@ impl Person<'_> {
         let ended = tab.say("start").say("stop").next("ended");
         tab.close();
         ended["record"].as_str().unwrap().into()
+    }
+
+    /// The id of the job that they start.
+    #[track_caller]
+    pub fn order(&self, order: &Value) -> String {
+        let response = self.send("POST", "/api/evaluations", order.to_string().as_bytes());
+        assert_eq!(response.status, 201, "{}", response.text());
+        response.json()["id"].as_str().unwrap().into()
+    }
+
+    /// The job and its result, once it is neither queued nor running.
+    pub fn settled(&self, job: &str) -> Value {
+        let is_over = |shown: &Value| ["done", "stopped"].iter().any(|state| shown["evaluation"]["state"] == *state);
+        eventually("the job is over", || Some(self.json(&format!("/api/evaluations/{job}"))).filter(is_over))
+    }
+
+    /// The id of an evaluation of one short run.
+    pub fn finished_job(&self) -> String {
+        let toml = "world = 'flight'\nmaps = ['hop']\nseeds = 1\nbrains = ['rules']";
+        let job = self.order(&json!({ "task": { "kind": "suite", "toml": toml } }));
+        self.settled(&job);
+        job
     }
 
     /// The key of a link to `sessions/ID` or `records/ID`.

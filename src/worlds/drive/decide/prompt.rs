@@ -74,7 +74,7 @@ pub fn write_prompt(situation: &DriveSituation, wording: &Wording, instructions:
         (MOTION_QUESTION, Question::choice(wording.fill("motion.question", &[("situation", &clause)]), motions)),
         (VECTOR_QUESTION, Question::choice(wording.fill("vector.question", &[("situation", &clause)]), vectors)),
     ];
-    Prompt { state, questions: questions.into() }
+    Prompt::new(state, questions)
 }
 
 /// The manoeuvre that the two answers amount to. A `motion` of `stop` overrules one that keeps moving.

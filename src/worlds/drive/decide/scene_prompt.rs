@@ -43,7 +43,7 @@ pub fn write_scene_prompt(
         state["seen"] = seen.into_iter().flatten().collect();
     }
     let options = situation.offered().map(|option| (option.id.id().to_owned(), describe(option, situation, wording)));
-    Prompt { state, questions: [(VECTOR_QUESTION, Question::choice(wording.text("scene.question"), options))].into() }
+    Prompt::new(state, [(VECTOR_QUESTION, Question::choice(wording.text("scene.question"), options))])
 }
 
 /// The key of what there is to know about the next line, besides its sign or light.

@@ -18,7 +18,8 @@ pub fn sketch_of(scene: &Scene, car: &Car) -> Sketch {
             |side: f64| rounded_point(pose.position + pose.direction * side * (HALF_LENGTH_M - CAR_WIDTH_M / 2.0));
         Shape { colour, points_m: vec![end(-1.0), end(1.0)], width_m: CAR_WIDTH_M }
     };
-    let lanes = map.drivable_lanes().iter().map(|&lane| &map[lane].path);
+    let turns = map.connector_ids().filter(|&turn| map[turn].drivable).map(|turn| &map[turn].path);
+    let lanes = map.drivable_lanes().iter().map(|&lane| &map[lane].path).chain(turns);
     let lanes = lanes.filter(|path| is_near(path.pose_at(0.0).position, path.length_m())).map(|path| Shape {
         colour: "#2b3546",
         points_m: path.points().iter().map(|point| rounded_point(point.xy())).collect(),
