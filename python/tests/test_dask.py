@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import traceback
@@ -19,6 +20,13 @@ def client():
         yield client
 
 
+def without_wall_times(summary):
+    def kept(table):
+        return {key: value for key, value in table.items() if not key.startswith("latency_")}
+
+    return json.loads(json.dumps(summary), object_hook=kept)
+
+
 def test_shards_equal_the_local_result_though_a_worker_is_killed(client, tmp_path):
     caller_pid, obituary, calls = os.getpid(), tmp_path / "killed", []
 
@@ -38,7 +46,7 @@ def test_shards_equal_the_local_result_though_a_worker_is_killed(client, tmp_pat
     local = jevsim.evaluate(policy, "suite.toml")
     sharded = jevsim.evaluate(policy_that_kills_once, "suite.toml", client=client)
     assert_frame_equal(sharded.runs, local.runs)
-    assert sharded.summary == local.summary
+    assert without_wall_times(sharded.summary) == without_wall_times(local.summary)
     orphans = set(map(int, obituary.read_text().split()))
     assert orphans
     wait_for(lambda: not any(is_alive(process) for process in psutil.process_iter() if process.pid in orphans))

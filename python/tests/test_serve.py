@@ -1,3 +1,4 @@
+import contextlib
 import json
 import traceback
 
@@ -9,10 +10,12 @@ import jevsim
 ANY_PORT = {"server.port": 0}
 
 
+@contextlib.contextmanager
 def start_flight(server):
-    socket = connect(server.url.replace("http", "ws") + "/ws/flight?brain=mine", origin=server.url, proxy=None)
-    socket.send(json.dumps({"type": "start"}))
-    return socket
+    address = server.url.replace("http", "ws") + "/ws/flight?brain=mine"
+    with connect(address, origin=server.url, proxy=None, max_queue=None) as socket:
+        socket.send(json.dumps({"type": "start"}))
+        yield socket
 
 
 def test_a_live_session_flies_by_the_policy():

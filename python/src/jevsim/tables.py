@@ -49,6 +49,8 @@ def read_evaluation(
         brains=pd.json_normalize(brains).set_index("brain"),
         conditions=pd.json_normalize(conditions).set_index(["condition", "brain"]),
         comparisons=pd.json_normalize(summary["comparisons"]),
-        runs=pd.read_csv(folder / "runs.csv", dtype={"brain": str, "map": str, "digest": str}),
+        runs=pd.read_csv(
+            folder / "runs.csv", dtype={"brain": str, "map": str, "digest": str}, keep_default_na=False, na_values=[""]
+        ),
         decisions=pd.read_json(decisions, lines=True) if decisions else None,
     )
