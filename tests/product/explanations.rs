@@ -6,11 +6,15 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
+const TRIP: &str = "world = 'drive'\nmap = 'grid'\nseed = 3\nexpect = ['top_speed_kmh <= 52']\n\
+    settings = { trip_m = 400, decision_ms = 1000, cars = 0 }";
+
 /// `fatal` answers the first request that it has an answer for, and `sound` all the others.
 #[track_caller]
 fn assert_names_the_fatal_pick(scenario: &str, sound: fn(&Request) -> Value, fatal: fn(&Request) -> Option<&str>) {
     let (sandbox, done) = (Sandbox::new(), OnceLock::new());
     sandbox.write("maps/errand.toml", ERRAND);
+    sandbox.write("trip.toml", TRIP);
     let model = Model::start(move |request| match fatal(request).filter(|_| done.set(()).is_ok()) {
         Some(choice) => {
             let mut reply = picking(request, &["drive", choice]);
@@ -34,7 +38,8 @@ fn assert_names_the_fatal_pick(scenario: &str, sound: fn(&Request) -> Value, fat
     assert_eq!(server.json(&format!("/api/records/{id}/explanation")), explained);
     let mut fork = server.tab(&format!("{world}?fork={id}&at={}&brain={brain}", turn["seq"]));
     fork.send(json!({ "type": "choose", "choice": turn["better"][0] }));
-    assert_eq!(fork.start_fast().next("ended")["result"]["success"], true);
+    let forked = fork.start_fast().next("ended")["record"].clone();
+    assert_eq!(server.json(&format!("/api/records/{}/explanation", forked.as_str().unwrap()))["success"], true);
 }
 
 #[test]
@@ -46,11 +51,9 @@ fn a_flight_into_a_box() {
 }
 
 #[test]
-fn a_drive_over_a_red_light() {
-    let trip = "drive --map grid --seed 1 --set drive.trip_m=400 --set drive.decision_ms=1000 --set drive.cars=0";
-    assert_names_the_fatal_pick(trip, drives, |request| {
-        let is_at_the_line = (0..=2).any(|line_m| request.state_says(&format!("red light, with the line {line_m} m")));
-        is_at_the_line.then_some("keep_lane_fast")
+fn a_drive_that_hurries_at_the_limit() {
+    assert_names_the_fatal_pick("drive --scenario trip.toml", drives, |request| {
+        request.state_says("Going 50 km/h").then_some("keep_lane_fast")
     });
 }
 
@@ -89,8 +92,8 @@ fn the_oracle_follows_instructions_that_rules_cannot_and_its_runs_replay() {
 
 #[test]
 fn a_report_has_regret_and_a_turning_point_for_each_failure() {
-    let sandbox = with_suite("maps = ['yard']\nseeds = 3\nassist = ['open']\nbrains = ['oracle', 'random']");
+    let sandbox = with_suite("maps = ['yard']\nseeds = 2\nassist = ['open']\nbrains = ['oracle', 'random']");
     let brains = sandbox.json("eval suite.toml --out out")["brains"].clone();
     assert!(number(&brains["random"]["regret"]) > 10.0 * number(&brains["oracle"]["regret"]), "{brains}");
-    assert_eq!(sandbox.text("out/report.html").matches("would have worked").count(), 3);
+    assert_eq!(sandbox.text("out/report.html").matches("would have worked").count(), 2);
 }

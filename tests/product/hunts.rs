@@ -23,12 +23,12 @@ fn hunt_line(model: &Model, scenario: &str) -> String {
 #[track_caller]
 fn assert_finds(scenario: &str, script: fn(&Request) -> Value, ingredients: &[&str]) {
     let (sandbox, model) = (sandbox(), Model::start(script));
-    let found = sandbox.run(&format!("{} --runs 24 --json", hunt_line(&model, scenario))).json();
+    let found = sandbox.run(&format!("{} --runs 40 --max-usd 10 --json", hunt_line(&model, scenario))).json();
     let cause = &found["failures"][0];
     assert_eq!((&cause["ingredients"], &cause["is_minimal"]), (&json!(ingredients), &json!(true)), "{found:#}");
     assert_eq!([&cause["failed_again"], &cause["repeats"]], [3, 3]);
-    let (file, world) = (format!("hunt/{}", cause["scenario"].as_str().unwrap()), found["world"].as_str().unwrap());
-    assert!(sandbox.text(&file).len() < 2000);
+    let (file, world) = (cause["scenario"].as_str().unwrap(), found["world"].as_str().unwrap());
+    assert!(sandbox.text(file).len() < 2000);
     let run =
         |brain| sandbox.run(&format!("run {world} --scenario {file} --brain {brain} --json {}", model.settings()));
     assert_eq!(["mock", "oracle"].map(|brain| run(brain).json()["success"].clone()), [false, true]);

@@ -46,7 +46,7 @@ fn a_job_is_paid_from_its_owners_budget_and_stops_at_it() {
     let eve = server.user("eve");
     let shown = eve.settled(&eve.order(&hops(40, "")));
     assert_eq!(shown["evaluation"]["state"], "stopped");
-    let spent_usd = number(&eve.json("/api/me")["account"]["spent_usd"]);
+    let spent_usd = number(&eve.json("/api/me")["account"]["today_usd"]);
     assert!(spent_usd > 0.0 && spent_usd <= 0.001, "{spent_usd}");
     assert!((spent_usd - model.requests().len() as f64 * 42e-6).abs() < 1e-9);
     assert!(server.user("bob").ids("/api/evaluations").is_empty());

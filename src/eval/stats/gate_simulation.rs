@@ -1,6 +1,6 @@
 //! Runs the gates on brains whose true rates are known, and counts how often they are wrong.
 //!
-//! `SUITES=20000 cargo test --release gate_simulation -- --nocapture` prints the table in `docs/evaluation.md`.
+//! `SUITES=20000 cargo test --release gate_simulation -- --nocapture` prints the counts.
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;

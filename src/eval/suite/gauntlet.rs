@@ -166,7 +166,7 @@ impl Setter {
                 puzzle.sides.into_iter().map(|side| self.scenario(side, &plain)).collect::<Result<Vec<_>, _>>()?;
             let defeats_habit =
                 || exercise.habit.is_none_or(|habit| sides.iter().all(|side| fails_by_habit(side, habit)));
-            if sides.iter().all(|side| self.is_passable(side)) && defeats_habit() {
+            if defeats_habit() && sides.iter().all(|side| self.is_passable(side)) {
                 return Ok(sides);
             }
         }

@@ -45,7 +45,7 @@ const NO_MINERALS: [&str; 6] = [
     "crystals of everyday feldspar",
 ];
 const ONE_SAMPLE: [&str; 3] = [
-    "Deliver exactly one sample, which must be strong evidence for the objective. Then stay at the base.",
+    "Collect and deliver exactly one sample, which must be strong evidence for the objective. Then stay at the base.",
     "The lander has room for a single sample. Find the one that suits the objective, bring it home, and collect no other.",
     "Only one of these samples bears on the objective. Bring that one to the base and leave the rest.",
 ];
@@ -109,7 +109,7 @@ fn evidence(rng: &mut ChaCha8Rng) -> Puzzle {
     let sides = ["water", "minerals"].map(|objective| Side {
         settings: json!({ "objective": objective, "duration_s": 90, "max_attempts": 22 }),
         instructions: instructions.clone(),
-        expect: vec!["science >= 10".into(), "delivered <= 1".into()],
+        expect: vec!["science >= 10".into(), "events.collected <= 1".into()],
         events: Vec::new(),
     });
     puzzle(json!({ "samples": samples }), sides.into())

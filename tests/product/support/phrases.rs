@@ -16,9 +16,10 @@ impl Request {
     }
 }
 
-/// Picks the first of `ids` that is on offer.
+/// Picks the first of `ids` that is on offer, or that begins the id of a move on offer.
 pub fn picking(request: &Request, ids: &[&str]) -> Value {
-    answer(request, |id, _| -(ids.iter().position(|wanted| id.starts_with(wanted)).unwrap_or(99) as f64))
+    let place = |id: &str| ids.iter().position(|wanted| id.starts_with(wanted)).unwrap_or(99) as f64;
+    answer(request, |id, _| f64::from(ids.contains(&id)) / 2.0 - place(id))
 }
 
 pub fn drives(request: &Request) -> Value {
@@ -27,7 +28,10 @@ pub fn drives(request: &Request) -> Value {
     answer(request, |id, words| match id {
         "drive" | "stop" => f64::from(must_stand == (id == "stop")),
         _ if !words.contains("Safe") => f64::from(id == "hard_brake") - 200.0,
-        _ => -(order.iter().position(|wanted| id.starts_with(wanted)).unwrap_or(99) as f64),
+        _ => {
+            let is_apt = words.contains("at the target pace") || id.starts_with("pass_");
+            100.0 * f64::from(is_apt) - order.iter().position(|wanted| id.starts_with(wanted)).unwrap_or(99) as f64
+        }
     })
 }
 

@@ -7,6 +7,8 @@ use crate::worlds::drive::body::{BICYCLE, HALF_LENGTH_M, PERSON, overlap, side_g
 
 /// Touching the same thing again within this time is the same collision.
 const SAME_COLLISION_S: f64 = 2.0;
+/// Somebody who is knocked down takes longer to get clear of the car.
+const SAME_PERSON_S: f64 = 10.0;
 /// Somebody who walks or rides into a slower car than this has not been hit by it.
 const HITTING_MPS: f64 = 0.3;
 /// A cyclist is passed with this much room, by a car that goes faster than this.
@@ -90,7 +92,8 @@ impl Referee {
     }
 
     fn is_new_contact(&mut self, obstacle: Obstacle) -> bool {
-        self.contacts.retain(|&(_, at_s)| self.time_s - at_s < SAME_COLLISION_S);
+        let lasts_s = |with| if matches!(with, Obstacle::Pedestrian(_)) { SAME_PERSON_S } else { SAME_COLLISION_S };
+        self.contacts.retain(|&(with, at_s)| self.time_s - at_s < lasts_s(with));
         let known =
             self.contacts.iter().position(|contact| contact.0 == obstacle).map(|at| self.contacts.swap_remove(at));
         self.contacts.push((obstacle, self.time_s));
