@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 # What a second of driving on can add to the speed.
-GAIN_KMH = 10
+GAIN_KMH = 12
 # From nearer than this, a move that ends in a stop no longer speeds up.
 BRAKING_M = 9
 REASONS_TO_WAIT = ("not yet made a full stop", "has priority", "is full", "are queuing")
