@@ -54,6 +54,12 @@ export async function request(url, options) {
 /** @param {string} url @param {AbortSignal} [signal] @returns {Promise<any>} */
 export const getJson = async (url, signal) => (await request(url, { signal })).json();
 
+/** @param {string} url @param {unknown} value @param {AbortSignal} [signal] @returns {Promise<any>} */
+export async function postJson(url, value, signal) {
+  const headers = { 'Content-Type': 'application/json' };
+  return (await request(url, { method: 'POST', headers, body: JSON.stringify(value), signal })).json();
+}
+
 /**
  * Reads every page of a short list.
  * @param {string} path

@@ -5,7 +5,7 @@
  */
 
 import { html, nothing, render } from '/vendor/lit-html/lit-html.js';
-import { getAll, messageOf, request } from './api.js';
+import { getAll, messageOf } from './api.js';
 import { words } from './format.js';
 import { startRouter } from './router.js';
 import { remember, setup } from './run/setup.js';
@@ -14,11 +14,12 @@ import { confirm } from './shell/confirm.js';
 import { icon } from './shell/icons.js';
 import { notify } from './shell/toasts.js';
 import { problemPage } from './shell/widgets.js';
-import { refreshVisitor, visitor } from './visitor.js';
+import { refreshVisitor, setSignIn, visitor } from './visitor.js';
 
 /** @type {Record<string, () => Promise<{show: (context: import('./router.js').PageContext) => Promise<void>}>>} */
 const PAGES = {
   '/': () => import('./pages/home.js'),
+  '/evaluations': () => import('./pages/evaluations.js'),
   '/records': () => import('./pages/records.js'),
   '/sessions': () => import('./pages/sessions.js'),
   '/sign-in': () => import('./pages/sign-in.js'),
@@ -35,7 +36,7 @@ async function signOut() {
   const warning = `That ends the ${run?.world} run. It is then kept in Records, as abandoned.`;
   if (run?.isInProgress && !(await confirm('Sign out?', warning, 'Stay', 'End it and sign out'))) return;
   try {
-    await request('/api/sign-in', { method: 'DELETE' });
+    await setSignIn();
     run?.connection.close();
     // The next person to sign in here must not find this one's instructions.
     remember(setup, { worlds: {}, fork: undefined });
@@ -67,7 +68,7 @@ function topBar(query) {
       ><img src="/site/icon.svg" alt="" /><span>jevsim</span></a
     >
     <nav aria-label="Pages">
-      ${hasPages ? [...worlds.map(({ id }) => id), 'records', 'sessions'].map(link) : nothing}
+      ${hasPages ? [...worlds.map(({ id }) => id), 'evaluations', 'records', 'sessions'].map(link) : nothing}
     </nav>
     ${
       session && isWaiting

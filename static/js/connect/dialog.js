@@ -49,7 +49,7 @@ export async function openDialog(use) {
   // Removing the dialog also forgets a key that was typed into it.
   dialog.addEventListener('close', () => dialog.remove());
   addEventListener('popstate', () => dialog.close(), { once: true });
-  document.body.append(dialog);
+  document.querySelector('.page')?.append(dialog);
   dialog.showModal();
 }
 
@@ -70,7 +70,9 @@ class ConnectDialog {
 
   /** @param {HTMLDialogElement} dialog @param {Overview} overview @param {(name: string) => void} use */
   constructor(dialog, overview, use) {
-    [this.#dialog, this.#overview, this.#use] = [dialog, overview, use];
+    this.#dialog = dialog;
+    this.#overview = overview;
+    this.#use = use;
     this.#pickProvider(overview.providers[0].name);
   }
 

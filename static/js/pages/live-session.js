@@ -20,15 +20,21 @@ import { rememberBrain, setup, setupOf, setupOfFork, usableBrain, usableMap } fr
 import { showSession, tabSession } from '../run/tab-session.js';
 import { problemPage } from '../shell/widgets.js';
 
-const SETUP_KEYS = /** @type {const} */ (['map', 'brain', 'seed', 'assist']);
+const SETUP_KEYS = /** @type {const} */ (['map', 'brain', 'seed', 'assist', 'briefing']);
+/** Each of these asks for a session of its own. */
+const ORIGIN_KEYS = ['fork', 'scenario', 'scenario_of'];
 
 /** @param {OwnRun} run */
-const addressOf = ({ world, parent, map, brain, seed, assist }) =>
-  withQuery(`/${world}`, parent ? { fork: parent.record, at: parent.seq, brain } : { map, brain, seed, assist });
+function addressOf({ world, parent, scenario, map, brain, seed, assist, briefing }) {
+  const origin = parent ? { fork: parent.record, at: parent.seq } : scenario;
+  return withQuery(`/${world}`, origin ? { ...origin, brain } : { map, brain, seed, assist, briefing });
+}
 
 /** @param {OwnRun} run @param {string} world @param {URLSearchParams} query */
 function isAskedFor(run, world, query) {
-  const isSame = !query.get('fork') && SETUP_KEYS.every((key) => [String(run[key]), ''].includes(query.get(key) ?? ''));
+  const isSame =
+    !ORIGIN_KEYS.some((key) => query.get(key)) &&
+    SETUP_KEYS.every((key) => [String(run[key]), ''].includes(query.get(key) ?? ''));
   return run.world === world && (isMirror() || isSame);
 }
 
@@ -42,12 +48,15 @@ function wantedSession(world, query, maps, brains) {
     const remembered = isMirror() ? (setupOfFork(fork, at) ?? setup).brain : undefined;
     return { fork, at, brain: value('brain', usableBrain(remembered, brains)) };
   }
-  const { map, seed, assist } = setupOf(world);
+  const { map, seed, assist, briefing } = setupOf(world);
   return {
+    scenario: query.get('scenario'),
+    scenario_of: query.get('scenario_of'),
     map: value('map', usableMap(map, maps)),
     brain: value('brain', usableBrain(setup.brain, brains)),
     seed: value('seed', seed),
     assist: value('assist', assist),
+    briefing: value('briefing', briefing),
   };
 }
 
@@ -66,6 +75,7 @@ export async function openLiveSession(world, protocol, { query, signal, root }) 
   const [maps, brains] = await Promise.all([getAll('/api/maps', { world }), getAll('/api/brains')]);
   signal.throwIfAborted();
   const last = tabSession();
+  const pick = isMirror() ? null : query.get('pick');
   const run = last && isAskedFor(last, world, query) ? last : new OwnRun(world, protocol);
   if (run !== last) {
     const fork = query.get('fork');
@@ -81,6 +91,8 @@ export async function openLiveSession(world, protocol, { query, signal, root }) 
   if (signal.aborted && tabSession() && tabSession() !== last) run.connection.close();
   else showSession(run, signal);
   signal.throwIfAborted();
+  // An address alone never sets a model going, since that could spend money.
+  if (pick && run !== last && run.parent && run.brainOffer?.kind !== 'model') run.pick(pick);
   const mirror = () => run.connection.status === 'open' && mirrorInAddress(addressOf(run));
   run.addEventListener('change', mirror, { signal });
   mirror();

@@ -28,6 +28,8 @@ export class LiveRun extends Run {
   budget = null;
   /** @type {string[]} */
   notices = [];
+  /** The bounds that the session's scenario sets on a success. @type {string[]} */
+  expect = [];
   /** @type {LogLine[]} */
   log = [];
   maxInstructionChars = 0;
@@ -136,6 +138,8 @@ export class LiveRun extends Run {
     this.sceneryUrl = hello.scenery_url;
     this.seed = hello.seed;
     this.assist = hello.assist;
+    this.briefing = hello.briefing;
+    this.expect = hello.expect;
     this.stepsPerSecond = hello.steps_per_second;
     this.brains = hello.brains;
     this.maxInstructionChars = hello.max_instruction_chars;

@@ -1,5 +1,5 @@
 /**
- * The live run that this tab steers. It outlasts a change of map, seed or assist, each of which opens a new session,
+ * The live run that this tab steers. It outlasts a change of map, seed, assist or briefing, each of which opens a new session,
  * and it gives every new session the tab's set-up.
  *
  * @import { Playback, ServerMessage } from 'jevsim-protocol'
@@ -34,6 +34,10 @@ export class OwnRun extends LiveRun {
   live = true;
   /** What the Seed box holds while it is being edited. @type {string | null} */
   typedSeed = null;
+  /** The part of the address that names the scenario, if the session was opened from one. @type {Query | null} */
+  scenario = null;
+  /** What was typed in a scenario, whose own instructions the tab's set-up must not replace. @type {{instructions?: string}} */
+  #scenarioSetup = {};
   /** The commands given while a session opens, which are meant for that session. @type {Command[]} */
   #waiting = [];
   /** @type {Pick<Playback, 'decisions' | 'instructions'> | null} */
@@ -83,6 +87,7 @@ export class OwnRun extends LiveRun {
   }
 
   get #instructionsSetup() {
+    if (this.scenario) return this.#scenarioSetup;
     return (this.parent && setupOfFork(this.parent.record, this.parent.seq)) || setupOf(this.world);
   }
 
@@ -91,6 +96,8 @@ export class OwnRun extends LiveRun {
     this.#parentHistory = parent && { decisions: parent.decisions, instructions: parent.instructions };
     try {
       await this.connection.open(query);
+      const { scenario, scenario_of } = query;
+      this.scenario = scenario || scenario_of ? { scenario, scenario_of } : null;
       this.#rememberSession();
       this.#restoreSetup();
       for (const command of this.#waiting) this.send(command);
@@ -102,13 +109,15 @@ export class OwnRun extends LiveRun {
   /** Opens a new session that differs in these ways. If it is refused, the old one stays. @param {Query} changes */
   async change(changes) {
     if (this.connection.status === 'opening') await this.connection.settled();
-    const { map, seed, assist, connection, isInProgress } = this;
+    const { map, seed, assist, briefing, connection, isInProgress } = this;
+    // A scenario fixes all of these, so to change one is to leave it.
+    const conditions = (Object.keys(changes).length === 0 && this.scenario) || { map, seed, assist, briefing };
     const replace = connection.status === 'lost' ? null : connection.secret;
     this.#leaveFork();
     // The controls show the new session at once, so that the user's next click is meant for it.
     Object.assign(this, changes, { status: 'idle', pause: null, result: null });
     try {
-      await this.open({ map, seed, assist, brain: this.#chosenBrain || this.brain, ...changes, replace });
+      await this.open({ ...conditions, brain: this.#chosenBrain || this.brain, ...changes, replace });
       if (isInProgress) notify('The run so far is kept in Records, as abandoned.');
     } catch (error) {
       if (!replace) return;
@@ -142,6 +151,12 @@ export class OwnRun extends LiveRun {
     rememberBrain((this.#chosenBrain = brain));
     if (this.status === 'ended') this.send({ type: 'reset' });
     this.send({ type: 'set_brain', brain });
+  }
+
+  /** Takes the open decision by hand, and goes on. @param {string} choice */
+  pick(choice) {
+    this.send({ type: 'choose', choice });
+    this.send({ type: 'start' });
   }
 
   /** @param {number} speed */
@@ -190,18 +205,27 @@ export class OwnRun extends LiveRun {
   }
 
   #rememberSession() {
-    const { map, seed, assist, brain, parent } = this;
+    const { map, seed, assist, briefing, brain, parent } = this;
     const own = setupOf(this.world);
     if (this.brainOffer?.kind !== 'model') rememberBrain(brain);
+    if (this.scenario) return;
     if (parent) remember(setup, { fork: { ...setupOfFork(parent.record, parent.seq), ...parent, brain } });
-    else remember(own, { map, seed, assist, ...(own.map === map && own.seed === seed ? {} : { placedCommands: {} }) });
+    else
+      remember(own, {
+        map,
+        seed,
+        assist,
+        briefing,
+        ...(own.map === map && own.seed === seed ? {} : { placedCommands: {} }),
+      });
   }
 
   #restoreSetup() {
     const { speed = this.speed, commands, placedCommands } = setupOf(this.world);
     if (speed !== this.speed) this.send({ type: 'set_speed', speed });
     if (this.excessChars === 0) this.applyInstructions();
-    if (!this.parent) Object.values({ ...commands, ...placedCommands }).forEach((command) => this.send(command));
+    if (!this.parent && !this.scenario)
+      Object.values({ ...commands, ...placedCommands }).forEach((command) => this.send(command));
   }
 
   /** The runs after a fork keep what was typed in it. Its parent's instructions never replace typed ones. */

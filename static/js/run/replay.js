@@ -41,6 +41,7 @@ export class ReplayRun extends Run {
     this.sceneryUrl = playback.scenery_url;
     this.seed = header.setup.seed;
     this.assist = header.setup.assist;
+    this.briefing = header.setup.briefing ?? 'advice';
     this.stepsPerSecond = header.steps_per_second;
     this.parent = header.parent ?? null;
     this.frames = playback.frames;

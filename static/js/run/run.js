@@ -1,7 +1,7 @@
 /**
  * A run as the page shows it. A live session and a replay both fill one in, so the shell and the scenes serve both.
  *
- * @import { Assist, Candidate, Decision, Event as RunEvent, Parent, Pause, RunResult, Status } from 'jevsim-protocol'
+ * @import { Assist, Briefing, Candidate, Decision, Event as RunEvent, Parent, Pause, RunResult, Status } from 'jevsim-protocol'
  * @import { Protocol } from '../schema.js'
  * @import { Moment, Point } from '../worlds/contract.js'
  */
@@ -72,6 +72,8 @@ export class Run extends EventTarget {
   seed = 0;
   /** @type {Assist} */
   assist = 'guarded';
+  /** @type {Briefing} */
+  briefing = 'advice';
   stepsPerSecond = 30;
   /** @type {Parent | null} */
   parent = null;

@@ -13,6 +13,7 @@ import { readStored, store } from '../storage.js';
  * @property {string} [map]
  * @property {number} [seed]
  * @property {string} [assist]
+ * @property {string} [briefing]
  * @property {number} [speed]
  * @property {string} [instructions] What the box holds, applied or not. It is absent until the user types.
  * @property {Record<string, Command>} [commands] The world's commands that set a run up, by type.

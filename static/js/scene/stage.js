@@ -5,6 +5,7 @@
  * @import { Run } from '../run/run.js'
  * @import { Moment, Point, WorldView } from '../worlds/contract.js'
  * @import { CameraMode } from './cameras.js'
+ * @import { Trace } from './traces.js'
  */
 
 import * as THREE from '/vendor/three.js';
@@ -14,6 +15,7 @@ import { COLORS, CandidatePaths, Trail } from './paths.js';
 import { Quality } from './quality.js';
 import { empty } from './resources.js';
 import { label } from './textures.js';
+import { Traces } from './traces.js';
 
 // The one place where axes are settled: Three.js takes the simulation's, with z up.
 THREE.Object3D.DEFAULT_UP.set(0, 0, 1);
@@ -38,6 +40,7 @@ export class Stage {
   #candidates;
   #pin;
   #rival;
+  #traces;
   /** @type {unknown} */
   #layout = null;
 
@@ -64,7 +67,8 @@ export class Stage {
     this.#trail = new Trail(COLORS.trail, widthPx);
     this.#candidates = new CandidatePaths(widthPx);
     this.#pin = other ? pin('A', COLORS.trail, -1) : pin('Vehicle', COLORS.trail, 0);
-    const lines = new THREE.Group().add(this.#trail, this.#candidates, this.#pin);
+    this.#traces = new Traces(widthPx);
+    const lines = new THREE.Group().add(this.#trail, this.#candidates, this.#pin, this.#traces);
     if (other?.header.world === run.world) {
       // Where the two paths are one, the wider line shows on both sides of the other.
       const trail = new Trail(COLORS.other, widthPx * 1.8);
@@ -77,8 +81,13 @@ export class Stage {
     if (view.onGroundClick) this.#watchClicks(view.onGroundClick);
   }
 
-  /** Says whether it needs drawing again even if the run stands still. @param {Moment<unknown>} moment @param {number} elapsedS */
-  draw(moment, elapsedS) {
+  /**
+   * Says whether it needs drawing again even if the run stands still.
+   * @param {Moment<unknown>} moment
+   * @param {number} elapsedS
+   * @param {Trace[]} traces
+   */
+  draw(moment, elapsedS, traces) {
     const run = this.#run;
     this.#fitCanvas();
     const isMoving = this.cameras.update(moment, elapsedS);
@@ -99,6 +108,7 @@ export class Stage {
       trail.show(track, tick, position);
       pin.position.set(...position);
     }
+    this.#traces.show(traces);
     this.renderer.render(this.scene, this.camera);
     return isMoving;
   }

@@ -32,6 +32,7 @@ function ending(workspace, run, result, id) {
   const newRun = () => (run.isAtRequestCap ? run.change({}) : run.send({ type: 'reset' }));
   const ways = html`<button class="primary" @click=${newRun}>${icon('reset')}New run</button>
     ${run.saved ? html`<a class="button" href=${replayUrl(run.world, id)}>${icon('play')}Replay</a>` : nothing}
+    ${run.saved && !result.success && result.outcome !== 'stopped' ? html`<a class="button" href=${replayUrl(run.world, id, { why: 1 })}>Why?</a>` : nothing}
     <button @click=${() => workspace.showTab('Result')}>Result</button>
     ${parent ? html`<a class="button" href=${replayUrl(run.world, parent, { compare: id })}>Compare with parent</a>` : nothing}
     <a class="button" href=${recordUrl(id)} download="${id}.json">${icon('download')}Export</a>`;

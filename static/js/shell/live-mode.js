@@ -9,8 +9,11 @@
 import { live } from '/vendor/lit-html/directives/live.js';
 import { html } from '/vendor/lit-html/lit-html.js';
 import { counted } from '../format.js';
+import { Race } from '../run/race.js';
 import { icon } from './icons.js';
 import { liveBanner } from './live-banners.js';
+import { RACE, ghostsOf, openRaceDialog, racePanel } from './race-panel.js';
+import { openScenarioDialog } from './scenario-dialog.js';
 import { sessionMode } from './session-mode.js';
 import { costWarning, setupBar } from './setup-bar.js';
 import { segments, valueOf } from './widgets.js';
@@ -68,16 +71,36 @@ export function liveMode(workspace, run, maps) {
   }
 
   const remark = () => (run.status === 'idle' || run.pause?.reason === 'forked' ? costWarning(run) : '');
+  const session = sessionMode(workspace, run, () => instructionsPanel(run), remark);
+  const race = new Race(run, workspace.signal);
+  race.addEventListener('change', workspace.refresh);
+  const raceTab = { title: RACE, render: () => racePanel(workspace, run, race) };
+  const tools = () =>
+    html`<button
+        title="Run this scenario against other brains, from its start"
+        ?disabled=${run.status !== 'idle' || !run.takesCommands}
+        @click=${() => openRaceDialog(workspace, run, race)}
+      >
+        Head to head
+      </button>
+      <button
+        class=${run.scenario ? 'in-use' : ''}
+        title="Save or open a scenario file"
+        ?disabled=${run.connection.status !== 'open'}
+        @click=${() => openScenarioDialog(run)}
+      >
+        Scenario
+      </button>`;
   return {
-    ...sessionMode(workspace, run, () => instructionsPanel(run), remark),
-    toolbar: () => setupBar(run, maps, workspace.view.mapNoun),
+    ...session,
+    tabs: () => (race.rivals.length > 0 ? [raceTab, ...session.tabs()] : session.tabs()),
+    traces: () => ghostsOf(race),
+    advance: (elapsedS) => race.rivals.map((rival) => rival.advance(elapsedS)).includes(true),
+    toolbar: () => setupBar(run, maps, workspace.view.mapNoun, tools()),
     toolbarTitle: 'Setup',
     banner: () => liveBanner(workspace, run),
     transport,
-    pick: (choice) => {
-      run.send({ type: 'choose', choice });
-      run.send({ type: 'start' });
-    },
+    pick: (choice) => run.pick(choice),
     shortcuts: [
       { keys: ['p', ' '], does: 'Start, pause or resume', run: step },
       { keys: ['n'], does: 'Reset for a new run', run: send('reset') },

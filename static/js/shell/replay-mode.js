@@ -9,7 +9,7 @@
 import { guard } from '/vendor/lit-html/directives/guard.js';
 import { live } from '/vendor/lit-html/directives/live.js';
 import { html, nothing } from '/vendor/lit-html/lit-html.js';
-import { withQuery } from '../api.js';
+import { recordUrl, withQuery } from '../api.js';
 import { clock, dateTime, shortId, words } from '../format.js';
 import { navigate, replayUrl } from '../router.js';
 import { visitor } from '../visitor.js';
@@ -21,6 +21,7 @@ import { shareButton } from './sharing.js';
 import { recordedTimelineTab, stripMarks } from './timeline.js';
 import { notify } from './toasts.js';
 import { exportLinks, outcomeBadge, segments, toolbarFacts, valueOf } from './widgets.js';
+import { WHY, Why } from './why.js';
 
 const SPEEDS = [1, 2, 4, 8];
 
@@ -28,6 +29,9 @@ const SPEEDS = [1, 2, 4, 8];
 export function replayMode(workspace, run, comparison) {
   const { playback, other } = run;
   const plots = new Plots(other ? [playback, other] : [playback], workspace.signal);
+  const why = new Why(workspace, run);
+  const canExplain = !other && why.mayHaveFailed;
+  if (new URLSearchParams(location.search).has('why')) workspace.tab = WHY;
   const toggle = () => run.play(!run.playing);
   /** @param {Decision} decision */
   function goTo(decision) {
@@ -36,7 +40,14 @@ export function replayMode(workspace, run, comparison) {
   }
   const timeline = recordedTimelineTab(run, playback, goTo);
   const { started_at_ms, jevsim_version } = playback.header;
-  const origin = html`<p class="note">Recorded ${dateTime(started_at_ms)} by jevsim ${jevsim_version}.</p>`;
+  const openLive = html`<a class="button" href=${withQuery(`/${run.world}`, { scenario_of: playback.id })}
+    >${icon('play')}Open its scenario live</a
+  >`;
+  const origin = html`<div class="row">
+      ${visitor.role === 'link' ? nothing : openLive}
+      <a class="button" href=${recordUrl(playback.id, '/scenario.toml')} download>${icon('download')}Scenario file</a>
+    </div>
+    <p class="note">Recorded ${dateTime(started_at_ms)} by jevsim ${jevsim_version}.</p>`;
   const canFork = () => visitor.role !== 'link' && playback.verified && run.decision !== null;
   const fork = () => canFork() && navigate(withQuery(`/${run.world}`, { fork: playback.id, at: run.decision?.seq }));
 
@@ -59,6 +70,7 @@ export function replayMode(workspace, run, comparison) {
         [other ? 'Run A' : 'Record']: shortId(playback.id),
         Brain: playback.result.brain,
         Assist: words(run.assist),
+        Briefing: words(run.briefing),
         Seed: run.seed,
       })}
       ${outcomeBadge(playback.result)}<span class="spacer"></span>
@@ -127,10 +139,12 @@ export function replayMode(workspace, run, comparison) {
     tabs: () => [
       ...(comparison && other ? [{ title: 'Compare', render: () => comparisonPanel(run, other, comparison) }] : []),
       timeline,
+      ...(canExplain ? [{ title: WHY, render: () => why.render() }] : []),
       ...(other ? [] : [{ title: 'Result', render: () => resultPanel(workspace, playback.result, origin) }]),
       { title: 'Plots', render: () => plots.element },
       { title: 'Instructions', render: instructions },
     ],
+    traces: () => why.traces,
     decisions: () => playback.decisions,
     shortcuts: [
       { keys: ['p', ' '], does: 'Play or pause', run: toggle },

@@ -11,14 +11,11 @@ import { html, nothing } from '/vendor/lit-html/lit-html.js';
 import { getAll, messageOf } from '../api.js';
 import { mayConnect, openConnect } from '../connect/index.js';
 import { dollars, words } from '../format.js';
+import { ASSISTS, BRIEFINGS } from './choices.js';
 import { shareButton } from './sharing.js';
 import { notify } from './toasts.js';
 import { picker, toolbarFacts, valueOf } from './widgets.js';
 
-const ASSISTS = [
-  { value: 'guarded', label: 'Guarded' },
-  { value: 'open', label: 'Open: may crash' },
-];
 /** No brain has an empty name. */
 const CONNECT = { value: '', label: 'Connect a model…' };
 
@@ -45,7 +42,8 @@ function connectModel(run) {
 /** @param {OwnRun} run */
 export function brainPicker(run) {
   const options = [...run.brains.map(brainOption), ...(mayConnect() ? [CONNECT] : [])];
-  const choose = (/** @type {string} */ brain) => (brain === CONNECT.value ? connectModel(run) : run.chooseBrain(brain));
+  const choose = (/** @type {string} */ brain) =>
+    brain === CONNECT.value ? connectModel(run) : run.chooseBrain(brain);
   const isCutOff = ['resuming', 'lost'].includes(run.connection.status);
   return picker('Brain', options, run.brain, choose, isCutOff);
 }
@@ -78,8 +76,8 @@ function seedBox(run) {
   </label>`;
 }
 
-/** @param {OwnRun} run @param {MapItem[]} maps @param {string} mapNoun */
-export function setupBar(run, maps, mapNoun) {
+/** @param {OwnRun} run @param {MapItem[]} maps @param {string} mapNoun @param {unknown} tools */
+export function setupBar(run, maps, mapNoun, tools) {
   const { budget } = run;
   const options = maps.map(({ name, title, error }) => ({
     value: name,
@@ -95,6 +93,8 @@ export function setupBar(run, maps, mapNoun) {
       Requests: `${budget.requests} / ${budget.max_requests}`,
     });
   return html`${picker(mapNoun, options, run.map, (map) => run.change({ map }))} ${brainPicker(run)}
-    ${picker('Assist', ASSISTS, run.assist, (assist) => run.change({ assist }))} ${seedBox(run)}
+    ${picker('Assist', ASSISTS, run.assist, (assist) => run.change({ assist }))}
+    ${picker('Briefing', BRIEFINGS, run.briefing, (briefing) => run.change({ briefing }))} ${seedBox(run)}
+    <div class="row">${tools}</div>
     <div class="spending">${spending ?? nothing}${shareButton('session', run.session)}</div>`;
 }

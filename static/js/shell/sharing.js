@@ -1,4 +1,4 @@
-/** The dialog that makes, shows and revokes the read-only link to a session or a record. */
+/** The dialog that makes, shows and revokes the read-only link to a session, a record or an evaluation. */
 
 import { html, nothing, render } from '/vendor/lit-html/lit-html.js';
 import { messageOf, request } from '../api.js';
@@ -10,6 +10,7 @@ import { dialogContent } from './widgets.js';
 const ABOUT = {
   session: 'Anyone with the link can watch this session until it closes, without signing in. They cannot change it.',
   record: 'Anyone with the link can play and export this record, without signing in. They cannot change it.',
+  evaluation: 'Anyone with the link can read and download this evaluation, without signing in. They cannot change it.',
 };
 
 /** @param {keyof typeof ABOUT} kind @param {string} id */

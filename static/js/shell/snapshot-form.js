@@ -23,8 +23,8 @@ async function save(run, decision, form) {
   return `Saved. Ask it again with: jevsim check ${(await response.json()).name}`;
 }
 
-/** @param {Run} run @param {Decision} decision */
-export function snapshotForm(run, decision) {
+/** @param {Run} run @param {Decision} decision @param {string | null} [expected] The choice to suggest. */
+export function snapshotForm(run, decision, expected = decision.choice ?? decision.rules_choice) {
   if (!decision.situation) return html`<p class="empty">This decision has no situation.</p>`;
   /** @param {SubmitEvent} event */
   const submit = async (event) => {
@@ -46,7 +46,7 @@ export function snapshotForm(run, decision) {
     <label>Name <input name="name" required maxlength="64" value="${run.world}_${decision.seq}" /></label>
     <label>
       Expectation
-      <input name="expect" required spellcheck="false" value="choice = ${decision.choice ?? decision.rules_choice}" />
+      <input name="expect" required spellcheck="false" value="choice = ${expected}" />
     </label>
     <p class="note">
       Such as <code>choice = ${moves.slice(0, 2).join(' | ')}, p > 0.5</code>, or with <code>!=</code>, or with a

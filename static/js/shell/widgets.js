@@ -151,6 +151,14 @@ export function dialogContent(title, body, tools = nothing) {
     ${body}`;
 }
 
+/** Puts an empty dialog in the page, which removes itself once it has been closed. @param {string} name */
+export function addDialog(name) {
+  const dialog = Object.assign(document.createElement('dialog'), { ariaLabel: name });
+  dialog.addEventListener('close', () => dialog.remove());
+  document.querySelector('.page')?.append(dialog);
+  return dialog;
+}
+
 /** @param {string} title @param {string} message @param {unknown} [ways] What the user can do about it. */
 export const problemPage = (title, message, ways = nothing) =>
   html`<section class="interlude" role="alert">

@@ -4,6 +4,7 @@
  * @import { Decision, Playback } from 'jevsim-protocol'
  * @import { Run } from '../run/run.js'
  * @import { CameraMode } from '../scene/cameras.js'
+ * @import { Trace } from '../scene/traces.js'
  * @import { Action, WorldContext, WorldView } from '../worlds/contract.js'
  * @import { Shortcut } from './keyboard.js'
  * @import { Tab } from './widgets.js'
@@ -17,6 +18,7 @@ import { decisionPanel } from './decision-panel.js';
 import { icon } from './icons.js';
 import { Inspector } from './inspector.js';
 import { keyboardHelp, watchKeys } from './keyboard.js';
+import { PromptPanel } from './prompt.js';
 import { compact } from './screen.js';
 import { segments, tabs } from './widgets.js';
 
@@ -33,6 +35,8 @@ import { segments, tabs } from './widgets.js';
  * @property {(id: string) => void} [pick] Picks a candidate by hand.
  * @property {() => Decision[]} decisions The decisions that can be inspected.
  * @property {Shortcut[]} shortcuts
+ * @property {() => Trace[]} [traces] Other paths to draw in the scene.
+ * @property {(elapsedS: number) => boolean} [advance] Moves those on by real time, and says whether any moved.
  */
 
 const MAX_FRAME_S = 0.5;
@@ -42,6 +46,7 @@ const LOST_WEBGL =
 
 export class Workspace {
   #root;
+  #prompt = new PromptPanel(this);
   #canvas = document.createElement('canvas');
   /** @type {Stage | null} */
   #stage = null;
@@ -138,12 +143,13 @@ export class Workspace {
     this.#drawnAtMs = nowMs;
     if (this.#drewLastFrame) this.#stage?.quality.noteFrame(elapsedS);
     else this.#stage?.quality.noteIdle();
-    this.#drewLastFrame = this.run.advance(elapsedS) || this.#needsDrawing;
+    const haveTracesMoved = this.mode.advance?.(elapsedS);
+    this.#drewLastFrame = this.run.advance(elapsedS) || haveTracesMoved || this.#needsDrawing;
     if (!this.#drewLastFrame) return;
     this.#needsDrawing = false;
     const moment = this.run.moment();
     if (this.run.readable) this.view.animate?.(moment);
-    if (this.#stage?.draw(moment, elapsedS)) this.#needsDrawing = true;
+    if (this.#stage?.draw(moment, elapsedS, this.mode.traces?.() ?? [])) this.#needsDrawing = true;
   };
 
   /** @param {CameraMode} camera */
@@ -195,7 +201,10 @@ export class Workspace {
       ...(mode.wide ? [first, decision] : isDecisionATab ? [decision, first] : [first]),
       ...((run.readable && view.panels) || []),
       ...rest,
-      ...(compact.matches ? [{ title: mode.toolbarTitle, render: () => this.#toolbar() }] : []),
+      // A small screen has no room for another tab, so there the prompt follows the toolbar.
+      compact.matches
+        ? { title: mode.toolbarTitle, render: () => html`${this.#toolbar()}${this.#prompt.render()}` }
+        : { title: 'Prompt', render: () => this.#prompt.render() },
     ];
     const page = html`${view.stylesheet ? html`<link rel="stylesheet" href=${view.stylesheet} />` : nothing}
       <div class="workspace ${mode.wide ? 'wide' : ''}" data-status=${run.status} data-tick=${run.tick}>

@@ -31,6 +31,8 @@
  * @property {string} mapNoun What the picker calls a map, such as "Course".
  * @property {Framing} framing
  * @property {(stage: Stage) => WorldScene<Layout, Frame>} buildScene
+ * @property {(run: {state: Frame, layout: Layout}) => {value: number, text: string}} [progress] How far a run has
+ *   come. In a race, the greatest value leads.
  * @property {() => Gauge[]} gauges A few figures over the scene. A phone shows the first four.
  * @property {() => Action[]} [actions] Buttons beside the transport.
  * @property {{title: string, render: () => unknown}[]} [panels] Tabs of lit-html content in the side panel.

@@ -85,7 +85,8 @@ export function useApp(settings = {}, { hasKey = false } = {}) {
   return app;
 }
 
-export const loaded = (page) => page.locator('main :is(.workspace, .library, .home, [role=alert])').first().waitFor();
+export const loaded = (page) =>
+  page.locator('main :is(.workspace, .library, .home, .evaluations, [role=alert])').first().waitFor();
 
 export const button = (scope, name) => scope.getByRole('button', { name, exact: true });
 
@@ -148,7 +149,8 @@ function layoutProblems() {
   };
   const isReachable = (control) => {
     if (isOnTop(control)) return true;
-    if (!control.closest('[role=tabpanel], .candidates, .sheet, .sessions, .home, dialog, nav')) return false;
+    if (!control.closest('[role=tabpanel], .candidates, .sheet, .sessions, .home, .evaluations, dialog, nav'))
+      return false;
     control.scrollIntoView({ block: 'center', inline: 'center' });
     return isOnTop(control);
   };

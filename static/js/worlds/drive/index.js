@@ -77,6 +77,7 @@ export function createView(context) {
     buildScene: (stage) => (city = new City(stage, scenery, picture, run.moment().position)),
     animate: (moment) => minimap.draw(moment),
     onGroundClick: (point) => city?.isStreetSeenFromAbove(point) && setDestination(point),
+    progress: ({ state }) => ({ value: -state.remaining_m, text: `${Math.round(state.remaining_m)} m to go` }),
     gauges: () => gauges(run),
     overlay: () =>
       html`${dashboard(run)}${compact.matches ? nothing : wheel.render()}${minimap.render()}${hazards.render()}${run.live ? mapImport.render() : nothing}`,

@@ -43,6 +43,12 @@ export function createView({ scenery, run }) {
       };
     },
 
+    progress({ state: { position, reached }, layout: { checkpoints } }) {
+      const stops = [position, ...checkpoints.slice(reached)];
+      const legsM = stops.slice(1).map((to, leg) => Math.hypot(...to.map((value, axis) => value - stops[leg][axis])));
+      const toGoM = legsM.reduce((sum, legM) => sum + legM, 0);
+      return { value: -toGoM, text: `${Math.round(toGoM)} m to go` };
+    },
     gauges() {
       const { position, velocity, reached, clearance_m, distance_m, collided } = run.state;
       const total = run.layout.checkpoints.length;

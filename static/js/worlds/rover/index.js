@@ -36,6 +36,7 @@ export function createView({ scenery, run, refresh }) {
     panels: [{ title: 'Mission', render: () => missionPanel(scenery, run) }],
     knowledge: (situation, choice) => knowledgeAt(scenery, situation, choice),
 
+    progress: ({ state }) => ({ value: state.science, text: `${state.science} science` }),
     gauges() {
       const { battery, science, energy_used, sensor_cells, storm } = run.state;
       return [

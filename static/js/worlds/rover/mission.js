@@ -56,7 +56,8 @@ const meter = (name, share, text, tone = '') =>
   </div>`;
 
 /** @param {RoverScenery} scenery @param {Run<RoverLayout, RoverFrame>} run */
-export function missionPanel({ duration_s }, { state, layout, status }) {
+export function missionPanel(scenery, { state, layout, status }) {
+  const duration_s = layout.duration_s ?? scenery.duration_s;
   const { objective, battery, energy_used, time_s, task, storm, storm_introduced, stranded, sensor_cells } = state;
   const unsensed = storm_introduced ? 'A storm was introduced, and the rover has not sensed it.' : 'No storm is known.';
   const doing = task && `${task.label}${task.progress === null ? ', driving' : ''}`;
