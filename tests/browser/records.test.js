@@ -73,7 +73,7 @@ test('a drive that arrived with faults says why it is no success', async (t) => 
     '--assist',
     'open',
     '--seed',
-    '1',
+    '6',
   );
   const { outcome, success, metrics } = record.result;
   assert.deepEqual([outcome, success, metrics.red_lights > 0], ['arrived', false, true]);

@@ -1,16 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { test } from 'node:test';
-import {
-  assertAccessible,
-  assertFitsScreens,
-  button,
-  openTab,
-  until,
-  untilStatus,
-  untilTick,
-  useApp,
-} from './support/index.js';
+import { assertAccessible, assertFitsScreens, button, openTab, until, untilStatus, useApp } from './support/index.js';
 
 const app = useApp();
 
@@ -21,7 +12,7 @@ test('the Prompt tab shows the words that the model is sent, under the chosen br
     await page.waitForURL(new RegExp(`briefing=${briefing}`));
     app.model.requests = [];
     await button(page, 'Start').click();
-    await untilTick(page, 10);
+    await page.locator('.decision .chosen').waitFor();
     await button(page, 'Stop').click();
     await untilStatus(page, 'ended');
     await openTab(page, 'Prompt');
@@ -77,7 +68,7 @@ test('three brains race one scenario, pause together, and each leaves a record',
   await button(page, 'Pause').click();
   await until('all stand still', async () => {
     const { items } = await app.server.getJson('/api/sessions');
-    return items.filter(({ seed, status }) => seed === 11 && ['paused', 'ended'].includes(status)).length === 3;
+    return items.filter(({ connected, status }) => connected && ['paused', 'ended'].includes(status)).length === 3;
   });
   await assertAccessible(page);
   await assertFitsScreens(page, 'race');

@@ -35,6 +35,7 @@ test('a live flight: idle, failed, ended and forked', async (t) => {
   await button(page, 'Close').tap();
   await button(page, 'Stop').tap();
   await page.getByRole('link', { name: 'Replay' }).tap();
+  await button(page, 'Next decision').tap();
   await button(page, 'Fork here').tap();
   await button(page, 'Go on').waitFor();
   await check(page, 'flight-forked');

@@ -31,6 +31,19 @@ async function share(page) {
   return page.getByRole('textbox', { name: 'Link' }).inputValue();
 }
 
+test('a shared evaluation can be read without signing in, and not changed', async (t) => {
+  const page = await openAs(t, 'ada', '/evaluations');
+  await button(page, 'Suite').click();
+  await page.getByLabel('Seeds').fill('2');
+  await button(page, 'Start').click();
+  await page.getByRole('link', { name: 'Download' }).waitFor();
+  const reader = await app.open(t, await share(page));
+  assert.match(await reader.locator('.ranking').innerText(), /rules/);
+  assert.equal(await reader.locator('main button').count(), 0);
+  const download = await reader.getByRole('link', { name: 'Download' }).getAttribute('href');
+  assert.equal((await reader.request.get(download)).status(), 200);
+});
+
 test('a stranger signs in, gets the page they asked for, and signs out', async (t) => {
   const page = await app.open(t, '/flight?map=towers', PHONE);
   await assertAccessible(page);

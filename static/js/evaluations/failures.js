@@ -62,7 +62,7 @@ export function failureSection({ failures, brains }, ways) {
   const reasonOf = ({ reason, fair, runs, examples }, index) =>
     html`<details ?open=${index === 0}>
       <summary>
-        <b>${counted(runs, 'run')}</b> ${words(reason)}
+        ${words(reason)} <small>${counted(runs, 'run')}</small>
         ${fair ? nothing : html`<span class="badge warn">no move would have saved it</span>`}
       </summary>
       <ul class="cases">

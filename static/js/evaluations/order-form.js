@@ -56,7 +56,8 @@ export class OrderForm {
   /** @type {{estimate: Estimate, left_usd: number} | null} */
   #quote = null;
   #problem = '';
-  #estimating = new AbortController();
+  /** @type {AbortController | null} */
+  #estimating = null;
   #offer;
   #refresh;
   #signal;
@@ -76,7 +77,6 @@ export class OrderForm {
     );
     const quick = offer.suites.find(({ id }) => id === `${offer.worlds[0].id}-quick`) ?? offer.suites[0];
     Object.assign(this.#fields, { suite: quick.id, world: offer.worlds[0].id });
-    this.#estimateSoon();
   }
 
   /** @returns {Order} */
@@ -97,15 +97,24 @@ export class OrderForm {
   }
 
   #changed() {
-    this.#estimateSoon();
-    this.#refresh();
+    this.#forgetEstimate();
+    // Drawing a gauntlet is heavy work for the server, so its estimate waits for a click.
+    if (this.#kind === 'gauntlet') this.#refresh();
+    else this.#estimateSoon();
+  }
+
+  #forgetEstimate() {
+    this.#estimating?.abort();
+    this.#estimating = null;
+    this.#quote = null;
+    this.#problem = '';
   }
 
   async #estimateSoon() {
-    this.#estimating.abort();
+    this.#forgetEstimate();
     this.#estimating = new AbortController();
     const signal = AbortSignal.any([this.#signal, this.#estimating.signal]);
-    [this.#quote, this.#problem] = [null, ''];
+    this.#refresh();
     await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
     try {
       if (this.#kind === 'hunt' && this.#chosen.length === 0) throw new Error('Pick the brain to hunt.');
@@ -113,7 +122,9 @@ export class OrderForm {
     } catch (error) {
       if (!signal.aborted) this.#problem = messageOf(error);
     }
-    if (!signal.aborted) this.#refresh();
+    if (signal.aborted) return;
+    this.#estimating = null;
+    this.#refresh();
   }
 
   /** @param {Record<string, string>} changes */
@@ -194,7 +205,8 @@ export class OrderForm {
 
   #estimate() {
     if (this.#problem) return html`<p class="note reason">${this.#problem}</p>`;
-    if (!this.#quote) return html`<p class="note">Estimating…</p>`;
+    if (this.#estimating) return html`<p class="note">Estimating…</p>`;
+    if (!this.#quote) return html`<p class="note">See what it would cost before you start. That asks no model.</p>`;
     const { estimate, left_usd } = this.#quote;
     const brains = Object.values(estimate.brains);
     const minutes = Math.ceil(Math.max(...brains.map((brain) => brain.minutes)));
@@ -236,6 +248,7 @@ export class OrderForm {
       </div>
       <div class="estimate">
         <div role="status">${this.#estimate()}</div>
+        ${this.#quote || this.#estimating ? nothing : html`<button @click=${() => this.#estimateSoon()}>Estimate</button>`}
         <button class="primary" ?disabled=${!this.#quote} @click=${start}>${icon('play')}Start</button>
       </div>
     </div>`;

@@ -53,7 +53,7 @@ export function rankingSections(result) {
   </table>`;
   const models = rows.filter(({ kind }) => kind === 'model');
   const verdicts = html`<ul class="verdicts" aria-label="Verdicts">
-    ${models.map(({ color, sentence }) => html`<li .style=${`--color: ${color}`}>${sentence}</li>`)}
+    ${models.map(({ brain, color, sentence }) => html`<li .style=${`--color: ${color}`}><b>${brain}</b> ${sentence}</li>`)}
   </ul>`;
   const scored = rows.flatMap((row) => (row.score === undefined ? [] : [{ ...row, score: row.score }]));
   const against = (/** @type {'cost_per_run_usd' | 'latency_p50_ms'} */ key) =>

@@ -46,7 +46,7 @@ export function importReport(files, total, dismiss) {
   const parts = Object.entries(counts).flatMap(([fate, count]) => (count > 0 ? `${count} ${fate}` : []));
   const isDone = files.length === total;
   return html`<section class="sheet import-report" aria-label="Import">
-    <h2 role="status">
+    <h2 aria-live="polite">
       ${isDone ? `${counted(total, 'file')}: ${parts.join(', ')}` : `Importing ${files.length + 1} of ${total}…`}
     </h2>
     <button class="quiet" aria-label="Dismiss" ?disabled=${!isDone} @click=${dismiss}>${icon('close')}</button>

@@ -94,7 +94,11 @@ export class Why {
     const fork = withQuery(`/${run.world}`, { fork: run.playback.id, at: seq, brain: goes_on_with, pick: better[0] });
     const forkTitle = `Picks ${this.#label(seq, better[0])}, and ${words(goes_on_with)} goes on from there`;
     const snapshot = decision && visitor.role === 'operator' && snapshotForm(run, decision, better.join(' | '));
-    return html`<dl class="ways">
+    return html`<div class="row">
+        ${visitor.role === 'link' ? nothing : html`<a class="button primary" href=${fork} title=${forkTitle}>${icon('fork')}Fork with the better move</a>`}
+        <button @click=${() => this.#seek(seq)}>Go to ${clock(at_s)}</button>
+      </div>
+      <dl class="ways">
         <div class="taken">
           <dt>Taken</dt>
           <dd>${this.#label(seq, choice)}</dd>
@@ -104,10 +108,6 @@ export class Why {
           <dd>${better.map((id) => this.#label(seq, id)).join(', ')}</dd>
         </div>
       </dl>
-      <div class="row">
-        ${visitor.role === 'link' ? nothing : html`<a class="button primary" href=${fork} title=${forkTitle}>${icon('fork')}Fork with the better move</a>`}
-        <button @click=${() => this.#seek(seq)}>Go to ${clock(at_s)}</button>
-      </div>
       ${
         told
           ? html`<details>
