@@ -105,3 +105,14 @@ test("a hunt's find opens live, and waits to be started", async (t) => {
   assert.match(page.url(), /scenario_of=/);
   assert.equal(await page.getByLabel('Assist').inputValue(), 'open');
 });
+
+test('the gauntlet can start only while the estimate of that very order is shown', async (t) => {
+  const page = await app.open(t, '/evaluations');
+  await page.getByLabel('Puzzles of each exercise').fill('1');
+  assert.ok(await button(page, 'Start').isDisabled());
+  await button(page, 'Estimate').click();
+  await page.getByText('It costs nothing.').waitFor();
+  assert.ok(await button(page, 'Start').isEnabled());
+  await page.getByRole('checkbox', { name: 'scripted' }).check();
+  assert.ok(await button(page, 'Start').isDisabled());
+});
