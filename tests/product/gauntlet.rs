@@ -24,7 +24,10 @@ fn only_a_brain_that_reads_passes_and_the_result_replays() {
     assert!((30.0..=80.0).contains(&index("rules")), "{}", index("rules"));
     assert!(["matcher", "random", "mock"].into_iter().all(|brain| index(brain) <= 35.0), "{}", summary["brains"]);
     assert!(first.requests().len() as f64 <= number(&estimate["brains"]["mock"]["most_requests"]));
-    assert_says(sandbox.text("out/report.html"), &["Reading evidence", "draw 3", "version 1"]);
+    assert_says(
+        sandbox.text("out/report.html"),
+        &["Reading evidence", "<dt>Draw</dt><dd>3<", "<dt>Version</dt><dd>1<"],
+    );
     sandbox.run("replay out").exited(0);
 }
 

@@ -133,6 +133,7 @@ impl Hunt<'_> {
     }
 
     /// Shrinks each find that no earlier cause accounts for. The kinds take turns, so that a rare one is not crowded out.
+    /// The commonest goes first: a fluke needs most of its ingredients, and can use up all the runs.
     fn sort_out(
         &self,
         space: &Space,
@@ -141,7 +142,9 @@ impl Hunt<'_> {
         causes: &mut Vec<Cause>,
     ) -> Result<()> {
         let (mut finds, mut seen) = (finds(tried).collect::<Vec<_>>(), HashMap::<&str, u32>::new());
-        finds.sort_by_key(|(recipe, _)| recipe.axes_in_use().len());
+        let mut counts = HashMap::<&str, u32>::new();
+        finds.iter().for_each(|(_, kind)| *counts.entry(kind).or_default() += 1);
+        finds.sort_by_key(|(recipe, kind)| (std::cmp::Reverse(counts[kind]), recipe.axes_in_use().len()));
         finds.sort_by_cached_key(|(_, kind)| *seen.entry(kind).and_modify(|count| *count += 1).or_default());
         let times = if self.brain.kind == BrainKind::Model { MODEL_REPEATS } else { 1 };
         for (recipe, kind) in finds {

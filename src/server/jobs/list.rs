@@ -195,13 +195,14 @@ impl Jobs {
         let (bytes, result) = (self.folder(id).bytes(), outcome.as_ref().ok().map(|outcome| outcome.result.value()));
         let halted =
             outcome.map_or_else(|error| Some(format!("{}.", self.without_paths(&error))), |outcome| outcome.halted);
+        // First, so that a job that is over never shows figures from before its end.
+        self.entries.lock().get_mut(id).into_iter().for_each(|entry| entry.interim = None);
         let saved = self.change(id, |job| {
             result.iter().for_each(|result| job.note_result(result));
             (job.state, job.message, job.bytes) =
                 (if halted.is_some() { State::Stopped } else { State::Done }, halted, bytes);
         });
         saved.unwrap_or_else(|error| tracing::error!("{error:#}"));
-        self.entries.lock().get_mut(id).into_iter().for_each(|entry| entry.interim = None);
     }
 
     /// An error as a user may see it, who has no business knowing where the server keeps its files.
