@@ -42,7 +42,7 @@ export async function startServer(settings = {}, environment = {}) {
     /** Runs `jevsim run ...args` headless, and gives the record's file and content. */
     async record(...args) {
       const file = join(dir, `record-${++files}.json`);
-      await promisify(execFile)(BINARY, [...flags, 'run', ...args, '--record', file], options);
+      await promisify(execFile)(BINARY, ['run', ...flags, ...args, '--record', file], options);
       return { file, ...JSON.parse(await readFile(file, 'utf8')) };
     },
 

@@ -55,12 +55,12 @@ function nextTurn({ state: { next_turn, remaining_m, limit_mps }, layout }) {
 }
 
 /** @param {DriveFrame} state */
-function warnings({ autopilot, safety_brake, on_road, hazard }) {
+function warnings({ autopilot, safety_brake, on_road, hazards }) {
   return html`<div class="row">
     ${autopilot ? nothing : html`<span class="badge info">Driven by hand</span>`}
     ${safety_brake ? html`<span class="badge bad">Safety brake</span>` : nothing}
     ${on_road ? nothing : html`<span class="badge warn">Off the road</span>`}
-    ${(hazard ? [hazard] : []).map((kind) => html`<span class="badge warn" role="status">Armed: ${HAZARDS[kind].label}</span>`)}
+    ${hazards.map((kind) => html`<span class="badge warn" role="status">Armed: ${HAZARDS[kind].label}</span>`)}
   </div>`;
 }
 

@@ -78,7 +78,7 @@ export class Hazards {
       ${
         /** @type {[DriveHazard, HazardButton][]} */ (Object.entries(HAZARDS)).map(
           ([kind, { label, does, path }]) =>
-            html`<button title=${does} aria-pressed=${run.state.hazard === kind} @click=${() => arm(kind)}>
+            html`<button title=${does} aria-pressed=${run.state.hazards.includes(kind)} @click=${() => arm(kind)}>
               <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=${path} /></svg>${label}
             </button>`,
         )
