@@ -34,7 +34,10 @@ test('the operator connects a slow model from the front page, and sees it fly', 
   await dialog.getByLabel('Address').fill(await startChatServer(t));
   await dialog.getByLabel('Key').fill('sk-wrong-0123456789');
   await button(dialog, 'List models').click();
-  assert.match(await dialog.getByRole('alert').innerText(), /did not accept the API key[^]*<b>Wrong<\/b>: Bearer \[key]/);
+  assert.match(
+    await dialog.getByRole('alert').innerText(),
+    /did not accept the API key[^]*<b>Wrong<\/b>: Bearer \[key]/,
+  );
 
   await dialog.getByLabel('Key').fill(KEY);
   await button(dialog, 'List models').click();

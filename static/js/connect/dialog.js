@@ -156,7 +156,9 @@ class ConnectDialog {
     const options = this.#listed.map(({ id }) => ({ value: id, label: id }));
     const isListed = options.some(({ value }) => value === this.#draft.model);
     const model = isListed
-      ? picker('Model', [...options, { value: '', label: 'Type another…' }], this.#draft.model, (id) => this.#set('model', id))
+      ? picker('Model', [...options, { value: '', label: 'Type another…' }], this.#draft.model, (id) =>
+          this.#set('model', id),
+        )
       : this.#input('Model', 'model', { required: true, hint: 'Its id' });
     return html`<div class="pair">${model}<button type="button" @click=${this.#list}>List models</button></div>
       ${isBilled ? prices : nothing}`;
@@ -237,7 +239,9 @@ class ConnectDialog {
   /** @param {string} path @returns {Promise<any>} */
   async #post(path) {
     const filled = Object.entries(this.#draft).filter(([, text]) => text.trim() !== '');
-    const body = Object.fromEntries(filled.map(([field, text]) => [field, NUMBERS.includes(field) ? Number(text) : text]));
+    const body = Object.fromEntries(
+      filled.map(([field, text]) => [field, NUMBERS.includes(field) ? Number(text) : text]),
+    );
     const headers = { 'Content-Type': 'application/json' };
     return (await request(path, { method: 'POST', headers, body: JSON.stringify(body) })).json();
   }
