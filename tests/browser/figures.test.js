@@ -74,16 +74,10 @@ test('a request that hangs is counted and said at once, in its own tab and in wh
 });
 
 test("a fork's cost is its own", async (t) => {
-  const parent = await app.server.save(
-    'drive',
-    '--map',
-    'grid',
-    '--brain',
-    'scripted',
-    '--set',
-    'drive.max_requests=8',
-  );
-  const { page } = await openDrive(app, t, `fork=${parent.id}&at=6&brain=rules`);
+  app.model.favourite = 'advance';
+  const parent = await app.server.save('flight', '--map', 'hurdles', '--brain', 'scripted', '--assist', 'open');
+  assert.ok(parent.result.cost_usd > 0);
+  const page = await app.open(t, `/flight?fork=${parent.id}&at=2&brain=rules`);
   await button(page, 'Go on').click();
   await button(page, 'Stop').click();
   assert.equal((await recordOf(page)).result.cost_usd, 0);
