@@ -34,7 +34,7 @@ use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing_subscriber::fmt::writer::BoxMakeWriter;
 
 use crate::config::{LogFormat, LogSettings, Overrides, Settings};
@@ -131,8 +131,22 @@ pub struct Context {
     pub printer: Printer,
 }
 
+/// Of a global option, clap keeps only the values after the last subcommand. So each level gets its own `--set`.
+fn parse() -> Cli {
+    fn hand_down(command: clap::Command, set: &clap::Arg) -> clap::Command {
+        command.mut_subcommands(|inner| hand_down(inner.arg(set.clone()), set))
+    }
+    let command = Cli::command().mut_arg("set", |set| set.global(false));
+    let set = command.get_arguments().find(|arg| arg.get_id() == "set").expect("it is an option").clone();
+    let matches = hand_down(command, &set).get_matches();
+    let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let levels = std::iter::successors(Some(&matches), |level| level.subcommand().map(|(_, inner)| inner));
+    cli.overrides.set = levels.flat_map(|level| level.get_many::<String>("set")).flatten().cloned().collect();
+    cli
+}
+
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = parse();
     let printer = Printer { json: cli.json };
     match run(cli, printer) {
         Ok(()) => ExitCode::SUCCESS,

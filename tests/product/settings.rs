@@ -7,7 +7,8 @@ fn later_layers_win() {
     let sandbox = Sandbox::new().with_env("JEVSIM_FLIGHT__MAX_HOLDS", "3").with_env("JEVSIM_SERVER__PORT", "2");
     sandbox.write("config/local.toml", "[server]\nport = 1\nmax_sessions = 7\n[flight]\nmax_holds = 2");
     sandbox.write(".env", "\u{feff}TYPESAFE_API_KEY=sk-secret\r\n# The model\rTYPESAFE_DEFAULT_MODEL=' 1.14 '\r\n");
-    let settings = sandbox.json("config --set server.port=3 --set flight.map=007 --set maps.dirs=a,b");
+    let settings =
+        sandbox.json("--set server.port=4 --set flight.map=007 config --set server.port=3 --set maps.dirs=a,b");
     assert_eq!(
         [&settings["server"]["port"], &settings["server"]["max_sessions"], &settings["flight"]["max_holds"]],
         [3, 7, 3]
