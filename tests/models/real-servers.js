@@ -4,7 +4,8 @@
  *   MODEL_DIR=./smol node --test tests/models/real-servers.js
  *
  * `ollama` and `llama-server` must be on the PATH. `MODEL_DIR` holds a small chat model from Hugging Face, such as
- * HuggingFaceTB/SmolLM2-135M-Instruct: its *.json files, merges.txt and model.safetensors.
+ * HuggingFaceTB/SmolLM2-135M-Instruct: its *.json files, merges.txt and model.safetensors. With conda, give each server
+ * an environment of its own: Ollama crashes in one that has llama.cpp too.
  */
 
 import assert from 'node:assert/strict';
