@@ -299,6 +299,7 @@ fn the_session_and_record_benchmarks_measure_a_server_of_their_own() {
     let sandbox = Sandbox::new();
     let sessions = sandbox.json("bench sessions --sessions 5 --seconds 2 --ramp-s 0");
     assert!(sessions["tick_hz"].as_f64() > Some(0.0) && sessions["lateness_p50_ms"].is_number(), "{sessions}");
+    assert!(sessions["cpu_us_per_session_second"].as_f64() > Some(0.0), "{sessions}");
     assert!(sandbox.json("bench records --runs 30")["rss_mb"].as_f64() > Some(1.0));
     assert!(!sandbox.path("data").exists());
 }
