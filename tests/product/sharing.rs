@@ -76,9 +76,11 @@ fn frames_a_second(tab: &mut Tab, count: usize) -> f64 {
 fn light_users_lose_nothing_beside_a_heavy_account_and_a_disk_that_fills() {
     let size = match std::env::var("SHARING_FULL_SIZE") {
         Ok(_) => {
-            Size { pupils: 60, heavy_drives: 100, forks: 40, unread_exports: 100, playbacks: 30, frames_per_phase: 200 }
+            Size { pupils: 60, heavy_drives: 180, forks: 40, unread_exports: 100, playbacks: 30, frames_per_phase: 200 }
         }
-        Err(_) => Size { pupils: 6, heavy_drives: 80, forks: 4, unread_exports: 6, playbacks: 2, frames_per_phase: 15 },
+        Err(_) => {
+            Size { pupils: 6, heavy_drives: 180, forks: 4, unread_exports: 6, playbacks: 2, frames_per_phase: 15 }
+        }
     };
     let model = Model::start(|request| {
         std::thread::sleep(Duration::from_millis(130));
