@@ -84,3 +84,20 @@ test('three brains race one scenario, pause together, and each leaves a record',
     return new Set(items.filter(({ seed }) => seed === 11).map(({ brain }) => brain)).size === 3;
   });
 });
+
+test('a person at the wheel races a brain in the drive', async (t) => {
+  const page = await app.open(t, '/drive?brain=rules&map=grid&seed=12');
+  await button(page, 'Head to head').click();
+  await page.getByRole('checkbox', { name: 'random' }).check();
+  await button(page, 'Start the race').click();
+  await untilStatus(page, 'running');
+  await page.keyboard.down('w');
+  const standings = page.getByRole('list', { name: 'Standings' });
+  await standings.getByText('Parted at').first().waitFor();
+  await page.keyboard.up('w');
+  await button(page, 'Stop').click();
+  const listed = async () => (await app.server.getJson('/api/records')).items.filter(({ seed }) => seed === 12);
+  await until('both have a record', async () => (await listed()).length === 2);
+  const records = await Promise.all((await listed()).map(({ id }) => app.server.getJson(`/api/records/${id}`)));
+  assert.deepEqual(records.map(({ result }) => result.metrics.manual_s > 0).sort(), [false, true]);
+});
