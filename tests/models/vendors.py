@@ -1,5 +1,7 @@
 """Holds each dialect to its vendor's own Python package. Usage: vendors.py JEVSIM
 
+It needs `pip install openai typesafe-sdk`.
+
 `jevsim model test` asks a loopback server, and then the vendor's client is given the same questions. The two must
 send the same request, the vendor's types must accept it, and the vendor's types must accept the reply that jevsim read.
 """
