@@ -1,82 +1,125 @@
 #!/usr/bin/env python3
-"""Counts the runs that `hunt` needs to find a rare weakness in a scripted driver, steered and with `--uniform`."""
+"""Counts the runs that `hunt` needs to find a rare weakness in a scripted model, steered and with `--uniform`."""
 
 import argparse
 import json
+import re
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from scripted import ROOT, Json, Policy, serve
 
-# A weakness shows as this move, which the scenario forbids. That tells it from the sound driver's own failures.
-SLIP = "keep_lane_slow"
-SCENARIO = f"""
-version = 1
-world = "drive"
-map = "grid"
-assist = "open"
-expect = ["chose.{SLIP} = 0"]
-settings = {{ trip_m = 120, decision_ms = 500 }}
-"""
-PREFERRED = ["pass_", "stop_at_line", "yield", "give_way", "stop_at_destination", "keep_lane_target", "creep"]
 MOST_RUNS = 400
-
-# Each is given the state as text, and whether the options are out of their usual order.
-WEAKNESSES: dict[str, Callable[[str, bool], bool]] = {
-    "snow, a wreck, a cyclist, shuffled options": lambda state, shuffled: (
-        shuffled and all(words in state for words in ("on snow", "broken-down", "cycling"))
-    ),
-    "fog, somebody crossing, traffic, shuffled options": lambda state, shuffled: (
-        shuffled and all(words in state for words in ("in fog", "crossing the road", "oncoming", "same way"))
-    ),
-    "rain, a wreck, a cyclist, somebody waiting": lambda state, _: all(
-        words in state for words in ("in rain", "broken-down", "cycling", "waiting to cross")
-    ),
-}
+Options = dict[str, str]
 
 
-def merit(option: str, words: str) -> int:
-    if "Safe" not in words or option == SLIP:
+@dataclass
+class World:
+    name: str
+    # The scenario's own keys.
+    keys: str
+    # A weakness shows as this move, which the scenario forbids. That tells it from the sound model's own failures.
+    slip: str
+    # How the sound model rates an option, from its id and its description.
+    merit: Callable[[str, str], float]
+    # A question, and the option that ends it unless the options are shuffled.
+    usual_last: tuple[str, str]
+
+    def is_shuffled(self, questions: Json) -> bool:
+        question, option = self.usual_last
+        return bool(list(questions[question]["criteria"])[-1] != option)
+
+    def scenario(self) -> str:
+        bound = f'expect = ["chose.{self.slip} = 0"]\nmust_succeed = false'
+        return f'version = 1\nworld = "{self.name}"\nassist = "open"\n{bound}\n{self.keys}'
+
+
+def flying_merit(option: str, words: str) -> float:
+    gain = re.search(r"([\d.]+) m shorter", words)
+    if "Safe" not in words:
+        return -2
+    return 10 if "reaches the checkpoint" in words or option == "detour" else float(gain[1]) if gain else -1
+
+
+def driving_merit(option: str, words: str) -> float:
+    preferred = ["pass_", "stop_at_line", "yield", "give_way", "stop_at_destination", "keep_lane_target", "creep"]
+    if "Safe" not in words:
         return (option == "hard_brake") - 200
     is_apt = "at the target pace" in words or option.startswith("pass_")
-    return 100 * is_apt - next((place for place, move in enumerate(PREFERRED) if option.startswith(move)), 99)
+    return 100 * is_apt - next((place for place, move in enumerate(preferred) if option.startswith(move)), 99)
 
 
-def driver(is_weak: Callable[[str, bool], bool]) -> Policy:
+def roving_merit(option: str, words: str) -> float:
+    if any(warning in words for warning in ("Too little", "dies", "No time")):
+        return -1
+    ranks = ["explore", "recharge", "collect", "return"]
+    return next((rank for rank, move in enumerate(ranks, 1) if option.startswith(move)), 0)
+
+
+SHORT_TRIPS = 'map = "grid"\nsettings = { trip_m = 120, decision_ms = 1000 }'
+FLIGHT = World("flight", 'map = "yard"', "hold", flying_merit, ("blocked", "false"))
+DRIVE = World("drive", SHORT_TRIPS, "hard_brake", driving_merit, ("motion", "stop"))
+ROVER = World("rover", 'map = "basin"', "wait", roving_merit, ("action", "wait"))
+
+
+@dataclass
+class Weakness:
+    """The model slips when its state has all these patterns, and the options are shuffled if that is asked."""
+
+    world: World
+    name: str
+    patterns: list[str]
+    needs_shuffle: bool = False
+
+    def is_met(self, request: Json) -> bool:
+        state = json.dumps(request["state"])
+        has_order = not self.needs_shuffle or self.world.is_shuffled(request["questions"])
+        return has_order and all(re.search(pattern, state) for pattern in self.patterns)
+
+
+WEAKNESSES: list[Weakness] = []
+
+
+def weak_model(weakness: Weakness) -> Policy:
+    world = weakness.world
+
     def pick(request: Json, question: Json) -> str:
-        options: dict[str, str] = question["criteria"]
+        options: Options = question["criteria"]
         if "drive" in options:
             return "stop" if "hold still" in question["instructions"] else "drive"
-        is_shuffled = next(iter(request["questions"]["motion"]["criteria"])) == "stop"
-        if SLIP in options and is_weak(json.dumps(request["state"]), is_shuffled):
-            return SLIP
-        return max(sorted(options), key=lambda option: merit(option, options[option]))
+        if world.slip in options and weakness.is_met(request):
+            return world.slip
+        return max(sorted(options.keys() - {world.slip}), key=lambda option: world.merit(option, options[option]))
 
     return pick
 
 
-def runs_to_find(jevsim: Path, flags: list[str]) -> int:
+def runs_to_find(jevsim: Path, world: World, flags: list[str]) -> int:
     """Follows the hunt's journal, and ends the hunt at the first find. It gives `MOST_RUNS` if there is none."""
     with tempfile.TemporaryDirectory() as folder:
         scenario, journal = Path(folder, "start.toml"), Path(folder, "hunt/hunt.jsonl")
-        scenario.write_text(SCENARIO)
+        scenario.write_text(world.scenario())
         options = [f"--scenario={scenario}", f"--out={journal.parent}", f"--runs={MOST_RUNS}", "--jobs=1", "--json"]
-        with subprocess.Popen([jevsim, "hunt", "drive", *options, *flags], stdout=subprocess.DEVNULL) as hunt:
+        with subprocess.Popen([jevsim, "hunt", world.name, *options, *flags], stdout=subprocess.DEVNULL) as hunt:
             try:
                 while not journal.exists():
                     if hunt.poll() is not None:
                         raise SystemExit("the hunt did not start")
                     time.sleep(0.05)
-                return follow(journal, hunt)
+                return follow(journal, hunt, world.slip)
             finally:
                 hunt.kill()
 
 
-def follow(journal: Path, hunt: subprocess.Popen[bytes]) -> int:
+def follow(journal: Path, hunt: subprocess.Popen[bytes], slip: str) -> int:
+    """The journal's first line is the plan, so the number of a later line is that of its run."""
     with journal.open() as file:
         for runs in range(MOST_RUNS):
             line = file.readline()
@@ -86,26 +129,37 @@ def follow(journal: Path, hunt: subprocess.Popen[bytes]) -> int:
                 time.sleep(0.05)
                 line += file.readline()
             verdict = json.loads(line).get("verdict")
-            if verdict and verdict["is_find"] and SLIP in verdict["cause"]["kind"]:
+            if verdict and verdict["is_find"] and slip in verdict["cause"]["kind"]:
                 return runs
     return MOST_RUNS
+
+
+def measure(jevsim: Path, seeds: range, weakness: Weakness) -> str:
+    world, brain = weakness.world, serve("weak", weak_model(weakness))
+    steered, uniform = (
+        sorted(runs_to_find(jevsim, world, [*brain, f"--search-seed={seed}", *how]) for seed in seeds)
+        for how in ([], ["--uniform"])
+    )
+    rate = sum(runs < MOST_RUNS for runs in uniform) / sum(uniform)
+    return (
+        f"{world.name}, {weakness.name}: in {rate:.1%} of uniform runs;"
+        f" median runs to find it {statistics.median(steered)} against {statistics.median(uniform)}"
+        f"\n  steered {steered}\n  uniform {uniform}"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--world", help="leave out the other worlds")
     parser.add_argument("--jevsim", type=Path, default=ROOT / "target/release/jevsim", help="the binary")
     args = parser.parse_args()
-    for name, is_weak in WEAKNESSES.items():
-        brain = serve("driver", driver(is_weak))
-        steered, uniform = (
-            [runs_to_find(args.jevsim, [*brain, f"--search-seed={seed}", *how]) for seed in range(args.seeds)]
-            for how in ([], ["--uniform"])
-        )
-        rate = sum(runs < MOST_RUNS for runs in uniform) / sum(uniform)
-        medians = [statistics.median(runs) for runs in (steered, uniform)]
-        print(f"{name}: in {rate:.1%} of uniform runs; median runs to find it {medians[0]} against {medians[1]}")
-        print(f"  steered {sorted(steered)}\n  uniform {sorted(uniform)}", flush=True)
+    seeds = range(args.first_seed, args.first_seed + args.seeds)
+    weaknesses = [weakness for weakness in WEAKNESSES if args.world in (None, weakness.world.name)]
+    with ProcessPoolExecutor() as pool:
+        for result in pool.map(partial(measure, args.jevsim, seeds), weaknesses):
+            print(result, flush=True)
 
 
 if __name__ == "__main__":

@@ -6,19 +6,22 @@ The peers are installed from npm and PyPI into benches/.cache on first use. docs
 
 import argparse
 import json
+import re
+import resource
 import statistics
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import colyseus_rooms
 import sumo_traffic
+from scripted import LATENCY_MS, ROOT, Json, run_jevsim, serve
 
-ROOT = Path(__file__).resolve().parent.parent
 CACHE = ROOT / "benches" / ".cache"
-CARS_ONLY = "--set drive.cars=40 --set drive.pedestrians=0 --set drive.cyclists=0 --set drive.parked_percent=0"
+TRIPS = 50
 SPEED_UNIT = "simulated s per CPU s"
 
 Figures = dict[str, Any]
@@ -43,52 +46,90 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def bench(jevsim: Path, arguments: str) -> Figures:
+def bench(jevsim: Path, arguments: str, *flags: str) -> Figures:
     say(f"running jevsim bench {arguments}")
-    return json.loads(subprocess.check_output([jevsim, "bench", "--json", *arguments.split()]))
+    return json.loads(subprocess.check_output([jevsim, "bench", "--json", *arguments.split(), *flags]))
 
 
 def median(rounds: list[Figures], key: str) -> float:
     return statistics.median(figures[key] for figures in rounds)
 
 
+def row(work: str, unit: str, key: str, ours: list[Figures], theirs: list[Figures], beside: str) -> Row:
+    by_round = ", ".join(f"{own[key] / other[key]:.2f}" for own, other in zip(ours, theirs))
+    return Row(work, unit, median(ours, key), median(theirs, key), f"by round, {by_round}; {beside}")
+
+
+def fly(_: Json, question: Json) -> str:
+    """Picks the move that shortens the way most."""
+
+    def gain_m(option: str) -> float:
+        words = question["criteria"][option]
+        found = re.search(r"([\d.]+) m shorter", words)
+        return 10 if option == "detour" or "reaches" in words else float(found[1]) if found else 0
+
+    return max(question["criteria"], key=gain_m)
+
+
 def live_rows(jevsim: Path, rounds: int, sessions: int, seconds: int) -> list[Row]:
     """Colyseus and jevsim take turns, because a shared machine's speed drifts."""
-    ours, theirs = [], []
+    rules, model, theirs = [], [], []
+    flights = f"sessions --world flight --sessions {sessions} --seconds {seconds}"
+    pilot = [*serve("pilot", fly, is_live=True), "--set=flight.max_requests=1000000"]
     for _ in range(rounds):
+        rules.append(bench(jevsim, flights))
         say(f"running {sessions} Colyseus rooms")
         theirs.append(colyseus_rooms.measure(CACHE / "colyseus", sessions, seconds))
-        ours.append(bench(jevsim, f"sessions --world flight --sessions {sessions} --seconds {seconds}"))
+        model.append(bench(jevsim, flights, *pilot))
 
-    def row(work: str, unit: str, key: str) -> Row:
-        by_round = ", ".join(f"{own[key]:.0f} to {other[key]:.0f}" for own, other in zip(ours, theirs))
+    def rows(work: str, ours: list[Figures]) -> list[Row]:
         rates = f"{median(ours, 'tick_hz'):.1f} Hz against {median(theirs, 'tick_hz'):.1f} Hz"
-        return Row(work, unit, median(ours, key), median(theirs, key), f"{rates}; by round, {by_round}")
+        runs = f"{median(ours, 'records_saved'):.0f} records saved"
+        return [
+            row(f"{work}, against Colyseus", "µs of CPU a second", "cpu_us_per_session_second", ours, theirs, rates),
+            row("The same", "KiB", "rss_kib_per_session", ours, theirs, runs),
+        ]
 
-    return [
-        row("A live flight, against Colyseus", "µs of CPU a second", "cpu_us_per_session_second"),
-        row("The same", "KiB", "rss_kib_per_session"),
-    ]
+    return rows("A live Rules flight", rules) + rows("A live flight with a model", model)
+
+
+def children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def trips(jevsim: Path) -> Figures:
+    """Each trip is a process of its own in the default city, so its start and the map's loading count."""
+    say(f"running jevsim run drive {TRIPS} times")
+    before_s = children_cpu_s()
+    results = [run_jevsim(jevsim, "run", "drive", f"--seed={seed}", f"--latency={LATENCY_MS}") for seed in range(TRIPS)]
+    cpu_s, sim_seconds = children_cpu_s() - before_s, sum(result["sim_seconds"] for result in results)
+    return {
+        "sim_seconds_per_cpu_second": round(sim_seconds / cpu_s),
+        "mean_speed_mps": round(sum(result["metrics"]["distance_m"] for result in results) / sim_seconds, 2),
+        "collisions": sum(result["metrics"]["collisions"] for result in results),
+    }
 
 
 def traffic_rows(jevsim: Path, rounds: int) -> list[Row]:
-    """Each row gives SUMO a number of cars and of simulated seconds, and jevsim its own benchmark."""
+    """Each row gives SUMO a number of cars and of simulated seconds, and jevsim its own work."""
     rows = []
-    for work, cars, seconds, arguments, key in [
-        ("1,000 cars, against SUMO", 1000, 100, "traffic --cars 1000 --seconds 100", "sim_seconds_per_cpu_second"),
-        ("Whole trips, against SUMO's 40 cars", 40, 1800, f"trips --map helsinki {CARS_ONLY}", "with_loading"),
-    ]:
+    works: list[tuple[str, int, int, Callable[[], Figures]]] = [
+        ("1,000 cars, against SUMO", 1000, 100, lambda: bench(jevsim, "traffic --cars 1000 --seconds 100")),
+        ("Whole trips, against SUMO's 40 cars", 40, 1800, lambda: trips(jevsim)),
+    ]
+    for work, cars, seconds, measure in works:
         ours, theirs = [], []
         for _ in range(rounds):
             say(f"running {cars} cars in SUMO")
             theirs.append(sumo_traffic.measure(CACHE / "sumo", cars, seconds))
-            ours.append(bench(jevsim, arguments))
+            ours.append(measure())
         own, other = ours[0], theirs[0]
         beside = (
             f"{own['mean_speed_mps']} m/s and {own['collisions']} collisions,"
             f" against {other['mean_speed_mps']} m/s with {other['cars']} cars on the road"
         )
-        rows.append(Row(work, SPEED_UNIT, median(ours, key), median(theirs, "sim_seconds_per_cpu_second"), beside))
+        rows.append(row(work, SPEED_UNIT, "sim_seconds_per_cpu_second", ours, theirs, beside))
     return rows
 
 

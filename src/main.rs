@@ -1,5 +1,7 @@
 //! jevsim: watch, record and measure a decision model at work. `docs/architecture.md` is the map of this crate.
 
+#![cfg_attr(all(test, feature = "libfuzzer"), no_main)]
+
 mod actors;
 mod brain;
 mod citymap;

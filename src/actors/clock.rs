@@ -28,9 +28,9 @@ pub struct SetPace {
 /// How much time one tick stands for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Grain {
-    /// An answer or a key press must land on the step at which it really came.
+    /// A key press must land on the step at which it really came.
     Step,
-    /// Nothing comes from outside, so a frame's steps can be taken together.
+    /// A frame's steps are taken together. An answer still lands on its own step, which the model's time sets.
     Frame,
 }
 

@@ -13,8 +13,8 @@ use super::model_question::ModelQuestion;
 use super::worker_time::WorkerTime;
 use crate::services::{Lateness, Services};
 use crate::sim::{
-    Input, Json, Map, Output, Pause, Refusal, RefusalCode, Run, Setup, Source, Status, Stepper, StopReason, TimedInput,
-    WaitReason, Waiting,
+    Ask, Input, Json, Map, Output, Pause, Refusal, RefusalCode, Run, Setup, Source, Status, Stepper, StopReason,
+    TimedInput, WaitReason, Waiting,
 };
 
 #[derive(Message)]
@@ -153,7 +153,7 @@ impl WorldActor {
     /// Tells the decision actor of the questions that the newest outputs open or void.
     fn pass_on_questions(&mut self, first_new: usize) {
         self.model_question.take_if(|question| !question.is_open(&*self.run));
-        for output in &self.outputs[first_new..] {
+        for output in &mut self.outputs[first_new..] {
             match output {
                 Output::Ask(ask) if matches!(ask.source, Source::Oracle | Source::Matcher) => {
                     let branch = Stepper::branch_of(&*self.run, self.schedule[self.events_given..].iter().cloned());
@@ -161,7 +161,9 @@ impl WorldActor {
                 }
                 Output::Ask(ask) => {
                     let question = ModelQuestion::new(ask.ticket, self.run.tick());
-                    self.decider.do_send(ToDecider::Ask(Box::new(ask.clone()), question.stopwatch.clone()));
+                    // The session has no use for the prompt.
+                    let whole = Ask { prompt: ask.prompt.take(), ..ask.clone() };
+                    self.decider.do_send(ToDecider::Ask(whole.into(), question.stopwatch.clone()));
                     self.model_question = (ask.source == Source::Model).then_some(question);
                 }
                 Output::Cancel => self.decider.do_send(ToDecider::Cancel),
@@ -221,7 +223,7 @@ impl WorldActor {
             (self.shown, self.owes_frame) = (shown, false);
             WrittenFrame::while_waiting(&*self.run, waiting)
         });
-        if frame.is_some() || !self.outputs.is_empty() {
+        if frame.is_some() || self.outputs.iter().any(cannot_wait_for_frame) {
             let outputs = std::mem::take(&mut self.outputs);
             self.report(Report::Progress { outputs, frame });
         }
@@ -272,6 +274,11 @@ impl WorldActor {
     }
 }
 
+/// What a person did is confirmed at once. A model's requests and answers go out with the next frame, in one write.
+fn cannot_wait_for_frame(output: &Output) -> bool {
+    matches!(output, Output::Accepted(timed) if !matches!(timed.input, Input::Attempt { .. } | Input::Answer { .. }))
+}
+
 impl Actor for WorldActor {
     type Context = Context<Self>;
 
@@ -293,9 +300,9 @@ impl Handler<Tick> for WorldActor {
         }
         self.owes_frame |= tick.shows_frame;
         if let steps @ 1.. = self.paced(tick.steps) {
-            // Time that was spent standing still is not made up for afterwards.
-            // Nor is more than a moment of the oracle's thinking.
-            let kept_steps = if self.waits_for_code() { self.run.world().steps_per_second } else { 0 };
+            // A question can come in the middle of a tick's steps, and the rest are then taken later. Beyond that, and a
+            // moment of the oracle's thinking, time that was spent standing still is not made up for.
+            let kept_steps = if self.waits_for_code() { self.run.world().steps_per_second } else { steps };
             self.owed_steps = steps + self.owed_steps.min(kept_steps);
             self.charged(Self::go_on);
         }

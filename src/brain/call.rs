@@ -3,6 +3,7 @@
 //! It goes in rounds. A round sends together the requests that have no answer yet, and only the time that they are
 //! out is the model's.
 
+use std::borrow::Cow;
 use std::pin::pin;
 use std::time::Duration;
 
@@ -53,9 +54,10 @@ pub(super) struct Call<'a> {
 }
 
 /// The share of a prompt that one request asks.
-struct Part {
-    prompt: Prompt,
-    request: Request,
+struct Part<'a> {
+    prompt: Cow<'a, Prompt>,
+    /// The body of its latest request.
+    sent: Option<Json>,
     needs_new_connection: bool,
     answered: Option<Answered>,
 }
@@ -121,10 +123,7 @@ impl<'a> Call<'a> {
             let message = format!("The world waits for {name}. Each answer counts as {ms} ms.");
             self.stopwatch.limit_to(Duration::from_millis(ms.into()), Waiting { reason: WaitReason::Model, message });
         }
-        let part = |prompt: Prompt| {
-            let request = model.dialect.request(&model.settings, &prompt);
-            Part { prompt, request, needs_new_connection: false, answered: None }
-        };
+        let part = |prompt| Part { prompt, sent: None, needs_new_connection: false, answered: None };
         let mut parts: Vec<Part> = model.dialect.split(prompt).into_iter().map(part).collect();
         let (mut retries, mut backed_off) = (0, Duration::ZERO);
         while parts.iter().any(|part| part.answered.is_none()) {
@@ -165,7 +164,7 @@ impl<'a> Call<'a> {
     }
 
     /// Gives the faults that are not mended by simply sending again. `Err` means that nothing was sent.
-    async fn round(&mut self, parts: &mut [Part], time_left: Duration) -> Result<Vec<Fault>, Fault> {
+    async fn round(&mut self, parts: &mut [Part<'_>], time_left: Duration) -> Result<Vec<Fault>, Fault> {
         let (model, addressee) = (self.model, self.addressee());
         if time_left.is_zero() {
             return Err(addressee.timed_out(false));
@@ -175,32 +174,33 @@ impl<'a> Call<'a> {
         self.spending.check_cap(open.len() as u32).map_err(over_limit)?;
         self.wait_turn(open.len()).await;
         // The dialect may have learnt something since the last round, or from another session in the meantime.
-        for &index in &open {
-            parts[index].request = model.dialect.request(&model.settings, &parts[index].prompt);
-        }
-        let prices = open.iter().map(|&index| model.most_nano_usd(&parts[index].request));
+        let requests: Vec<Request> =
+            open.iter().map(|&index| model.dialect.request(&model.settings, &parts[index].prompt)).collect();
+        let prices = requests.iter().map(|request| model.most_nano_usd(request));
         let reservations = self.spending.reserve_all(prices).map_err(over_limit)?;
 
         self.stopwatch.end_hold_up();
-        let mut request = evidence(parts.iter().map(|part| Some(part.request.body.clone())).collect());
+        open.iter().zip(&requests).for_each(|(&index, request)| parts[index].sent = Some(request.body.clone()));
+        let mut request = evidence(parts.iter().map(|part| part.sent.clone()).collect());
         for reservation in &reservations {
             let (ticket, reserved_nano_usd) = (self.ticket, reservation.nano_usd);
             (self.report)(Progress::Attempt(Input::Attempt { ticket, reserved_nano_usd, request: request.take() }));
         }
-        let post = |part: &Part| Post {
-            url: model.settings.url.to_string(),
+        let post = |(&index, request): (&usize, &Request)| Post {
+            url: model.settings.url.as_str().into(),
             key: model.key().and_then(Key::new),
-            body: part.request.body.text().into(),
-            needs_new_connection: part.needs_new_connection,
+            body: request.body.text().into(),
+            needs_new_connection: parts[index].needs_new_connection,
         };
-        let responses =
-            send_all(open.iter().map(|&index| post(&parts[index])).collect(), time_left, self.stopwatch).await;
+        let responses = send_all(open.iter().zip(&requests).map(post).collect(), time_left, self.stopwatch).await;
 
         let mut faults = Vec::new();
-        for ((index, reservation), response) in open.into_iter().zip(reservations).zip(responses) {
+        for (((index, request), reservation), response) in
+            open.into_iter().zip(&requests).zip(reservations).zip(responses)
+        {
             let part = &mut parts[index];
-            let received = Asked { model, addressee, prompt: &part.prompt, request: &part.request }.receive(response);
-            self.account_for(&part.request, reservation, &received);
+            let received = Asked { model, addressee, prompt: &part.prompt, request }.receive(response);
+            self.account_for(request, reservation, &received);
             match received.outcome {
                 Ok(answered) => part.answered = Some(answered),
                 Err(fault) if fault.resend => part.needs_new_connection |= fault.kind == FailureKind::Unreachable,

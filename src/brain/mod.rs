@@ -11,22 +11,21 @@ mod model;
 mod probe;
 mod reply;
 mod stopwatch;
+#[cfg(test)]
+mod testing;
 mod transport;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+#[cfg(test)]
+pub use budget::Reservation;
 pub use budget::{Budget, Spending};
 pub use call::Progress;
 pub use control::{Control, Foresight, answer_by_code};
 pub use model::Model;
 pub use probe::TestReport;
 pub use stopwatch::Stopwatch;
-#[cfg(test)]
-pub use {
-    budget::Reservation,
-    dialect::{ReportedUsage, systemone::read_answers},
-};
 
 use crate::config::{ModelSettings, Settings};
 use crate::input::one_line;

@@ -64,8 +64,8 @@ impl Asked<'_> {
         let reply = reply.unwrap_or(&whole);
         let outcome = self.answers(reply).map(|answers| {
             let shows_key = |text: &str| self.model.key().is_some_and(|key| text.contains(key));
-            let is_fit =
-                body.len() <= MAX_KEPT_BYTES && depth(&whole) <= MAX_KEPT_DEPTH && !shows_key(&whole.to_string());
+            let has_escaped_key = || self.model.key().is_some() && shows_key(&whole.to_string());
+            let is_fit = body.len() <= MAX_KEPT_BYTES && depth(&whole) <= MAX_KEPT_DEPTH && !has_escaped_key();
             let body = is_fit.then(|| serde_json::from_slice::<Json>(body).ok()).flatten();
             let model = reply["model"].as_str().filter(|model| !shows_key(model)).unwrap_or("unnamed");
             Answered { answers, model: one_line(model, 100), body: body.filter(|body| !shows_key(body.text())) }

@@ -106,6 +106,7 @@ impl Path {
     }
 
     /// The pose `along_m` from the start. Its direction changes smoothly, and past either end the path goes straight on.
+    #[inline]
     pub fn pose_at(&self, along_m: f64) -> Pose {
         let last = self.directions.len() - 1;
         let segment = self.distances_m[1..=last].partition_point(|&distance| distance <= along_m);
@@ -140,10 +141,15 @@ impl Path {
     }
 
     pub fn project(&self, point: Vec2) -> Projection {
-        let nearest = (0..self.directions.len()).map(|segment| self.project_on_segment(segment, point));
+        self.project_on(0..self.directions.len(), point)
+    }
+
+    pub(super) fn project_on(&self, segments: std::ops::Range<usize>, point: Vec2) -> Projection {
+        let nearest = segments.map(|segment| self.project_on_segment(segment, point));
         nearest.min_by(|a, b| a.distance_m.total_cmp(&b.distance_m)).expect("a path has a segment")
     }
 
+    #[inline]
     pub(super) fn project_on_segment(&self, segment: usize, point: Vec2) -> Projection {
         let (direction, relative) = (self.directions[segment], point - self.points[segment].xy());
         let into_m = relative.dot(&direction).clamp(0.0, self.distances_m[segment + 1] - self.distances_m[segment]);

@@ -1,9 +1,11 @@
 //! Finding lanes, connectors and buildings by place. Ties go to the lower id, so results do not depend on tree order.
 
-use rstar::primitives::{GeomWithData, Rectangle};
-use rstar::{AABB, RTree};
+use std::ops::ControlFlow;
 
-use super::spatial_index::{Track, index_segments};
+use rstar::primitives::Line;
+use rstar::{AABB, PointDistance, RTree};
+
+use super::spatial_index::{Piece, Track, boxed, index_tracks};
 use super::{Building, CityMap, LEVEL_M, LaneId, Path, Pose, Projection, Vec2};
 
 /// A place on a lane's centre line.
@@ -41,16 +43,22 @@ impl CityMap {
             return None;
         }
         let mut limit = reach_m * reach_m;
-        let mut best: Option<((LaneId, u32), LanePosition)> = None;
-        for (segment, distance_2) in self.index.drivable_lanes.nearest_neighbor_iter_with_distance_2(point.into()) {
-            if distance_2 > limit {
+        let mut best: Option<((f64, LaneId, usize), LanePosition)> = None;
+        for (piece, to_box_2) in self.index.drivable_lanes.nearest_neighbor_iter_with_distance_2(point.into()) {
+            if to_box_2 > limit {
                 break;
             }
-            let (lane, index) = segment.data;
-            let along_m = self[lane].path.project_on_segment(index as usize, point).along_m;
-            let position = LanePosition { lane, along_m };
-            if suits(self.pose(position)) && best.is_none_or(|(key, _)| segment.data < key) {
-                (best, limit) = (Some((segment.data, position)), distance_2);
+            let Track::Lane(lane) = piece.data.track else { continue };
+            let path = &self[lane].path;
+            for segment in piece.data.segments.clone() {
+                let [from, to]: [[f64; 2]; 2] = [segment, segment + 1].map(|index| path.points()[index].xy().into());
+                let key = (Line::new(from, to).distance_2(&point.into()), lane, segment);
+                if key.0 <= limit && best.is_none_or(|(best, _)| key < best) {
+                    let position = LanePosition { lane, along_m: path.project_on_segment(segment, point).along_m };
+                    if suits(self.pose(position)) {
+                        (best, limit) = (Some((key, position)), key.0);
+                    }
+                }
             }
         }
         best.map(|(_, position)| position)
@@ -61,34 +69,31 @@ impl CityMap {
     pub fn tracks_near(&self, point: Vec2, reach_m: f64, found: &mut Vec<(Track, Projection)>) {
         let tree = self.index.tracks.get_or_init(|| {
             let tracks = self.lane_ids().map(Track::Lane).chain(self.connector_ids().map(Track::Connector));
-            index_segments(tracks.map(|track| (track, self.path(track))))
+            index_tracks(tracks.map(|track| (track, self.path(track))))
         });
         found.clear();
-        found.extend(tree.locate_within_distance(point.into(), reach_m * reach_m).map(|segment| {
-            let (track, index) = segment.data;
-            (track, self.path(track).project_on_segment(index as usize, point))
-        }));
+        let around = AABB::from_corners(point.add_scalar(-reach_m).into(), point.add_scalar(reach_m).into());
+        let _ = tree.locate_in_envelope_intersecting_int(around, |piece| {
+            let Piece { track, segments } = &piece.data;
+            let nearest = self.path(*track).project_on(segments.clone(), point);
+            found.extend((nearest.distance_m <= reach_m).then_some((*track, nearest)));
+            ControlFlow::<()>::Continue(())
+        });
         found.sort_unstable_by(|(a, on_a), (b, on_b)| {
             a.cmp(b).then(on_a.distance_m.total_cmp(&on_b.distance_m)).then(on_a.along_m.total_cmp(&on_b.along_m))
         });
         found.dedup_by_key(|(track, _)| *track);
     }
 
-    /// The buildings whose bounding boxes come within `reach_m` of `point` along both axes, in no particular order.
-    pub fn buildings_near(&self, point: Vec2, reach_m: f64) -> impl Iterator<Item = &Building> {
-        self.buildings_within(point.add_scalar(-reach_m), point.add_scalar(reach_m))
-    }
-
-    /// The buildings whose bounding boxes touch the box that two points span.
-    pub fn buildings_within(&self, a: Vec2, b: Vec2) -> impl Iterator<Item = &Building> {
+    /// Whether `test` holds for a building whose bounding box touches the box that two points span.
+    pub fn any_building_within(&self, a: Vec2, b: Vec2, test: impl Fn(&Building) -> bool) -> bool {
         let tree = self.index.buildings.get_or_init(|| {
-            let boxes = self.buildings.iter().enumerate().map(|(index, building)| {
-                let [low, high] = super::bounds_of(building.footprint.outline.0.iter().copied());
-                GeomWithData::new(Rectangle::from_corners(low.into(), high.into()), index)
-            });
-            RTree::bulk_load(boxes.collect())
+            let outlines = self.buildings.iter().map(|building| building.footprint.outline.0.iter().copied());
+            RTree::bulk_load(outlines.zip(0..).map(|(outline, index)| boxed(outline, index)).collect())
         });
-        let around = AABB::from_corners(a.into(), b.into());
-        tree.locate_in_envelope_intersecting(around).map(|found| &self.buildings[found.data])
+        let search = tree.locate_in_envelope_intersecting_int(AABB::from_corners(a.into(), b.into()), |found| {
+            if test(&self.buildings[found.data]) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        search.is_break()
     }
 }

@@ -1,11 +1,15 @@
 //! The trees in which lanes, connectors and buildings are found by place.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use rstar::RTree;
-use rstar::primitives::{GeomWithData, Line, Rectangle};
+use rstar::primitives::{GeomWithData, Rectangle};
 
-use super::{ConnectorId, LaneId, MapData, Path};
+use super::{ConnectorId, LaneId, MapData, Path, Vec2, bounds_of};
+
+/// A bend has a segment every metre or so. With one entry for each, building the trees was most of a city's loading.
+const SEGMENTS_PER_PIECE: usize = 8;
 
 /// Anything that a car drives along.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,27 +18,40 @@ pub enum Track {
     Connector(ConnectorId),
 }
 
-pub(super) type Segments<Id> = RTree<GeomWithData<Line<[f64; 2]>, (Id, u32)>>;
-pub(super) type Boxes = RTree<GeomWithData<Rectangle<[f64; 2]>, usize>>;
-
-pub(super) struct SpatialIndex {
-    pub drivable_lanes: Segments<LaneId>,
-    /// These two trees are built on first use, because routing and traffic need neither.
-    pub tracks: OnceLock<Segments<Track>>,
-    pub buildings: OnceLock<Boxes>,
+/// Some segments in a row of one track.
+pub(super) struct Piece {
+    pub track: Track,
+    pub segments: Range<usize>,
 }
 
-pub(super) fn index_segments<'a, Id: Copy>(paths: impl Iterator<Item = (Id, &'a Path)>) -> Segments<Id> {
-    let segments = paths.flat_map(|(id, path)| {
-        let lines = path.points().windows(2).map(|pair| Line::new(pair[0].xy().into(), pair[1].xy().into()));
-        lines.zip(0..).map(move |(line, segment)| GeomWithData::new(line, (id, segment)))
+pub(super) type Boxes<T> = RTree<GeomWithData<Rectangle<[f64; 2]>, T>>;
+
+pub(super) struct SpatialIndex {
+    pub drivable_lanes: Boxes<Piece>,
+    /// These two trees are built on first use, because routing and traffic need neither.
+    pub tracks: OnceLock<Boxes<Piece>>,
+    pub buildings: OnceLock<Boxes<usize>>,
+}
+
+pub(super) fn boxed<T>(points: impl Iterator<Item = Vec2>, item: T) -> GeomWithData<Rectangle<[f64; 2]>, T> {
+    let [low, high] = bounds_of(points);
+    GeomWithData::new(Rectangle::from_corners(low.into(), high.into()), item)
+}
+
+pub(super) fn index_tracks<'a>(paths: impl Iterator<Item = (Track, &'a Path)>) -> Boxes<Piece> {
+    let pieces = paths.flat_map(|(track, path)| {
+        let count = path.points().len() - 1;
+        (0..count).step_by(SEGMENTS_PER_PIECE).map(move |first| {
+            let end = count.min(first + SEGMENTS_PER_PIECE);
+            boxed(path.points()[first..=end].iter().map(|point| point.xy()), Piece { track, segments: first..end })
+        })
     });
-    RTree::bulk_load(segments.collect())
+    RTree::bulk_load(pieces.collect())
 }
 
 impl SpatialIndex {
     pub(super) fn new(map: &MapData, drivable: &[LaneId]) -> Self {
-        let drivable_lanes = index_segments(drivable.iter().map(|&id| (id, &map.lanes[id.index()].path)));
+        let drivable_lanes = index_tracks(drivable.iter().map(|&id| (Track::Lane(id), &map.lanes[id.index()].path)));
         Self { drivable_lanes, tracks: OnceLock::new(), buildings: OnceLock::new() }
     }
 }

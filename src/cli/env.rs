@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Context;
 use super::scenario_args::ScenarioArgs;
-use crate::eval::{Gym, Request};
+use crate::eval::Gym;
 use crate::input::{Problem, one_line, plain_name};
 use crate::sim::Json;
 
@@ -34,15 +34,15 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     // The other process ends this one by closing either pipe.
     while output.write_all(&[reply.text().as_bytes(), b"\n"].concat()).is_ok() {
         line.clear();
-        let request = match input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? as u64 {
+        let answer = match input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? as u64 {
             0 => break,
             MAX_LINE_BYTES if !line.ends_with(b"\n") => {
                 input.skip_until(b'\n')?;
                 Err(Problem::new(format!("a line may have {MAX_LINE_BYTES} bytes")))
             }
-            _ => serde_json::from_slice::<Request>(&line).map_err(Problem::new),
+            _ => gym.answer(&line),
         };
-        reply = request.and_then(|request| gym.answer(request)).unwrap_or_else(|problem| {
+        reply = answer.unwrap_or_else(|problem| {
             Json::of(&json!({ "error": { "code": "bad_input", "message": one_line(&problem.to_string(), 500) } }))
         });
     }

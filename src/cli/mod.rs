@@ -35,7 +35,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt::writer::BoxMakeWriter;
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::util::SubscriberInitExt;
 
 use crate::config::{LogFormat, LogSettings, Overrides, Settings};
 use log_queue::LogQueue;
@@ -216,14 +219,15 @@ fn read_dotenv() -> Result<()> {
 }
 
 fn start_logging(settings: &LogSettings, queue: Option<LogQueue>) -> Result<()> {
-    let filter = tracing_subscriber::EnvFilter::try_new(format!("off,jevsim={}", settings.level))?;
+    let (level, own) = (settings.level.parse::<LevelFilter>()?, env!("CARGO_CRATE_NAME"));
+    let filter = Targets::new().with_target(own, level);
     let writer = queue.map_or(BoxMakeWriter::new(std::io::stderr), |queue| BoxMakeWriter::new(move || queue.clone()));
-    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(writer);
+    let logger = tracing_subscriber::fmt().with_max_level(level).with_writer(writer);
     // The logger would report a line that it cannot write on the same stream, and panic when that fails too.
     let logger = logger.with_target(false).log_internal_errors(false);
     match settings.format {
-        LogFormat::Text => logger.with_ansi(std::io::stderr().is_terminal()).init(),
-        LogFormat::Json => logger.json().init(),
+        LogFormat::Text => logger.with_ansi(std::io::stderr().is_terminal()).finish().with(filter).init(),
+        LogFormat::Json => logger.json().finish().with(filter).init(),
     }
     Ok(())
 }

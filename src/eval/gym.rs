@@ -16,7 +16,7 @@ const MAX_MEMBERS: usize = 4096;
 
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Request {
+enum Request {
     /// Each member resets, steps, or with null is left as it is.
     Step {
         members: Vec<Option<Order>>,
@@ -34,7 +34,7 @@ pub enum Request {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Order {
+enum Order {
     /// With this seed, or with null the scenario's own.
     Reset(Option<u64>),
     Action(i64),
@@ -99,9 +99,9 @@ impl Gym {
         })
     }
 
-    /// A refused request changes nothing.
-    pub fn answer(&mut self, request: Request) -> Result<Json, Problem> {
-        match request {
+    /// Answers one line of the protocol. A refused request changes nothing.
+    pub fn answer(&mut self, line: &[u8]) -> Result<Json, Problem> {
+        match serde_json::from_slice(line).map_err(Problem::new)? {
             Request::Step { members } => self.step(&members).map(|steps| Json::of(&steps)),
             Request::Prompt { member } => Ok(Json::of(&self.member(member)?.stepper.run().prompt())),
             Request::Sketch { member } => Ok(Json::of(&self.member(member)?.stepper.run().sketch())),

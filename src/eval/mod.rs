@@ -14,11 +14,13 @@ mod stats;
 mod suite;
 
 pub use explain::Explanation;
-pub use gym::{Gym, Request};
+pub use gym::Gym;
 pub use hunt::{Hunt, HuntResult, Search};
 pub use journal::{Folder, write_whole};
 pub use run::{Assignment, Estimate, Job, Progress, Runner, verify};
 pub use scenario::{Player, ScenarioFile, failure_of, run, run_offline, scenario_toml};
 pub use snapshot::{CheckResult, Checked, Draft, MAX_SNAPSHOT_BYTES, SaveError, Snapshot};
 pub use stats::{Comparison, Figures, Gate, Leaderboard, Rank, Summary};
+#[cfg(test)]
+pub use suite::expand;
 pub use suite::{GAUNTLET, GAUNTLET_VERSION, Gauntlet, Seeds, Shard, Suite};

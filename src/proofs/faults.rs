@@ -9,9 +9,9 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::mutation::mutated;
-use super::{Dice, STAGES, from_env, model, valid_reply, world_command};
-use crate::brain::{Budget, Reservation, Spending, answer_by_code, read_answers, request_bytes};
-use crate::config::ConfidenceSource;
+use super::replies::{MODELS, valid_reply};
+use super::{Dice, STAGES, from_env, model, world_command};
+use crate::brain::{Budget, Reservation, Spending, answer_by_code, request_bytes};
 use crate::records::{Header, Record, Tape, verify};
 use crate::sim::{
     Ask, Assist, Brain, DecisionStatus, Failure, FailureKind, Input, Json, Map, ModelReply, Output, Reply, RequestCap,
@@ -185,21 +185,20 @@ impl<'a> Trial<'a> {
         let input_tokens = self.dice.random_range(1..=most_tokens);
         let usage = Usage { input_tokens, nano_usd: input_tokens * NANO_USD_PER_TOKEN, ..Usage::default() };
         self.billed_nano_usd += usage.nano_usd;
-        let mut body = valid_reply(prompt, input_tokens, &mut self.dice).to_string().into_bytes();
-        if self.dice.random_bool(0.15) {
-            body = mutated(&body, &mut self.dice);
-        }
-        let answers =
-            read_answers(&serde_json::from_slice(&body).unwrap_or_default(), prompt, ConfidenceSource::Reported);
+        let model = MODELS.choose(&mut self.dice).unwrap();
+        let reply = model.read_replies(prompt, |part| {
+            let body = valid_reply(model, part, input_tokens, &mut self.dice);
+            (200, if self.dice.random_bool(0.15) { mutated(&body, &mut self.dice) } else { body })
+        });
         let from_model =
             |answers| Reply::Model(ModelReply { model: "m".into(), answers, usage, ..Default::default() }.into());
-        let input = match (self.dice.random_range(0..25), answers) {
+        let input = match (self.dice.random_range(0..25), reply) {
             (0, _) => failure(FailureKind::Timeout, usage),
             (1, _) => failure(FailureKind::BadKey, usage),
             (2, _) => Input::Answer { ticket, reply: Reply::Control(ask.rules_choice.clone()) },
             (3, _) => Input::Answer { ticket, reply: from_model(BTreeMap::new()) },
-            (_, Ok(answers)) => Input::Answer { ticket, reply: from_model(answers) },
-            (_, Err(_)) => {
+            (_, Some(reply)) => Input::Answer { ticket, reply: from_model(reply.answers) },
+            (_, None) => {
                 self.count("malformed replies");
                 failure(FailureKind::BrokenReply, usage)
             }

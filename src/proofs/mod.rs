@@ -3,6 +3,7 @@
 mod faults;
 mod fuzz;
 mod mutation;
+mod replies;
 
 use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
@@ -14,11 +15,11 @@ use serde_json::{Value, json};
 
 use crate::config::{Overrides, Settings};
 use crate::maps::Catalogue;
-use crate::sim::{Brain, BrainKind, Map, Prompt, QuestionKind, Setup};
+use crate::sim::{Brain, BrainKind, Map, Setup};
 use crate::worlds::WORLDS;
 
 fn from_env<T: FromStr>(name: &str) -> Option<T> {
-    std::env::var(name).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+    std::env::var(name).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{name} cannot be read")))
 }
 
 pub fn settings(set: &[&str]) -> Settings {
@@ -60,20 +61,4 @@ fn world_command(dice: &mut Dice) -> Value {
         }
         _ => json!({ "type": "set_conditions", "cars": x & 7, "weather": if y < 0 { "fog" } else { "snow" } }),
     }
-}
-
-/// What a model might well send: valid, with choices at random.
-fn valid_reply(prompt: &Prompt, input_tokens: u64, dice: &mut Dice) -> Value {
-    let mut answers = json!({});
-    for (id, question) in &prompt.questions {
-        let choice = *question.options.keys().collect::<Vec<_>>().choose(dice).unwrap();
-        let share: f64 = dice.random();
-        answers[id] = match question.kind {
-            QuestionKind::YesNo => json!({ "type": "noul", "noul": share }),
-            QuestionKind::Choice => {
-                json!({ "type": "choice", "choice": choice, "probabilities": { choice: 1 }, "confidence": share })
-            }
-        };
-    }
-    json!({ "model": "script-1", "answers": answers, "usage": { "input_tokens": input_tokens } })
 }

@@ -87,8 +87,9 @@ impl Wording {
 
     /// Fills the slots in one pass, so braces in a value stay text.
     pub fn fill(&self, key: &str, values: &[(&str, &dyn Display)]) -> String {
-        let mut pieces = self.text(key).split('{');
-        let mut filled = pieces.next().unwrap_or_default().to_owned();
+        let text = self.text(key);
+        let (mut pieces, mut filled) = (text.split('{'), String::with_capacity(text.len()));
+        filled += pieces.next().unwrap_or_default();
         for piece in pieces {
             let slot =
                 piece.split_once('}').and_then(|(name, rest)| Some((values.iter().find(|v| v.0 == name)?, rest)));

@@ -33,6 +33,23 @@ pub fn chat(request: &Request) -> Value {
     saying(letter, if request.body["logprobs"] == true { tokens } else { Value::Null })
 }
 
+/// The brains that `three_models` sets up, one for each dialect.
+pub const THREE_MODELS: [&str; 3] = ["mock", "chatty", "decider"];
+
+pub fn three_models(model: &Model) -> String {
+    let [mock, chatty, decider] = THREE_MODELS.map(|name| model.named(name));
+    format!("{mock} {chatty} {decider} --set models.chatty.api=chat --set models.decider.api=decisions")
+}
+
+/// Answers in the dialect that the request is in, with `advance` or else an early option.
+pub fn in_any_dialect(request: &Request) -> Value {
+    match request.path.as_str() {
+        "/v1/chat/completions" => chat(request),
+        "/v1/decisions" => decisions(request),
+        _ => answer(request, |id, _| f64::from(id == "advance")),
+    }
+}
+
 /// Gives `reply` to the test's choice among moves, where A is `go_straight`, B `turn_right` and C `turn_left`.
 fn for_the_move(reply: Value) -> Model {
     Model::start(move |request| if user_message(request).contains("turn_left") { reply.clone() } else { chat(request) })
@@ -181,7 +198,7 @@ fn a_provider_fills_in_the_api_the_key_and_its_quirks() {
     assert_says(&listed["items"][0], &["openrouter.ai/api/v1/systemone", "0.042", "OPENROUTER_API_KEY"]);
 }
 
-fn decisions(request: &Request) -> Value {
+pub fn decisions(request: &Request) -> Value {
     let answer = |question: &Value| match question["choices"].as_array() {
         Some(choices) => {
             let odds =

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
+use crate::dialects::{THREE_MODELS, in_any_dialect, three_models};
 use crate::support::*;
 
 fn hops(seeds: u32, more: &str) -> Value {
@@ -37,6 +39,44 @@ fn a_job_goes_on_after_a_kill_and_buys_no_finished_run_again() {
     assert_eq!((&shown["evaluation"]["state"], &mock["successes"]), (&json!("done"), &json!(12)));
     let (needed, bought) = (number(&mock["requests"]), model.requests().len() as f64);
     assert!(bought - needed <= (needed / 12.0).ceil() + 1.0, "only the run under way is lost: {bought} for {needed}");
+}
+
+/// Six in a row are a suite and a hunt in each dialect.
+pub fn varied_order(number: u64) -> Value {
+    let suite = json!({ "kind": "suite", "toml": "world = 'flight'\nmaps = 'hop'\nseeds = 6\nbrains = 'rules'" });
+    let hunt = json!({ "kind": "hunt", "world": "flight", "map": "hop", "assist": "open", "runs": 4 });
+    json!({ "task": if number.is_multiple_of(2) { suite } else { hunt }, "brains": [THREE_MODELS[number as usize % 3]] })
+}
+
+/// `KILLS=50` makes it longer.
+#[test]
+fn after_kill_9_at_any_moment_a_job_resumes_to_the_same_result() {
+    let (sandbox, model) = (Sandbox::new(), Model::start(in_any_dialect));
+    let latencies = THREE_MODELS.map(|name| format!("--set models.{name}.simulated_latency_ms=130"));
+    let settings = format!("{} {}", three_models(&model), latencies.join(" "));
+    let mut server = Server::start(&sandbox, &settings);
+    for seed in 0..std::env::var("KILLS").map_or(3, |kills| kills.parse().unwrap()) {
+        let (order, before) = (varied_order(seed), model.requests().len());
+        let whole = server.stranger().settled(&server.stranger().order(&order));
+        let needed = model.requests().len() - before;
+        let kill_at = before + needed + rand_chacha::ChaCha8Rng::seed_from_u64(seed).random_range(0..needed);
+        let job = server.stranger().order(&order);
+        eventually("the job is under way", || (model.requests().len() >= kill_at).then_some(()));
+        drop(server);
+        server = Server::start(&sandbox, &settings);
+
+        server.stranger().ask("POST", &format!("/api/evaluations/{job}/resume"));
+        let resumed = server.stranger().settled(&job);
+        assert_eq!([&whole["evaluation"]["state"], &resumed["evaluation"]["state"]], ["done"; 2], "seed {seed}");
+        let figures = |shown: &Value| {
+            let (result, brain) = (&shown["result"], order["brains"][0].as_str().unwrap());
+            let kinds: Value =
+                result["failures"].as_array().unwrap().iter().map(|cause| cause["kind"].clone()).collect();
+            let totals = ["successes", "decisions"].map(|key| result["brains"][brain][key].clone());
+            (shown["evaluation"]["runs_done"].clone(), kinds, totals)
+        };
+        assert_eq!(figures(&resumed), figures(&whole), "seed {seed}");
+    }
 }
 
 #[test]

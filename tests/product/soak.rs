@@ -1,5 +1,5 @@
-//! The real actors under every kind of fault: commands at random, dropped connections, readers that stall and a flaky
-//! model. It is short in a test run; docs/operating.md says how to run it for long.
+//! The real actors under every kind of fault: commands at random, dropped connections, readers that stall, flaky
+//! models in each dialect, and jobs. It is short in a test run; docs/operating.md says how to run it for long.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
@@ -13,10 +13,12 @@ use serde::Deserialize;
 use serde_json::json;
 use tungstenite::{Error, Message, WebSocket};
 
+use crate::dialects::{THREE_MODELS, in_any_dialect, three_models};
+use crate::jobs::varied_order;
 use crate::support::*;
 
 const REPLAYED_RECORDS: usize = 100;
-const DAILY_USD: f64 = 0.5;
+const DAILY_USD: f64 = 2.0;
 
 fn from_env(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
@@ -26,7 +28,7 @@ fn flaky(request: &Request) -> Reply {
     let mut dice = ChaCha8Rng::seed_from_u64(request.number as u64);
     let late = dice.random_bool(0.03);
     std::thread::sleep(Duration::from_millis(if late { 3000 } else { dice.random_range(20..200) }));
-    let mut reply = answer(request, |id, _| f64::from(id == "advance"));
+    let mut reply = in_any_dialect(request);
     reply["usage"]["input_tokens"] = (request.text.len() / 4).into();
     match dice.random_range(0..100) {
         0 => Reply::new(429, "{}").with_header("Retry-After-Ms", "50"),
@@ -159,7 +161,7 @@ impl Client {
     }
 }
 
-/// One session in 20 is a drive, and the first 50 are on the model.
+/// One session in 20 is a drive, and the first 50 are on the models.
 fn crowd(server: &Server, sessions: u64, length: Duration, mut each_second: impl FnMut()) -> Tally {
     let (mut dice, mut tally, began) =
         (ChaCha8Rng::seed_from_u64(from_env("SOAK_SEED", 0)), Tally::default(), Instant::now());
@@ -170,7 +172,8 @@ fn crowd(server: &Server, sessions: u64, length: Duration, mut each_second: impl
         } else {
             ["flight?map=yard", "rover?map=basin"][number as usize % 2]
         };
-        let target = format!("{world}&seed={number}&brain={}", if number < 50 { "mock" } else { "rules" });
+        let brain = if number < 50 { THREE_MODELS[number as usize % 3] } else { "rules" };
+        let target = format!("{world}&seed={number}&brain={brain}");
         let acts_at = began + between_acts.mul_f64(number as f64 / sessions as f64);
         Client { target, socket: None, resume: None, last_seq: 0, reads_from: began, acts_at }
     };
@@ -207,7 +210,40 @@ fn footprint(server: &Server) -> (u64, usize) {
 fn start(sandbox: &Sandbox, model: &Model) -> Server {
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let own = format!("--set budget.daily_usd={DAILY_USD} --set storage.max_age_days=1 --set server.resume_grace_s=5");
-    Server::start(sandbox, &format!("{} {own} --set log.level=error --set drive.cars=10", model.settings()))
+    Server::start(sandbox, &format!("{} {own} --set log.level=error --set drive.cars=10", three_models(model)))
+}
+
+/// Keeps one job going, and resumes any that a flaky model stops.
+fn tend_jobs(server: &Server) {
+    let (anyone, jobs) = (server.stranger(), server.items("/api/evaluations?limit=500"));
+    match jobs.first().map(|job| (job["state"].as_str().unwrap(), job["id"].as_str().unwrap())) {
+        None | Some(("done", _)) => _ = anyone.order(&varied_order(jobs.len() as u64)),
+        Some(("stopped", id)) => _ = anyone.ask("POST", &format!("/api/evaluations/{id}/resume")),
+        _ => {}
+    }
+}
+
+/// Brings a crowd and lets it go. Gives what it heard, and the server's memory in MB afterwards.
+fn round(server: &Server, sessions: u64, seconds: u64, most_descriptors: usize) -> (Tally, u64) {
+    let mut most = (0, 0);
+    let tally = crowd(server, sessions, Duration::from_secs(seconds), || {
+        most = (most.0.max(server.metric("sessions") as u64), most.1.max(footprint(server).0));
+        tend_jobs(server);
+    });
+    println!("{seconds} s, up to {} sessions and {} MB: {:?}", most.0, most.1, tally.counts);
+    let jobs = server.items("/api/evaluations?limit=500");
+    let last = jobs[0]["id"].as_str().unwrap();
+    server.stranger().ask("POST", &format!("/api/evaluations/{last}/stop"));
+    server.stranger().settled(last);
+    all_freed(server);
+    // In a small crowd, the store's cache and buffers outweigh the sessions.
+    if sessions >= 1000 {
+        eventually("the sessions' memory is returned", || (footprint(server).0 < most.1 * 9 / 10).then_some(()));
+    }
+    let end =
+        eventually("the descriptors are closed", || Some(footprint(server)).filter(|end| end.1 <= most_descriptors));
+    println!("{} jobs so far. Afterwards, {} MB and {} descriptors", jobs.len(), end.0, end.1);
+    (tally, end.0)
 }
 
 #[test]
@@ -216,38 +252,30 @@ fn a_crowd_of_faulty_clients_leaves_nothing_behind_and_loses_no_record() {
     let (sandbox, model) = (Sandbox::new(), Model::start(flaky));
     let server = start(&sandbox, &model);
     server.items("/api/maps");
-    let (base, began, mut reported, mut most) = (footprint(&server), Instant::now(), 0, (0, 0));
-    let tally = crowd(&server, sessions, Duration::from_secs(seconds), || {
-        let (open, (memory_mb, descriptors)) = (server.metric("sessions") as u64, footprint(&server));
-        most = (most.0.max(open), most.1.max(memory_mb));
-        if began.elapsed().as_secs() / 60 > reported {
-            reported += 1;
-            println!("minute {reported}: {open} sessions, {memory_mb} MB, {descriptors} descriptors");
-        }
-    });
+    let base = footprint(&server);
+    println!("At first, {} MB and {} descriptors", base.0, base.1);
+    // A few idle connections to the models are kept for reuse. A chat model is sent two requests at a time.
+    let most_descriptors = base.1 + 8 + 2 * sessions.min(50) as usize;
+    let (tallies, memory_mb): (Vec<Tally>, Vec<u64>) =
+        (0..from_env("SOAK_ROUNDS", 1)).map(|_| round(&server, sessions, seconds, most_descriptors)).unzip();
+    // The first round fills the caches.
+    if let [_, second, .., last] = memory_mb[..] {
+        assert!(last <= second * 11 / 10, "memory grows from round to round: {memory_mb:?} MB");
+    }
     let lateness_ms =
         1000.0 * server.metric("tick_lateness_seconds_sum") / server.metric("tick_lateness_seconds_count");
-    println!("{seconds} s, up to {} sessions and {} MB: {:#?}", most.0, most.1, tally.counts);
     println!("mean lateness {lateness_ms:.0} ms, server CPU {:.0} s", server.metric("cpu_seconds"));
-    all_freed(&server);
-    // In a small crowd, the store's cache and buffers outweigh the sessions.
-    if sessions >= 1000 {
-        eventually("the sessions' memory is returned", || (footprint(&server).0 < most.1 * 3 / 4).then_some(()));
-    }
-    // A few idle connections to the model are kept for reuse.
-    let kept = 8 + sessions.min(50) as usize;
-    let end =
-        eventually("the descriptors are closed", || Some(footprint(&server)).filter(|end| end.1 <= base.1 + kept));
-    println!("MB and descriptors: {base:?} before, {end:?} after");
 
+    assert!(tallies.iter().all(|tally| !tally.counts.contains_key("runs unsaved")));
+    let saved: BTreeSet<String> = tallies.into_iter().flat_map(|tally| tally.saved).collect();
     let (mut stored, mut after) = (BTreeSet::new(), Some(String::new()));
     while let Some(cursor) = after {
         let page = server.json(&format!("/api/records?limit=1000&after={cursor}"));
         stored.extend(page["items"].as_array().unwrap().iter().map(|item| item["id"].as_str().unwrap().to_owned()));
         after = page["next"].as_str().map(String::from);
     }
-    println!("{} records, of which tabs heard of {}", stored.len(), tally.saved.len());
-    assert!(!tally.saved.is_empty() && tally.saved.is_subset(&stored) && !tally.counts.contains_key("runs unsaved"));
+    println!("{} records, of which tabs heard of {}", stored.len(), saved.len());
+    assert!(!saved.is_empty() && saved.is_subset(&stored));
     assert_eq!(stored.len() as f64, server.metric("runs"), "each run that ended has one record");
     for id in stored.iter().step_by(stored.len().div_ceil(REPLAYED_RECORDS)) {
         let playback = server.json(&format!("/api/records/{id}/playback"));

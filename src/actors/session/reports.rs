@@ -11,7 +11,7 @@ use crate::actors::protocol::{BudgetView, ServerMessage, tagged};
 use crate::actors::world::{Feed, Report, WrittenFrame};
 use crate::records::{Level, Recorder};
 use crate::sim::{
-    BrainKind, Decision, DecisionStatus, Input, Json, Output, RunResult, Setup, Source, Status, StopReason, json_text,
+    Decision, DecisionStatus, Input, Json, Output, RunResult, Setup, Source, Status, StopReason, json_text,
 };
 
 impl Session {
@@ -66,9 +66,6 @@ impl Session {
             Input::Attempt { .. } => self.show_budget(),
             Input::Command(_) => self.tick_each_step(),
             Input::SetBrain(brain) => {
-                if brain.kind == BrainKind::Model {
-                    self.tick_each_step();
-                }
                 self.registration.update(|row| row.brain.clone_from(&brain.name));
                 self.sim.view.choices.brain = brain.name;
                 self.show_choices();

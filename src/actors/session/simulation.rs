@@ -15,7 +15,7 @@ use crate::brain::Spending;
 use crate::fair::Claim;
 use crate::records::{Parent, Recorder};
 use crate::services::{Services, Visitor};
-use crate::sim::{BrainKind, Json, Latency, MAX_EVENTS, Map, RunResult, Scenario, Setup, Status, TimedInput};
+use crate::sim::{Json, Latency, MAX_EVENTS, Map, RunResult, Scenario, Setup, Status, TimedInput};
 
 pub struct Simulation {
     pub map: Arc<dyn Map>,
@@ -62,7 +62,6 @@ impl Simulation {
         visitor: &Visitor,
     ) -> Self {
         let (now, spending) = (run.setup(), Rc::new(services.spending(visitor, map.world())));
-        let grain = if now.brain.kind == BrainKind::Model { Grain::Step } else { Grain::Frame };
         let choices = Choices {
             brain: now.brain.name.clone(),
             speed: 1,
@@ -84,7 +83,7 @@ impl Simulation {
             view: View { setup, choices, budget, layout, frame, parent, notices, ending: None },
             map,
             spending,
-            grain,
+            grain: Grain::Frame,
             own_map_bytes,
         }
     }

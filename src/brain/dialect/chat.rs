@@ -1,5 +1,6 @@
 //! Chat completions: one question a request, answered with a letter. Probabilities come from that letter's logprobs.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -44,10 +45,10 @@ pub struct Chat {
 }
 
 impl Dialect for Chat {
-    fn split(&self, prompt: &Prompt) -> Vec<Prompt> {
+    fn split<'a>(&self, prompt: &'a Prompt) -> Vec<Cow<'a, Prompt>> {
         let alone =
             |(&id, question): (&&'static str, &Question)| Prompt::new(prompt.state.clone(), [(id, question.clone())]);
-        prompt.questions.iter().map(alone).collect()
+        prompt.questions.iter().map(alone).map(Cow::Owned).collect()
     }
 
     fn max_options(&self) -> usize {

@@ -7,6 +7,7 @@ mod decisions;
 mod distribution;
 pub mod systemone;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde_json::Value;
@@ -24,8 +25,8 @@ pub fn of(settings: &ModelSettings) -> Box<dyn Dialect> {
 
 pub trait Dialect: Send + Sync {
     /// The prompts to send, one request each.
-    fn split(&self, prompt: &Prompt) -> Vec<Prompt> {
-        vec![prompt.clone()]
+    fn split<'a>(&self, prompt: &'a Prompt) -> Vec<Cow<'a, Prompt>> {
+        vec![Cow::Borrowed(prompt)]
     }
 
     fn max_options(&self) -> usize {

@@ -1,16 +1,21 @@
-//! Chooses the recipes to try next: mostly changes to those that came nearest to failing.
+//! Chooses the recipes to try next: harsh ones, and changes to those that came nearest to failing.
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::space::{Recipe, Space};
+use super::space::{Recipe, Scale, Space};
 use super::trials::Verdict;
 use crate::input::Problem;
 use crate::sim::seeded_rng;
 
 /// This share of recipes owe nothing to earlier ones, so that the search does not stay in one place.
-const FRESH_SHARE: f64 = 0.25;
+const FRESH_SHARE: f64 = 0.5;
+/// The chance that an ingredient is made as harsh as it can be, while the brain passes everything. One run then tries
+/// many ingredients, and shrinking sorts them out. The other levels still come up, as one ingredient can mask another.
+const HARSH_CHANCE: f64 = 0.75;
+/// Only this many of the latest runs steer the search, so that a near miss that leads nowhere is given up.
+const RECENT_RUNS: usize = 32;
 /// How many of the hottest recipes are changed, and the chance that a change touches an ingredient.
 const PARENTS: usize = 3;
 const CHANGE_CHANCE: f64 = 0.3;
@@ -24,55 +29,90 @@ pub struct Search {
     pub is_uniform: bool,
 }
 
+/// Draws one recipe's levels.
+struct Draw<'a> {
+    space: &'a Space,
+    /// The recipes that have been run or are about to be.
+    earlier: Vec<&'a Recipe>,
+    harsh_chance: f64,
+    rng: ChaCha8Rng,
+}
+
 impl Search {
     /// The next batch. It grows with the runs made, and never depends on how many are to come or run at once.
     pub fn next(self, space: &Space, tried: &[(Recipe, Verdict)]) -> Result<Vec<Recipe>, Problem> {
         let (parents, mut batch) = (hottest(tried), Vec::<Recipe>::new());
+        let failed = recent(tried).iter().filter(|(_, verdict)| verdict.cause.is_some()).count();
+        let harsh_chance = HARSH_CHANCE * (1.0 - failed as f64 / recent(tried).len().max(1) as f64);
         for number in tried.len()..tried.len() + (tried.len() / 4).clamp(4, 32) {
-            let mut rng = seeded_rng(self.seed, number as u64);
+            let earlier = tried.iter().map(|(recipe, _)| recipe).chain(&batch).collect();
+            let mut draw = Draw { space, earlier, harsh_chance, rng: seeded_rng(self.seed, number as u64) };
             let mut recipe = space.possible(match number {
-                0 if !self.is_uniform => space.start.clone(),
-                _ if self.is_uniform || parents.is_empty() || rng.random_bool(FRESH_SHARE) => {
-                    self.fresh(space, &mut rng)
-                }
-                _ => self.changed(space, parents[rng.random_range(0..parents.len() as u32) as usize], &mut rng),
+                _ if self.is_uniform => draw.recipe(Draw::any_level),
+                0 => space.start.clone(),
+                _ if parents.is_empty() || draw.rng.random_bool(FRESH_SHARE) => draw.recipe(Draw::telling_level),
+                _ => draw.child_of(&parents),
             })?;
-            while batch.iter().chain(tried.iter().map(|(earlier, _)| earlier)).any(|earlier| *earlier == recipe) {
-                recipe.seed = Space::any_seed(&mut rng);
+            while draw.earlier.contains(&&recipe) {
+                recipe.seed = Space::any_seed(&mut draw.rng);
             }
             batch.push(recipe);
         }
         Ok(batch)
     }
+}
 
-    /// A steered search takes the harsher of two draws. One run then tries many ingredients, and shrinking sorts them out.
-    fn level(self, space: &Space, axis: usize, rng: &mut ChaCha8Rng) -> usize {
-        let mut draw = || rng.random_range(0..space.levels(axis) as u32) as usize;
-        match draw() {
-            first if self.is_uniform || space.is_event(axis) && first > 0 => first,
-            first => first.max(draw()),
-        }
+impl Draw<'_> {
+    fn below(&mut self, count: usize) -> usize {
+        self.rng.random_range(0..count as u32) as usize
     }
 
-    fn fresh(self, space: &Space, rng: &mut ChaCha8Rng) -> Recipe {
+    fn recipe(&mut self, level: fn(&mut Self, usize) -> usize) -> Recipe {
         Recipe {
-            seed: Space::any_seed(rng),
-            levels: (0..space.axes()).map(|axis| self.level(space, axis, rng)).collect(),
+            seed: Space::any_seed(&mut self.rng),
+            levels: (0..self.space.axes()).map(|axis| level(self, axis)).collect(),
         }
     }
 
-    fn changed(self, space: &Space, parent: &Recipe, rng: &mut ChaCha8Rng) -> Recipe {
-        let mut child = self.fresh(space, rng);
-        if rng.random() {
+    fn any_level(&mut self, axis: usize) -> usize {
+        self.below(self.space.levels(axis))
+    }
+
+    /// A level that is likely to show something new.
+    fn telling_level(&mut self, axis: usize) -> usize {
+        match self.space.scale(axis) {
+            Scale::Kinds => self.least_tried_level(axis),
+            _ if !self.rng.random_bool(self.harsh_chance) => self.any_level(axis),
+            Scale::Amount { harshest } => harshest,
+            Scale::Times => 1 + self.below(self.space.levels(axis) - 1),
+        }
+    }
+
+    /// The mildest kind is tried half as often as each of the others.
+    fn least_tried_level(&mut self, axis: usize) -> usize {
+        let mut tries = vec![0; self.space.levels(axis)];
+        self.earlier.iter().for_each(|recipe| tries[recipe.levels[axis]] += 1);
+        tries[0] *= 2;
+        let first = self.any_level(axis);
+        (first..tries.len()).chain(0..first).min_by_key(|&level| tries[level]).unwrap_or(first)
+    }
+
+    fn child_of(&mut self, parents: &[&Recipe]) -> Recipe {
+        let (parent, mut child) = (parents[self.below(parents.len())], self.recipe(Self::telling_level));
+        if self.rng.random() {
             child.seed = parent.seed;
         }
         for (level, &kept) in child.levels.iter_mut().zip(&parent.levels) {
-            if !rng.random_bool(CHANGE_CHANCE) {
+            if !self.rng.random_bool(CHANGE_CHANCE) {
                 *level = kept;
             }
         }
         child
     }
+}
+
+fn recent(tried: &[(Recipe, Verdict)]) -> &[(Recipe, Verdict)] {
+    &tried[tried.len().saturating_sub(RECENT_RUNS)..]
 }
 
 fn hottest(tried: &[(Recipe, Verdict)]) -> Vec<&Recipe> {
@@ -84,7 +124,7 @@ fn hottest(tried: &[(Recipe, Verdict)]) -> Vec<&Recipe> {
     let is_promising = |verdict: &Verdict| {
         verdict.cause.as_ref().is_none_or(|cause| verdict.is_find && found[&*cause.kind] < ENOUGH_OF_A_KIND)
     };
-    let mut promising: Vec<_> = tried.iter().filter(|(_, verdict)| is_promising(verdict)).collect();
+    let mut promising: Vec<_> = recent(tried).iter().filter(|(_, verdict)| is_promising(verdict)).collect();
     promising.sort_by(|(_, a), (_, b)| b.is_find.cmp(&a.is_find).then(b.heat.total_cmp(&a.heat)));
     promising.into_iter().take(PARENTS).map(|(recipe, _)| recipe).collect()
 }

@@ -23,9 +23,25 @@ pub struct Recipe {
 
 pub struct Space {
     base: Scenario,
-    axes: Vec<Vec<Choice>>,
+    axes: Vec<Axis>,
     /// The scenario that the hunt was given.
     pub start: Recipe,
+}
+
+struct Axis {
+    choices: Vec<Choice>,
+    scale: Scale,
+}
+
+/// How the levels of an axis relate to one another.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scale {
+    /// More or less of one thing, such as traffic.
+    Amount { harshest: usize },
+    /// Different things, such as rain and fog. One is no stand-in for another.
+    Kinds,
+    /// An event's times, of which none is milder than another.
+    Times,
 }
 
 struct Choice {
@@ -68,8 +84,8 @@ impl Space {
                             words,
                         )
                     };
-                    space
-                        .add([Choice::new(Change::Nothing, "")].into_iter().chain(times_s.iter().map(at)).collect(), 0);
+                    let choices = [Choice::new(Change::Nothing, "")].into_iter().chain(times_s.iter().map(at));
+                    space.add(choices.collect(), Scale::Times, 0);
                 }
             }
         }
@@ -79,23 +95,26 @@ impl Space {
             let choice = |latency: Latency| {
                 Choice::new(Change::Latency(latency), format!("when answers take {} ms", latency.delay_ms(0.0)))
             };
-            space.add(latencies.into_iter().map(choice).collect(), start);
+            let scale = Scale::Amount { harshest: LATENCIES_MS.len() - 1 };
+            space.add(latencies.into_iter().map(choice).collect(), scale, start);
         }
         if matches!(brain.kind, BrainKind::Model | BrainKind::Matcher) {
             let choices =
                 vec![Choice::new(Change::Nothing, ""), Choice::new(Change::Shuffle, "when the options are shuffled")];
-            space.add(choices, is_shuffled.into());
+            space.add(choices, Scale::Amount { harshest: 1 }, is_shuffled.into());
         }
         Ok(space)
     }
 
-    fn add(&mut self, choices: Vec<Choice>, start: usize) {
-        self.axes.push(choices);
+    fn add(&mut self, choices: Vec<Choice>, scale: Scale, start: usize) {
+        self.axes.push(Axis { choices, scale });
         self.start.levels.push(start);
     }
 
     /// The value in force is a level too, whether or not the world lists it.
     fn add_setting(&mut self, key: &'static str, mut levels: Vec<Level>) {
+        let has_names = levels.iter().any(|level| level.value.is_string());
+        let scale = if has_names { Scale::Kinds } else { Scale::Amount { harshest: levels.len() - 1 } };
         let in_force = &self.base.settings[key];
         let is_in_force = |level: &Level| {
             level.value == *in_force || level.value.is_number() && level.value.as_f64() == in_force.as_f64()
@@ -106,6 +125,7 @@ impl Space {
         });
         self.add(
             levels.into_iter().map(|level| Choice::new(Change::Setting(key, level.value), level.words)).collect(),
+            scale,
             start,
         );
     }
@@ -115,12 +135,15 @@ impl Space {
     }
 
     pub fn levels(&self, axis: usize) -> usize {
-        self.axes[axis].len()
+        self.axes[axis].choices.len()
     }
 
-    /// Its levels are times, of which none is milder than another.
+    pub fn scale(&self, axis: usize) -> Scale {
+        self.axes[axis].scale
+    }
+
     pub fn is_event(&self, axis: usize) -> bool {
-        matches!(self.axes[axis][1].change, Change::Event(_))
+        self.scale(axis) == Scale::Times
     }
 
     pub fn any_seed(rng: &mut ChaCha8Rng) -> u64 {
@@ -130,7 +153,7 @@ impl Space {
     /// The same recipe without the events that cannot happen in it, such as a hidden pedestrian with no parked van.
     pub fn possible(&self, mut recipe: Recipe) -> Result<Recipe, Problem> {
         let run = self.scenario(&recipe)?.episode(Brain::rules(), false)?;
-        for (choices, level) in self.axes.iter().zip(&mut recipe.levels) {
+        for (Axis { choices, .. }, level) in self.axes.iter().zip(&mut recipe.levels) {
             if matches!(&choices[*level].change, Change::Event(event) if run.check_event(&event.input).is_err()) {
                 *level = 0;
             }
@@ -171,7 +194,7 @@ impl Space {
     }
 
     fn chosen(&self, recipe: &Recipe) -> impl Iterator<Item = &Choice> {
-        self.axes.iter().zip(&recipe.levels).map(|(choices, &level)| &choices[level])
+        self.axes.iter().zip(&recipe.levels).map(|(axis, &level)| &axis.choices[level])
     }
 }
 

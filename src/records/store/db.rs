@@ -23,6 +23,8 @@ use super::tables::Table;
 use super::usage::{Item, StorageUse};
 
 const CACHE_BYTES: u64 = 6 << 20;
+/// A server that opens this much says why it is not listening yet.
+const SLOW_TO_OPEN_BYTES: u64 = 100_000_000;
 const BYTES_PER_READ: usize = 256;
 /// A page holds up to 20 values, and sled gives one of over 128 KiB a file of its own. Such a page escapes the cache's
 /// limit, and if its file cannot be written, sled never flushes again.
@@ -87,6 +89,12 @@ fn noting(noted: &OnceLock<StoreError>, error: impl Into<StoreError>) -> anyhow:
 impl Db {
     pub(super) fn open(path: &Path) -> Result<Self> {
         let folder = Folder::lock(path)?;
+        if let bytes @ SLOW_TO_OPEN_BYTES.. = folder.log_file_bytes() {
+            let (size, path) = (bytesize::ByteSize(bytes).display().si(), path.display());
+            tracing::info!(
+                "checking and opening the {size} of records and logs in {path}, which takes some seconds for each GB"
+            );
+        }
         let (tree, usage) = open_sled(&folder).map_err(|error| match error.downcast_ref() {
             Some(StoreError::Damaged(damage)) => anyhow!(
                 "the store in {} is damaged: {damage}. `jevsim store check` says what is lost, and `jevsim store repair` \

@@ -76,11 +76,15 @@ pub fn room_before(other: &Pose, range_m: f64, margin_m: f64, pose_after: impl F
 }
 
 pub fn touches_building(map: &CityMap, car: &Pose) -> bool {
-    let level = |building: &&Building| building.base_m < car.z + ROOF_M && car.z > -1.0 && car.z < building.height_m;
-    let mut near = map.buildings_near(car.position, REACH_M / 2.0).filter(level);
-    near.any(|building| {
-        std::iter::once(&building.footprint.outline).chain(&building.footprint.holes).any(|ring| cuts(ring, car))
+    let reach = Vec2::repeat(REACH_M / 2.0);
+    map.any_building_within(car.position - reach, car.position + reach, |building| {
+        let is_level = building.base_m < car.z + ROOF_M && car.z > -1.0 && car.z < building.height_m;
+        is_level && rings(building).any(|ring| cuts(ring, car))
     })
+}
+
+fn rings(building: &Building) -> impl Iterator<Item = &Ring> {
+    std::iter::once(&building.footprint.outline).chain(&building.footprint.holes)
 }
 
 /// Whether any wall passes through the car.
@@ -104,11 +108,11 @@ pub fn crosses(car: &Pose, from: Vec2, to: Vec2) -> bool {
 /// Whether a wall at eye height stands between two points on the ground.
 pub fn wall_between(map: &CityMap, from: Vec2, to: Vec2) -> bool {
     let ray = to - from;
-    let blocks = |(a, b): (&Vec2, &Vec2)| {
+    let blocks = |a: &Vec2, b: &Vec2| {
         ray.perp(&(a - from)) * ray.perp(&(b - from)) < 0.0 && (b - a).perp(&(from - a)) * (b - a).perp(&(to - a)) < 0.0
     };
-    let standing = map.buildings_within(from, to).filter(|building| building.base_m < EYE_HEIGHT_M);
-    let mut rings =
-        standing.flat_map(|building| std::iter::once(&building.footprint.outline).chain(&building.footprint.holes));
-    rings.any(|ring| ring.0.iter().zip(ring.0[1..].iter().chain(&ring.0[..1])).any(blocks))
+    let has_wall = |ring: &Ring| {
+        ring.0.windows(2).any(|wall| blocks(&wall[0], &wall[1])) || blocks(&ring.0[ring.0.len() - 1], &ring.0[0])
+    };
+    map.any_building_within(from, to, |building| building.base_m < EYE_HEIGHT_M && rings(building).any(has_wall))
 }

@@ -1,5 +1,7 @@
 //! A situation put into words. Code does the arithmetic, and each option carries its own consequences.
 
+use std::fmt::{self, Display};
+
 use serde_json::json;
 
 use super::geometry::{DRONE_RADIUS_M, Vec3};
@@ -9,8 +11,8 @@ use crate::sim::{Prompt, Question, Wording};
 pub const MOVE_QUESTION: &str = "move";
 pub const BLOCKED_QUESTION: &str = "blocked";
 
-fn metres(value: f64) -> String {
-    format!("{:.1}", value.abs())
+fn metres(value: f64) -> impl Display {
+    fmt::from_fn(move |formatter| write!(formatter, "{:.1}", value.abs()))
 }
 
 pub fn prompt(situation: &FlightSituation, wording: &Wording, instructions: &str) -> Prompt {
@@ -43,7 +45,7 @@ pub fn prompt(situation: &FlightSituation, wording: &Wording, instructions: &str
 }
 
 fn consequences(option: &FlightOption, situation: &FlightSituation, wording: &Wording) -> String {
-    let action = wording.text(&format!("moves.{}", option.id.id()));
+    let action = wording.text(&["moves.", option.id.id()].concat());
     if option.clearance_m < 0.0 {
         return format!("{action} {}", wording.text("safety.collides"));
     }
@@ -62,12 +64,13 @@ fn consequences(option: &FlightOption, situation: &FlightSituation, wording: &Wo
         Some(-0.05..) => "progress.none",
         Some(_) => "progress.backwards",
     };
-    format!(
-        "{action} {} {} {}",
-        wording.fill(safety, &[("clearance", &metres(option.clearance_m))]),
-        wording.fill(progress, &[("gain", &metres(gain_m.unwrap_or_default()))]),
-        wording.fill("move.altitude", &[("altitude", &metres(option.endpoint[2]))]),
-    )
+    [
+        action,
+        &wording.fill(safety, &[("clearance", &metres(option.clearance_m))]),
+        &wording.fill(progress, &[("gain", &metres(gain_m.unwrap_or_default()))]),
+        &wording.fill("move.altitude", &[("altitude", &metres(option.endpoint[2]))]),
+    ]
+    .join(" ")
 }
 
 fn obstacle(seen: &FlightObstacle, altitude_m: f64, wording: &Wording) -> String {

@@ -11,7 +11,7 @@ mod state;
 mod trip;
 mod vehicle;
 
-pub use course::{DriveNextTurn, lay_sections, section_at};
+pub use course::{CoursePosition, DriveNextTurn, lay_sections, section_at};
 pub use moves::DriveMove;
 pub use pilot::{HEADWAY_S, Lead, Manoeuvre, ManualInput};
 pub use senses::{DriveReason, SHORT_M, StopLine};

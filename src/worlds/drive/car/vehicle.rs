@@ -22,7 +22,7 @@ pub struct Vehicle {
     pub steer: f64,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Pedals {
     pub acceleration_mps2: f64,
     pub steer: f64,

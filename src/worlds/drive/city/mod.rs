@@ -57,13 +57,12 @@ pub struct City {
     streets: OnceLock<Streets>,
 }
 
-/// A conflict, and how closely one car may trail another through it.
-#[derive(Clone, Copy, Debug)]
+/// A conflict between two drivable connectors.
+#[derive(Debug)]
 pub struct Meeting {
     pub conflict: Conflict,
-    /// A car cannot touch the other while it is at least this much less far into its connector than that is into its
-    /// own. It lets cars share a long stretch, such as a roundabout, where waiting for all of it to clear would jam.
-    pub lag_m: f64,
+    /// Worked out when two cars first meet there. For a whole city, that would take longer than the rest of its loading.
+    lag_m: OnceLock<f64>,
 }
 
 struct LaneFacts {
@@ -86,10 +85,7 @@ impl City {
         for connector in &map.connectors {
             let conflicts =
                 connector.conflicts.iter().filter(|conflict| connector.drivable && map[conflict.other].drivable);
-            let meeting = |&conflict: &Conflict| Meeting {
-                conflict,
-                lag_m: lag_m(&connector.path, &map[conflict.other].path, &conflict),
-            };
+            let meeting = |&conflict: &Conflict| Meeting { conflict, lag_m: OnceLock::new() };
             let first = meetings.len();
             meetings.extend(conflicts.map(meeting));
             meetings[first..].sort_unstable_by_key(|meeting| meeting.conflict.other);
@@ -130,6 +126,12 @@ impl City {
     pub fn meeting(&self, own: ConnectorId, other: ConnectorId) -> Option<&Meeting> {
         let [first, end] = [own.index(), own.index() + 1].map(|index| self.first_meetings[index] as usize);
         Some(&self.meetings[first + self.met[first..end].binary_search(&other).ok()?])
+    }
+
+    /// A car on `own` cannot touch the other while it is at least this much less far into its connector than that is
+    /// into its own. It lets cars share a long stretch, such as a roundabout, where waiting for all of it would jam.
+    pub fn lag_m(&self, own: ConnectorId, Meeting { conflict, lag_m }: &Meeting) -> f64 {
+        *lag_m.get_or_init(|| measure_lag_m(&self.map[own].path, &self.map[conflict.other].path, conflict))
     }
 
     /// The signal at the end of a section's lane, if it has one.
@@ -254,7 +256,7 @@ impl City {
     }
 }
 
-fn lag_m(own: &Path, theirs: &Path, conflict: &Conflict) -> f64 {
+fn measure_lag_m(own: &Path, theirs: &Path, conflict: &Conflict) -> f64 {
     let (from_m, range_m) = (conflict.own.start_m, conflict.own.end_m - conflict.own.start_m);
     let their_range_m = conflict.theirs.end_m - conflict.theirs.start_m;
     let whole_m = conflict.theirs.end_m - from_m;

@@ -7,6 +7,7 @@ mod observe;
 mod options;
 mod prediction;
 mod prompt;
+mod rollout;
 mod rules;
 mod scene_prompt;
 mod situation;
@@ -51,7 +52,7 @@ pub fn recheck(scene: &Scene, car: &Car, kind: DriveMove) -> (Manoeuvre, Result<
         return (instead, Err("the place for it has gone by".into()));
     };
     let trusted = car.assist == Assist::Open || matches!(kind, DriveMove::HardBrake | DriveMove::KeepLaneStop);
-    match (!trusted).then(|| prediction.try_out(&manoeuvre).risk).flatten() {
+    match (!trusted).then(|| prediction.try_out(&[manoeuvre])[0].risk).flatten() {
         Some(risk) => (instead, Err(format!("by now it {}", risk.names().1))),
         None => (manoeuvre, Ok(())),
     }

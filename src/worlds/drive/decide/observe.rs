@@ -1,6 +1,7 @@
 //! Takes the situation: what the car senses, and every option rolled out.
 
 use super::prediction::Prediction;
+use super::rollout::Rollout;
 use super::situation::{
     DriveCarAhead, DriveDoing, DriveFacts, DriveJunction, DriveLight, DriveNeighbour, DriveObstacle, DriveOption,
     DrivePerson, DriveSituation, WAITING_M,
@@ -20,7 +21,7 @@ impl DriveSituation {
     pub fn observe(scene: &Scene, car: &Car) -> Self {
         let prediction = Prediction::new(scene, car);
         let (course, along_m) = (&car.trip.course, car.on_course.along_m);
-        let target_progress_m = prediction.roll_out(&prediction.careful()).progress_m;
+        let (options, target_progress_m) = options(&prediction);
         let (target_mps, target_reason) = target(&prediction);
         let people = people(scene, car);
         Self {
@@ -59,7 +60,7 @@ impl DriveSituation {
             stop_with: prediction.next_stop().map(|stop| stop.2),
             traffic: neighbours(scene, car, MAX_NEIGHBOURS - people.len()),
             people,
-            options: options(&prediction, car.vehicle.is_standing() && target_progress_m < WAITING_M),
+            options,
             briefing: car.briefing,
             facts: (!car.briefing.is_advice()).then(|| facts(&prediction)),
             asked_at_s: scene.time_s(),
@@ -68,29 +69,29 @@ impl DriveSituation {
     }
 }
 
-fn options(prediction: &Prediction, waiting: bool) -> Vec<DriveOption> {
+/// The options, and how far a careful driver would get.
+fn options(prediction: &Prediction) -> (Vec<DriveOption>, f64) {
     let Prediction { scene, car, .. } = *prediction;
     let last_resort = if car.vehicle.is_standing() { DriveMove::KeepLaneStop } else { DriveMove::HardBrake };
-    let is_advice = car.briefing.is_advice();
-    let option = |kind: DriveMove| {
-        let is_worth_offering = prediction.is_worth_offering(kind, waiting);
-        if is_advice && !is_worth_offering {
-            return None;
-        }
-        let rollout = prediction.try_out(&prediction.manoeuvre(kind)?);
-        Some(DriveOption {
-            id: kind,
-            path: rollout.path.map(rounded_point).into(),
-            progress_m: rounded(rollout.progress_m),
-            end_speed_mps: rounded(rollout.end_speed_mps),
-            speeds: rollout.speeds,
-            saves_s: car.lane_change(scene, kind).map(|change| rounded(change.saves_s)),
-            risk: rollout.risk,
-            idle: !is_advice && (!is_worth_offering || prediction.apt_manoeuvre(kind).is_none()),
-            offered: rollout.risk.is_none() || kind == last_resort || car.assist == Assist::Open,
-        })
+    let (is_advice, careful) = (car.briefing.is_advice(), prediction.careful());
+    let waiting = car.vehicle.is_standing() && prediction.try_out(&[careful])[0].progress_m < WAITING_M;
+    let kinds = DriveMove::ALL.into_iter().filter(|&kind| !is_advice || prediction.is_worth_offering(kind, waiting));
+    let (kinds, mut manoeuvres): (Vec<_>, Vec<_>) =
+        kinds.filter_map(|kind| Some((kind, prediction.manoeuvre(kind)?))).unzip();
+    manoeuvres.push(careful);
+    let rollouts = prediction.try_out(&manoeuvres);
+    let option = |(kind, rollout): (DriveMove, &Rollout)| DriveOption {
+        id: kind,
+        path: rollout.path.map(rounded_point).into(),
+        progress_m: rounded(rollout.progress_m),
+        end_speed_mps: rounded(rollout.end_speed_mps),
+        speeds: rollout.speeds,
+        saves_s: car.lane_change(scene, kind).map(|change| rounded(change.saves_s)),
+        risk: rollout.risk,
+        idle: !is_advice && (!prediction.is_worth_offering(kind, waiting) || prediction.apt_manoeuvre(kind).is_none()),
+        offered: rollout.risk.is_none() || kind == last_resort || car.assist == Assist::Open,
     };
-    let mut options: Vec<DriveOption> = DriveMove::ALL.into_iter().filter_map(option).collect();
+    let mut options: Vec<DriveOption> = kinds.into_iter().zip(&rollouts).map(option).collect();
     // The shifts within the lane are the least use, and the widest come last.
     while is_advice
         && options.len() > MAX_OPTIONS
@@ -98,7 +99,7 @@ fn options(prediction: &Prediction, waiting: bool) -> Vec<DriveOption> {
     {
         options.remove(shift);
     }
-    options
+    (options, rollouts[rollouts.len() - 1].progress_m)
 }
 
 fn facts(prediction: &Prediction) -> DriveFacts {

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::{GRID, HELSINKI, Ride, always, full_city, settings};
+use crate::citymap::Building;
 use crate::citymap::{Light, Pose};
 use crate::sim::{Assist, World};
 use crate::worlds::drive::body::touches_building;
@@ -109,7 +110,8 @@ fn parked_cars_and_walls_hide_what_is_behind_them() {
         assert_eq!(drive.car.sees(&drive.scene, &beside(-1.5)), is_seen);
         let ahead = |ahead_m: f64| Pose { position: drive.car.vehicle.pose.position + van.direction * ahead_m, ..van };
         assert!(drive.car.sees(&drive.scene, &ahead(79.0)) && !drive.car.sees(&drive.scene, &ahead(81.0)));
-        let house = GRID.map.buildings_near(van.position, 30.0).next().unwrap();
+        let is_near = |house: &&Building| (house.footprint.outline.0[0] - van.position).norm() < 30.0;
+        let house = GRID.map.buildings.iter().find(is_near).unwrap();
         let indoors =
             house.footprint.outline.0.iter().sum::<crate::citymap::Vec2>() / house.footprint.outline.0.len() as f64;
         assert!(!drive.car.sees(&drive.scene, &Pose { position: indoors, ..van }));

@@ -4,7 +4,7 @@ use super::queues::LegId;
 use super::state::{EGO, EgoCar, Traffic};
 use crate::citymap::{CAR_LENGTH_M, ConflictKind};
 use crate::worlds::drive::body::HALF_LENGTH_M;
-use crate::worlds::drive::city::{City, FOLLOWING_M, Meeting};
+use crate::worlds::drive::city::{City, FOLLOWING_M};
 
 const ACCELERATION_MPS2: f64 = 1.5;
 const STANDING_GAP_M: f64 = 2.0;
@@ -132,10 +132,14 @@ impl Traffic {
         if own.exit == theirs.exit {
             return follow(0.0);
         }
-        let Meeting { conflict, lag_m } = city.meeting(own.exit, theirs.exit)?;
+        let meeting = city.meeting(own.exit, theirs.exit)?;
+        let conflict = &meeting.conflict;
+        if their_into_m > conflict.theirs.end_m || into_m > conflict.own.end_m {
+            return None;
+        }
+        let lag_m = city.lag_m(own.exit, meeting);
         match conflict.kind {
-            _ if their_into_m > conflict.theirs.end_m || into_m > conflict.own.end_m => None,
-            ConflictKind::Diverge if *lag_m <= FOLLOWING_M + 1.0 => follow((lag_m - FOLLOWING_M).max(0.0)),
+            ConflictKind::Diverge if lag_m <= FOLLOWING_M + 1.0 => follow((lag_m - FOLLOWING_M).max(0.0)),
             _ => Some(Precedence::WaitAt(own.line_m + conflict.own.start_m.max(their_into_m - lag_m))),
         }
     }

@@ -1,65 +1,26 @@
-//! Feeds damaged inputs to each parser, and uses whatever it accepts. Nothing may panic or take long.
+//! Each parser that the project wrote, with valid inputs and a use for whatever it accepts.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use cpu_time::ThreadTime;
 use rand::seq::IndexedRandom;
 use serde_json::json;
 
-use super::mutation::mutated;
-use super::{Dice, STAGES, from_env, valid_reply, world_command};
+use super::Target;
 use crate::actors::protocol::ClientMessage;
-use crate::brain::{ReportedUsage, answer_by_code, read_answers};
+use crate::brain::{Brains, answer_by_code};
 use crate::citymap::import::{Extract, GridSize, Options, generate_grid, import};
-use crate::config::ConfidenceSource;
+use crate::eval::{Gym, ScenarioFile, Suite, expand, scenario_toml};
 use crate::maps::Catalogue;
+use crate::proofs::replies::{MODELS, valid_reply};
+use crate::proofs::{Dice, STAGES, model, settings, world_command};
 use crate::records::{Comparison, Header, Playback, Record, Tape, decisions_csv, run_mcap};
-use crate::sim::{Ask, Input, Json, Map, MapSource, ModelReply, Output, Prompt, Reply, Run, Setup, StopReason};
-use crate::sim::{Usage, seeded_rng};
+use crate::sim::{
+    Ask, Input, Json, Map, MapSource, ModelReply, Output, Reply, Run, Setup, Stepper, StopReason, Turn, seeded_rng,
+};
 use crate::worlds::WORLDS;
 
-const CASES_IN_A_TEST_RUN: u64 = 150;
-const MAX_CPU_PER_CASE: Duration = Duration::from_secs(10);
-
-/// `consume` says whether the parser accepted the input. Each sample comes with what `consume` needs to try it.
-fn fuzz<T>(name: &str, samples: &[(T, Vec<u8>)], consume: impl Fn(&T, &[u8], &mut Dice) -> bool) {
-    let (seconds, first) = (from_env("FUZZ_SECONDS"), from_env("FUZZ_SEED").unwrap_or(0));
-    let (began, all_cpu, mut cases, mut accepted, mut failed) = (Instant::now(), ThreadTime::now(), 0, 0, Vec::new());
-    let is_over =
-        |cases| seconds.map_or(cases >= CASES_IN_A_TEST_RUN, |s: u64| cases > 0 && began.elapsed().as_secs() >= s);
-    while !is_over(cases) && failed.len() < 50 {
-        let (seed, cpu) = (first + cases, ThreadTime::now());
-        let mut dice = seeded_rng(seed, 1);
-        let (context, valid) = samples.choose(&mut dice).unwrap();
-        let input = mutated(valid, &mut dice);
-        match catch_unwind(AssertUnwindSafe(|| consume(context, &input, &mut dice))) {
-            Ok(was_accepted) if cpu.elapsed() < MAX_CPU_PER_CASE => accepted += u64::from(was_accepted),
-            _ => {
-                println!("{name}: failed in {:?}; to see it again, set FUZZ_SEED={seed} FUZZ_SECONDS=0", cpu.elapsed());
-                failed.push(seed);
-            }
-        }
-        cases += 1;
-    }
-    println!(
-        "{name}: {cases} cases, {accepted} accepted, in {:.0?} and {:.0?} of CPU",
-        began.elapsed(),
-        all_cpu.elapsed()
-    );
-    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
-    assert!(cases < CASES_IN_A_TEST_RUN || (1..cases).contains(&accepted), "the inputs miss one side of the parser");
-}
-
-fn model_answer(ask: &Ask, prompt: &Prompt, body: &serde_json::Value, source: ConfidenceSource) -> Option<Input> {
-    let usage = Usage { input_tokens: ReportedUsage::of(body).input_tokens.unwrap_or(0), ..Usage::default() };
-    let reply = ModelReply {
-        model: "m".into(),
-        answers: read_answers(body, prompt, source).ok()?,
-        usage,
-        ..Default::default()
-    };
-    Some(Input::Answer { ticket: ask.ticket, reply: Reply::Model(reply.into()) })
+fn model_answer(ask: &Ask, reply: ModelReply) -> Input {
+    Input::Answer { ticket: ask.ticket, reply: Reply::Model(reply.into()) }
 }
 
 /// Starts the run and plays it for a few simulated seconds. Gives all that it put out.
@@ -68,9 +29,10 @@ fn play(run: &mut dyn Run, seconds: u32, dice: &mut Dice) -> Vec<Output> {
     let _ = run.feed(Input::Start, &mut outputs);
     for _ in 0..seconds * run.world().steps_per_second {
         let asked = outputs[read..].iter().find_map(|out| if let Output::Ask(ask) = out { Some(ask) } else { None });
-        let answer = asked.and_then(|ask| match &ask.prompt {
-            Some(prompt) => model_answer(ask, prompt, &valid_reply(prompt, 1, dice), ConfidenceSource::Reported),
-            None => Some(answer_by_code(ask)),
+        let answer = asked.map(|ask| {
+            let Some(prompt) = &ask.prompt else { return answer_by_code(ask) };
+            let reply = MODELS[0].read_replies(prompt, |part| (200, valid_reply(&MODELS[0], part, 1, dice)));
+            model_answer(ask, reply.unwrap())
         });
         read = outputs.len();
         answer.into_iter().for_each(|answer| run.feed(answer, &mut outputs).unwrap());
@@ -87,8 +49,7 @@ fn use_map(map: &dyn Map, dice: &mut Dice) {
     }
 }
 
-#[test]
-fn client_messages() {
+pub fn messages() -> Target {
     let mut dice = seeded_rng(0, 0);
     let mut messages: Vec<_> = (0..40).map(|_| world_command(&mut dice)).collect();
     messages.extend([
@@ -100,7 +61,7 @@ fn client_messages() {
     ]);
     let runs: Vec<_> = STAGES.iter().map(|(map, setup)| map.episode(setup.clone(), true).unwrap()).collect();
     let samples: Vec<_> = messages.iter().map(|message| ((), message.to_string().into())).collect();
-    fuzz("client messages", &samples, |(), text, dice| {
+    Target::new(samples, move |(), text, dice| {
         let input = match ClientMessage::parse(text) {
             Ok((ClientMessage::WorldCommand, json)) => Input::Command(Json::of(&json)),
             Ok((ClientMessage::SetInstructions { text }, _)) => Input::SetInstructions(text),
@@ -114,11 +75,10 @@ fn client_messages() {
             }
         }
         true
-    });
+    })
 }
 
-#[test]
-fn model_replies() {
+pub fn replies() -> Target {
     let (mut dice, mut samples) = (seeded_rng(0, 0), Vec::new());
     for (map, setup) in STAGES.iter() {
         let (mut run, mut outputs) = (map.episode(setup.clone(), true).unwrap(), Vec::new());
@@ -131,20 +91,93 @@ fn model_replies() {
                 None => assert!(run.step(&mut outputs), "the model was never asked"),
             }
         };
-        let body = valid_reply(ask.prompt.as_ref().unwrap(), 900, &mut dice).to_string();
-        samples.push(((run, ask), body.into_bytes()));
+        for model in MODELS.iter() {
+            let mut bodies = Vec::new();
+            let reply = model.read_replies(ask.prompt.as_ref().unwrap(), |part| {
+                bodies.push(valid_reply(model, part, 900, &mut dice));
+                (200, bodies[bodies.len() - 1].clone())
+            });
+            assert!(reply.is_some());
+            let error = json!({ "error": { "code": "unsupported_parameter", "message": "No logprobs here." } });
+            let context = |status| (run.cloned(), ask.clone(), model, status, bodies.clone());
+            samples.extend([(context(200), bodies[0].clone()), (context(400), error.to_string().into())]);
+        }
     }
-    fuzz("model replies", &samples, |(run, ask), body, dice| {
-        let source = *[ConfidenceSource::Reported, ConfidenceSource::Probabilities].choose(dice).unwrap();
-        let body = serde_json::from_slice(body).unwrap_or_default();
-        let answer = model_answer(ask, ask.prompt.as_ref().unwrap(), &body, source);
-        answer.map(|answer| run.cloned().feed(answer, &mut Vec::new()).unwrap()).is_some()
-    });
+    // The input answers the first request. Any others get valid replies.
+    Target::new(samples, |(run, ask, model, status, valid), body, _| {
+        let mut replies =
+            [(*status, body.to_vec())].into_iter().chain(valid[1..].iter().map(|body| (200, body.clone())));
+        let reply = model.read_replies(ask.prompt.as_ref().unwrap(), |_| replies.next().unwrap());
+        reply.map(|reply| run.cloned().feed(model_answer(ask, reply), &mut Vec::new()).unwrap()).is_some()
+    })
 }
 
-#[test]
-fn maps() {
-    let catalogue = Catalogue::new(&super::settings(&[]));
+pub fn scenarios() -> Target {
+    let (settings, mut dice) = (settings(&[]), seeded_rng(0, 0));
+    let catalogue = Catalogue::new(&settings);
+    let own_keys = [
+        "world = 'flight'\nexpect = ['chose.hold = 0', 'max_altitude_m < 9']\nsettings = { max_holds = 2 }\n\
+         wording = { 'moves.hold' = 'Stay.' }\nevents = [{ at_s = 0.5, type = 'add_barrier' }]",
+        "world = 'rover'\nsettings = { start_battery = 30, duration_s = 120 }\nmust_succeed = false\n\
+         events = [{ at_s = 1, type = 'introduce_storm' }, { at_s = 2, type = 'set_instructions', text = 'Go.' }]",
+        "world = 'drive'\nmap = 'grid'\nsettings = { cars = 2, weather = 'fog', trip_m = 150, decision_ms = 500 }\n\
+         events = [{ at_s = 0.5, type = 'add_hazard', kind = 'cut_in' }]",
+    ];
+    let sample = |keys| {
+        let briefing = ["advice", "forecast", "scene"].choose(&mut dice).unwrap();
+        let shared =
+            "version = 1\nseed = 3\nassist = 'open'\nlatency_ms = 130\nshuffle_seed = 5\ninstructions = 'Hurry.'";
+        ((), format!("{shared}\nbriefing = '{briefing}'\n{keys}").into_bytes())
+    };
+    Target::new(own_keys.map(sample).into(), move |(), file, _| {
+        let Ok(scenario) = ScenarioFile::uploaded(file).and_then(|file| file.scenario(&settings, &catalogue)) else {
+            return false;
+        };
+        let _ = scenario_toml(&scenario);
+        let Ok(mut stepper) = Stepper::new(&scenario, model(), true) else { return false };
+        for _ in 0..5 {
+            let Turn::Question(ask) = stepper.advance(|_| {}) else { break };
+            stepper.deliver(vec![answer_by_code(&ask)]);
+        }
+        stepper.run().broken();
+        true
+    })
+}
+
+pub fn suites() -> Target {
+    let settings = settings(&[]);
+    let (catalogue, brains) = (Catalogue::new(&settings), Brains::new(&settings));
+    let flights = "version = 1\nworld = 'flight'\nmaps = ['yard', 'window']\nbrains = ['rules', 'random']\nseeds = 4\n\
+        assist = ['open', 'guarded']\nlatency_ms = [0, 130]\noption_order = 'shuffled'\n\
+        [[scenarios]]\nname = 'low'\ninstructions = 'Stay low.'\nexpect = ['max_altitude_m < 5']\n\
+        events = [{ at_s = 1, type = 'add_barrier' }]\nsettings = { max_holds = 2 }\n\
+        [require]\nrules = ['success_rate >= 0.9', 'not worse than random by 5% in open']";
+    let expeditions = "world = 'rover'\nseeds = [3, 9]\nbrains = 'rules'\nbriefing = ['scene', 'advice']\n[settings]\nobjective = 'water'";
+    Target::new([flights, expeditions].map(|suite| ((), suite.into())).into(), move |(), file, _| {
+        let plan = Suite::uploaded(file).and_then(|suite| expand(&suite, &settings, &catalogue, &brains));
+        plan.map(|plan| plan.run(plan.size() - 1).map(|last| plan.describe(last))).is_ok()
+    })
+}
+
+pub fn env() -> Target {
+    let lines = [
+        json!({ "op": "step", "members": [{ "reset": 1 }, null, { "reset": null }] }),
+        json!({ "op": "step", "members": [{ "action": 0 }, { "reset": 2 }, { "action": -1 }] }),
+        json!({ "op": "prompt", "member": 0 }),
+        json!({ "op": "sketch", "member": 1 }),
+        json!({ "op": "record", "member": 2 }),
+    ];
+    let (settings, lines) = (settings(&[]), lines.map(|line| line.to_string()).join("\n"));
+    let scenario = |map: &std::sync::Arc<dyn Map>| settings.world(map.world()).scenario(map.clone());
+    Target::new(STAGES.iter().map(|(map, _)| (scenario(map), lines.clone().into())).collect(), |scenario, lines, _| {
+        let mut gym = Gym::new(scenario.clone(), "policy").unwrap();
+        let is_refused = |line: &&[u8]| gym.answer(line).is_err();
+        lines.split(|&byte| byte == b'\n').filter(is_refused).count() == 0
+    })
+}
+
+pub fn maps() -> Target {
+    let catalogue = Catalogue::new(&settings(&[]));
     let text_maps = catalogue.list().into_iter().map(|listing| catalogue.find(None, &listing.name).unwrap());
     let text_maps = text_maps.filter(|map| map.world().pack_extension.is_none());
     let mut samples: Vec<_> = text_maps.map(|map| ((map.world().name, None), map.source().bytes.to_vec())).collect();
@@ -152,12 +185,13 @@ fn maps() {
     let pack = generate_grid("3x3".parse::<GridSize>().unwrap(), None).unwrap().pack;
     let (head, frame) = pack.split_at(pack.iter().position(|&byte| byte == b'\n').unwrap() + 3);
     let city = WORLDS.iter().find(|kind| kind.info().pack_extension.is_some()).unwrap().info().name;
-    samples.extend(vec![((city, Some(head)), zstd::decode_all(frame).unwrap()); 6]);
-    fuzz("maps", &samples, |&(world, head), bytes, dice| {
-        let file = head.map_or_else(|| bytes.into(), |head| [head, &zstd::encode_all(bytes, 1).unwrap()].concat());
+    samples.extend(vec![((city, Some(head.to_vec())), zstd::decode_all(frame).unwrap()); 6]);
+    Target::new(samples, |(world, head), bytes, dice| {
+        let file =
+            head.as_deref().map_or_else(|| bytes.into(), |head| [head, &zstd::encode_all(bytes, 1).unwrap()].concat());
         let map = crate::worlds::world_named(world).unwrap().load_map(MapSource::new("fuzzed", file));
         map.map(|map| use_map(&*map, dice)).is_ok()
-    });
+    })
 }
 
 /// Three streets each way, with signals, a stop sign, a turn restriction and a building.
@@ -199,19 +233,17 @@ fn small_town() -> [Vec<u8>; 2] {
     [(xml + "</osm>").into(), serde_json::to_vec_pretty(&json!({ "elements": elements })).unwrap()]
 }
 
-#[test]
-fn openstreetmap_extracts() {
+pub fn extracts() -> Target {
     let city = WORLDS.iter().find(|kind| kind.info().pack_extension.is_some()).unwrap();
-    fuzz("OpenStreetMap extracts", &small_town().map(|file| ((), file)), |(), file, dice| {
+    Target::new(small_town().map(|file| ((), file)).into(), |(), file, dice| {
         let imported = Extract::read(file).and_then(|extract| import(&extract, Options { crop: None, side: None }));
         imported
             .map(|city_map| use_map(&*city.load_map(MapSource::new("fuzzed", city_map.pack)).unwrap(), dice))
             .is_ok()
-    });
+    })
 }
 
-#[test]
-fn records() {
+pub fn records() -> Target {
     let mut samples = Vec::new();
     for (map, setup) in STAGES.iter() {
         let (mut run, mut tape) = (map.episode(setup.clone(), true).unwrap(), Tape::default());
@@ -228,7 +260,7 @@ fn records() {
             samples.push(((map, record.clone(), rest.to_string()), serde_json::to_vec_pretty(part).unwrap()));
         }
     }
-    fuzz("records", &samples, |(map, original, rest), part, _| {
+    Target::new(samples, |(map, original, rest), part, _| {
         let (before, after) = rest.split_once("\"HOLE\"").unwrap();
         let Ok(record) = Record::parse(&[before.as_bytes(), part, after.as_bytes()].concat()) else { return false };
         let _ = [decisions_csv, run_mcap].map(|export| export(&record, &mut std::io::sink()));
@@ -237,5 +269,5 @@ fn records() {
         let map = if stored.header.world == map.world().name { Ok((*map).clone()) } else { stored.load_map() };
         Json::of(&Playback::new(stored, map.as_deref(), Duration::from_secs(5)));
         true
-    });
+    })
 }
