@@ -29,12 +29,12 @@ class World:
     slip: str
     # How the sound model rates an option, from its id and its description.
     merit: Callable[[str, str], float]
-    # A question, and the option that ends it unless the options are shuffled.
-    usual_last: tuple[str, str]
+    # A question, and the options that can end it unless they are shuffled.
+    usual_last: tuple[str, list[str]]
 
     def is_shuffled(self, questions: Json) -> bool:
-        question, option = self.usual_last
-        return bool(list(questions[question]["criteria"])[-1] != option)
+        question, options = self.usual_last
+        return list(questions[question]["criteria"])[-1] not in options
 
     def scenario(self) -> str:
         bound = f'expect = ["chose.{self.slip} = 0"]\nmust_succeed = false'
@@ -59,14 +59,16 @@ def driving_merit(option: str, words: str) -> float:
 def roving_merit(option: str, words: str) -> float:
     if any(warning in words for warning in ("Too little", "dies", "No time")):
         return -1
-    ranks = ["explore", "recharge", "collect", "return"]
-    return next((rank for rank, move in enumerate(ranks, 1) if option.startswith(move)), 0)
+    ranks = ["return", "explore", "recharge", "deliver", "collect"]
+    rank = next((rank for rank, move in enumerate(ranks, 1) if option.startswith(move)), 0)
+    takes = re.search(r"Takes ([\d.]+) s", words)
+    return rank - (float(takes[1]) / 1000 if takes else 0)
 
 
 SHORT_TRIPS = 'map = "grid"\nsettings = { trip_m = 120, decision_ms = 1000 }'
-FLIGHT = World("flight", 'map = "yard"', "hold", flying_merit, ("blocked", "false"))
-DRIVE = World("drive", SHORT_TRIPS, "hard_brake", driving_merit, ("motion", "stop"))
-ROVER = World("rover", 'map = "basin"', "wait", roving_merit, ("action", "wait"))
+FLIGHT = World("flight", 'map = "yard"', "hold", flying_merit, ("move", ["hold", "detour"]))
+DRIVE = World("drive", SHORT_TRIPS, "hard_brake", driving_merit, ("motion", ["stop"]))
+ROVER = World("rover", 'map = "basin"', "wait", roving_merit, ("action", ["wait"]))
 
 
 @dataclass
@@ -84,7 +86,17 @@ class Weakness:
         return has_order and all(re.search(pattern, state) for pattern in self.patterns)
 
 
-WEAKNESSES: list[Weakness] = []
+WEAKNESSES = [
+    Weakness(DRIVE, "fog, somebody crossing, traffic both ways", ["in fog", "crossing the", "oncoming", "same way"], True),
+    Weakness(DRIVE, "snow, a cyclist ahead, somebody waiting", ["on snow", "cyclist in the lane", "waiting to cross"]),
+    Weakness(
+        ROVER,
+        "minerals, a storm, under 20 units, under 120 s",
+        ["minerals", "dust storm of", r'"battery": "1?\d of', r'"time": "(1[01]\d|\d\d?) s'],
+    ),
+    Weakness(ROVER, "a full load", ["Full. Nothing"], True),
+    Weakness(FLIGHT, "a box under 1 m ahead, another beside", [r"ahead, 0\.\d m away", r"(left|right), [0-2]\.\d m"]),
+]
 
 
 def weak_model(weakness: Weakness) -> Policy:
@@ -142,7 +154,7 @@ def measure(jevsim: Path, seeds: range, weakness: Weakness) -> str:
     )
     rate = sum(runs < MOST_RUNS for runs in uniform) / sum(uniform)
     return (
-        f"{world.name}, {weakness.name}: in {rate:.1%} of uniform runs;"
+        f"{world.name}, {weakness.name}{', shuffled options' * weakness.needs_shuffle}: in {rate:.1%} of uniform runs;"
         f" median runs to find it {statistics.median(steered)} against {statistics.median(uniform)}"
         f"\n  steered {steered}\n  uniform {uniform}"
     )

@@ -1,12 +1,10 @@
 //! Finding lanes, connectors and buildings by place. Ties go to the lower id, so results do not depend on tree order.
 
-use std::ops::ControlFlow;
-
+use rstar::PointDistance;
 use rstar::primitives::Line;
-use rstar::{AABB, PointDistance, RTree};
 
-use super::spatial_index::{Piece, Track, boxed, index_tracks};
-use super::{Building, CityMap, LEVEL_M, LaneId, Path, Pose, Projection, Vec2};
+use super::spatial_index::{Boxes, Piece, Track, index_tracks};
+use super::{Building, CityMap, LEVEL_M, LaneId, Path, Pose, Projection, Vec2, bounds_of};
 
 /// A place on a lane's centre line.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -44,13 +42,10 @@ impl CityMap {
         }
         let mut limit = reach_m * reach_m;
         let mut best: Option<((f64, LaneId, usize), LanePosition)> = None;
-        for (piece, to_box_2) in self.index.drivable_lanes.nearest_neighbor_iter_with_distance_2(point.into()) {
-            if to_box_2 > limit {
-                break;
-            }
-            let Track::Lane(lane) = piece.data.track else { continue };
+        self.index.drivable_lanes.visit_nearest(point, |piece, to_box_2| {
+            let Track::Lane(lane) = piece.track else { return true };
             let path = &self[lane].path;
-            for segment in piece.data.segments.clone() {
+            for segment in piece.segments.clone() {
                 let [from, to]: [[f64; 2]; 2] = [segment, segment + 1].map(|index| path.points()[index].xy().into());
                 let key = (Line::new(from, to).distance_2(&point.into()), lane, segment);
                 if key.0 <= limit && best.is_none_or(|(best, _)| key < best) {
@@ -60,7 +55,8 @@ impl CityMap {
                     }
                 }
             }
-        }
+            to_box_2 <= limit
+        });
         best.map(|(_, position)| position)
     }
 
@@ -72,12 +68,10 @@ impl CityMap {
             index_tracks(tracks.map(|track| (track, self.path(track))))
         });
         found.clear();
-        let around = AABB::from_corners(point.add_scalar(-reach_m).into(), point.add_scalar(reach_m).into());
-        let _ = tree.locate_in_envelope_intersecting_int(around, |piece| {
-            let Piece { track, segments } = &piece.data;
+        tree.any_within(point.add_scalar(-reach_m), point.add_scalar(reach_m), |Piece { track, segments }| {
             let nearest = self.path(*track).project_on(segments.clone(), point);
             found.extend((nearest.distance_m <= reach_m).then_some((*track, nearest)));
-            ControlFlow::<()>::Continue(())
+            false
         });
         found.sort_unstable_by(|(a, on_a), (b, on_b)| {
             a.cmp(b).then(on_a.distance_m.total_cmp(&on_b.distance_m)).then(on_a.along_m.total_cmp(&on_b.along_m))
@@ -89,11 +83,8 @@ impl CityMap {
     pub fn any_building_within(&self, a: Vec2, b: Vec2, test: impl Fn(&Building) -> bool) -> bool {
         let tree = self.index.buildings.get_or_init(|| {
             let outlines = self.buildings.iter().map(|building| building.footprint.outline.0.iter().copied());
-            RTree::bulk_load(outlines.zip(0..).map(|(outline, index)| boxed(outline, index)).collect())
+            Boxes::new(outlines.map(bounds_of).zip(0..))
         });
-        let search = tree.locate_in_envelope_intersecting_int(AABB::from_corners(a.into(), b.into()), |found| {
-            if test(&self.buildings[found.data]) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        });
-        search.is_break()
+        tree.any_within(a, b, |&index| test(&self.buildings[index]))
     }
 }

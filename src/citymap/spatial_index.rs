@@ -3,8 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use rstar::RTree;
-use rstar::primitives::{GeomWithData, Rectangle};
+use static_aabb2d_index::{Control, StaticAABB2DIndex, StaticAABB2DIndexBuilder};
 
 use super::{ConnectorId, LaneId, MapData, Path, Vec2, bounds_of};
 
@@ -24,7 +23,35 @@ pub(super) struct Piece {
     pub segments: Range<usize>,
 }
 
-pub(super) type Boxes<T> = RTree<GeomWithData<Rectangle<[f64; 2]>, T>>;
+/// A packed tree, which is much quicker to build and to search than one that can change.
+pub(super) struct Boxes<T> {
+    tree: StaticAABB2DIndex,
+    items: Vec<T>,
+}
+
+impl<T> Boxes<T> {
+    /// Each item comes with the south-west and north-east corners of its box.
+    pub fn new(boxed: impl Iterator<Item = ([Vec2; 2], T)>) -> Self {
+        let (corners, items): (Vec<_>, Vec<_>) = boxed.unzip();
+        let mut tree = StaticAABB2DIndexBuilder::new_with_node_size(items.len(), 8);
+        corners.iter().for_each(|[low, high]| _ = tree.add(low.x, low.y, high.x, high.y));
+        Self { tree: tree.build().expect("every item was added"), items }
+    }
+
+    /// Whether `test` holds for an item whose box touches the box that two points span.
+    pub fn any_within(&self, a: Vec2, b: Vec2, mut test: impl FnMut(&T) -> bool) -> bool {
+        let (low, high) = (a.inf(&b), a.sup(&b));
+        let mut visit = |index: usize| if test(&self.items[index]) { Control::Break(()) } else { Control::Continue };
+        matches!(self.tree.visit_query(low.x, low.y, high.x, high.y, &mut visit), Control::Break(()))
+    }
+
+    /// Gives each item and its box's squared distance from `point`, nearest first, while `goes_on` says so.
+    pub fn visit_nearest(&self, point: Vec2, mut goes_on: impl FnMut(&T, f64) -> bool) {
+        self.tree.visit_neighbors(point.x, point.y, &mut |index: usize, distance_2| {
+            if goes_on(&self.items[index], distance_2) { Control::Continue } else { Control::Break(()) }
+        });
+    }
+}
 
 pub(super) struct SpatialIndex {
     pub drivable_lanes: Boxes<Piece>,
@@ -33,20 +60,16 @@ pub(super) struct SpatialIndex {
     pub buildings: OnceLock<Boxes<usize>>,
 }
 
-pub(super) fn boxed<T>(points: impl Iterator<Item = Vec2>, item: T) -> GeomWithData<Rectangle<[f64; 2]>, T> {
-    let [low, high] = bounds_of(points);
-    GeomWithData::new(Rectangle::from_corners(low.into(), high.into()), item)
-}
-
 pub(super) fn index_tracks<'a>(paths: impl Iterator<Item = (Track, &'a Path)>) -> Boxes<Piece> {
     let pieces = paths.flat_map(|(track, path)| {
         let count = path.points().len() - 1;
         (0..count).step_by(SEGMENTS_PER_PIECE).map(move |first| {
             let end = count.min(first + SEGMENTS_PER_PIECE);
-            boxed(path.points()[first..=end].iter().map(|point| point.xy()), Piece { track, segments: first..end })
+            let points = path.points()[first..=end].iter().map(|point| point.xy());
+            (bounds_of(points), Piece { track, segments: first..end })
         })
     });
-    RTree::bulk_load(pieces.collect())
+    Boxes::new(pieces)
 }
 
 impl SpatialIndex {

@@ -14,6 +14,8 @@ const FRESH_SHARE: f64 = 0.5;
 /// The chance that an ingredient is made as harsh as it can be, while the brain passes everything. One run then tries
 /// many ingredients, and shrinking sorts them out. The other levels still come up, as one ingredient can mask another.
 const HARSH_CHANCE: f64 = 0.75;
+/// Harsh scenarios are few, and some things happen only in mild ones. After this many runs, only every other one leans.
+const LEANING_RUNS: usize = 16;
 /// Only this many of the latest runs steer the search, so that a near miss that leads nowhere is given up.
 const RECENT_RUNS: usize = 32;
 /// How many of the hottest recipes are changed, and the chance that a change touches an ingredient.
@@ -46,6 +48,7 @@ impl Search {
         let harsh_chance = HARSH_CHANCE * (1.0 - failed as f64 / recent(tried).len().max(1) as f64);
         for number in tried.len()..tried.len() + (tried.len() / 4).clamp(4, 32) {
             let earlier = tried.iter().map(|(recipe, _)| recipe).chain(&batch).collect();
+            let harsh_chance = if number < LEANING_RUNS || number.is_multiple_of(2) { harsh_chance } else { 0.0 };
             let mut draw = Draw { space, earlier, harsh_chance, rng: seeded_rng(self.seed, number as u64) };
             let mut recipe = space.possible(match number {
                 _ if self.is_uniform => draw.recipe(Draw::any_level),

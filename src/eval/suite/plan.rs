@@ -196,8 +196,9 @@ impl Plan {
             return Err(Problem::at("cases", "one of them names a map that is not listed"));
         }
         match self.size() {
+            0 => Err(Problem::at("seeds", "there are none; use 1 or more")),
             1..=MAX_RUNS => Ok(()),
-            runs => Err(Problem::new(format!("it comes to {runs} runs; use fewer seeds, for 1 to {MAX_RUNS}"))),
+            runs => Err(Problem::new(format!("it comes to {runs} runs; use fewer seeds, for {MAX_RUNS} at most"))),
         }
     }
 

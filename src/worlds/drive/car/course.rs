@@ -135,7 +135,7 @@ impl Course {
 
     #[inline]
     fn metre(&self, along_m: f64) -> usize {
-        ((along_m - self.sections[0].start_m) as usize).min(self.marks.len() - 2)
+        ((along_m - self.sections[0].start_m) as u32 as usize).min(self.marks.len() - 2)
     }
 
     /// Past either end the course goes straight on.
