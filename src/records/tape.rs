@@ -7,9 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FORMAT, FORMAT_VERSION, Header, MapContent, Record};
 use crate::input::Problem;
-use crate::sim::{
-    Decision, Event, Layout, Outcome, Output, Pose, RunResult, Second, Tally, TimedInput, rounded, write_json,
-};
+use crate::sim::{Decision, Event, Layout, Outcome, Output, Pose, RunResult, Second, Tally, TimedInput, rounded};
 
 /// With the largest map, this stays under the import limit.
 const MAX_TAPE_BYTES: usize = 90_000_000;
@@ -38,7 +36,7 @@ pub struct Tape {
 
 impl Tape {
     fn write(&mut self, entry: &Entry) {
-        write_json(self.buffer(), entry);
+        serde_json::to_writer(self.buffer(), entry).expect("our own types have string keys");
     }
 
     /// A buffer that grows from nothing is copied many times over.

@@ -30,7 +30,7 @@ pub use episode::{MAX_INSTRUCTION_CHARS, MAX_SIM_SECONDS, Prospect, Run, Setup, 
 pub use failure_kind::FailureKind;
 pub use help::{Assist, Briefing};
 pub use info::{OnFailure, RequestCap, RetryOn, WorldInfo};
-pub use json::{Json, json_text, rounded, rounded_point, write_json};
+pub use json::{Json, json_text, rounded, rounded_point};
 pub use kind::{Kind, Map, MapSource, SavedQuestion, WorldKind};
 pub use latency::Latency;
 pub use messages::{
