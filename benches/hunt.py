@@ -87,7 +87,9 @@ class Weakness:
 
 
 WEAKNESSES = [
-    Weakness(DRIVE, "fog, somebody crossing, traffic both ways", ["in fog", "crossing the", "oncoming", "same way"], True),
+    Weakness(
+        DRIVE, "fog, somebody crossing, traffic both ways", ["in fog", "crossing the", "oncoming", "same way"], True
+    ),
     Weakness(DRIVE, "snow, a cyclist ahead, somebody waiting", ["on snow", "cyclist in the lane", "waiting to cross"]),
     Weakness(
         ROVER,

@@ -73,8 +73,13 @@ impl LongJob {
             usd(Some(self.budget.spent_usd())),
             usd(Some(self.budget.limit_usd()))
         ));
+        let is_first = self.bar.length() == Some(0);
         self.bar.set_length(runs);
         self.bar.set_position(runs_done);
+        // The runs from before a resume took no time.
+        if is_first {
+            self.bar.reset_eta();
+        }
     }
 
     /// Shows the bar while `work` runs, and lets a signal stop it.

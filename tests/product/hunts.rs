@@ -19,7 +19,7 @@ fn hunt_line(model: &Model, scenario: &str) -> String {
     format!("hunt {scenario} --assist open --brain mock --out hunt {}", model.settings())
 }
 
-/// Expects the commonest cause to have just these ingredients, and its files to repeat it.
+/// Expects the first cause to have just these ingredients, and its files to repeat it.
 #[track_caller]
 fn assert_finds(scenario: &str, script: fn(&Request) -> Value, ingredients: &[&str]) {
     let (sandbox, model) = (sandbox(), Model::start(script));

@@ -72,8 +72,8 @@ fn after_kill_9_at_any_moment_a_job_resumes_to_the_same_result() {
             let (result, brain) = (&shown["result"], order["brains"][0].as_str().unwrap());
             let kinds: Value =
                 result["failures"].as_array().unwrap().iter().map(|cause| cause["kind"].clone()).collect();
-            let totals = ["successes", "decisions"].map(|key| result["brains"][brain][key].clone());
-            (shown["evaluation"]["runs_done"].clone(), kinds, totals)
+            let totals = ["runs", "successes", "decisions"].map(|key| result["brains"][brain][key].clone());
+            (["runs", "shrink_runs"].map(|key| result[key].clone()), kinds, totals)
         };
         assert_eq!(figures(&resumed), figures(&whole), "seed {seed}");
     }

@@ -88,7 +88,7 @@ impl Hunt<'_> {
             Err(error) => Some(error.downcast::<Halted>()?.0),
         };
         add_kinds_not_shrunk(&tried, &mut causes);
-        causes.sort_by_key(|cause| std::cmp::Reverse(cause.found));
+        put_in_order(&space, &mut causes);
 
         let failed_runs = finds(&tried).count() as u64;
         let (nano_usd, requests) = trials.spent();
@@ -210,6 +210,15 @@ fn finds(tried: &[(Recipe, Verdict)]) -> impl Iterator<Item = (&Recipe, &str)> {
         .iter()
         .filter(|(_, verdict)| verdict.is_find)
         .filter_map(|(recipe, verdict)| Some((recipe, &*verdict.cause.as_ref()?.kind)))
+}
+
+/// The commonest goes first, but a cause that only adds ingredients to another comes after those that do not.
+fn put_in_order(space: &Space, causes: &mut [Cause]) {
+    let roots: Vec<Recipe> = causes.iter().filter(|cause| cause.is_minimal).map(|cause| cause.recipe.clone()).collect();
+    causes.sort_by_cached_key(|Cause { recipe, found, .. }| {
+        let is_smaller = |root: &&Recipe| (1..recipe.axes_in_use().len()).contains(&root.axes_in_use().len());
+        (roots.iter().filter(is_smaller).any(|root| space.includes(recipe, root)), std::cmp::Reverse(*found))
+    });
 }
 
 /// No kind of failure goes unreported for want of runs to shrink it.

@@ -43,21 +43,19 @@ impl<'a> Shrinker<'a> {
         }
     }
 
-    /// Tries each ingredient's absence at once, and then leaves out as many of the needless ones as it can.
+    /// Leaves out halves of the ingredients, then quarters and so on, because most of a harsh recipe is needless.
     fn without_some(&mut self, recipe: &Recipe, kind: &str) -> Result<Option<Recipe>> {
-        let failing =
-            self.still_failing(recipe.axes_in_use().into_iter().map(|axis| recipe.with(axis, 0)).collect(), kind)?;
-        let Some(mut simpler) = failing.first().cloned() else { return Ok(None) };
-        let is_needless = |&axis: &usize| failing.iter().any(|without| without.levels[axis] == 0);
-        let needless: Vec<usize> = simpler.axes_in_use().into_iter().filter(is_needless).collect();
-        let without_all = needless.iter().fold(simpler.clone(), |recipe, &axis| recipe.with(axis, 0));
-        if let Some(simplest) = self.still_failing(vec![without_all], kind)?.pop() {
-            return Ok(Some(simplest));
+        let (mut simpler, mut size) = (recipe.clone(), recipe.axes_in_use().len());
+        loop {
+            size = size.min(simpler.axes_in_use().len()).div_ceil(2).max(1);
+            for axes in simpler.axes_in_use().rchunks(size) {
+                let without = axes.iter().fold(simpler.clone(), |recipe, &axis| recipe.with(axis, 0));
+                simpler = self.still_failing(vec![without], kind)?.pop().unwrap_or(simpler);
+            }
+            if size == 1 {
+                return Ok((simpler != *recipe).then_some(simpler));
+            }
         }
-        for axis in needless {
-            simpler = self.still_failing(vec![simpler.with(axis, 0)], kind)?.pop().unwrap_or(simpler);
-        }
-        Ok(Some(simpler))
     }
 
     /// The recipe on the map as it is written, and with each ingredient at each milder level.

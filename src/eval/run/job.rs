@@ -49,7 +49,7 @@ pub struct Job<'a> {
     pub on_interim: Option<&'a (dyn Fn(&Summary) + Sync)>,
 }
 
-/// Only the runs that were left to do count.
+/// The runs that were finished before a resume count too.
 #[derive(Clone, Copy, Default)]
 pub struct Progress {
     pub runs_done: u64,
@@ -71,7 +71,8 @@ impl Job<'_> {
         save_plan(self.folder, &plan).with_context(|| format!("cannot write to {}", self.folder.display()))?;
 
         let (done, interim_due) = (AtomicU64::new(0), Mutex::new(Instant::now()));
-        let report = |runs_done| (self.on_progress)(Progress { runs_done, runs: estimate.runs });
+        let (before, left) = (estimate.finished_runs, estimate.runs);
+        let report = |now| (self.on_progress)(Progress { runs_done: before + now, runs: before + left });
         let on_run = |journal: &mut Journal| {
             report(done.fetch_add(1, Relaxed) + 1);
             self.show_interim(&plan, journal, &mut interim_due.lock());
