@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub use budget::Reservation;
 pub use budget::{Budget, Spending};
 pub use call::Progress;
-pub use control::{Control, Foresight, answer_by_code};
+pub use control::{Control, Example, Foresight, Matcher, answer_by_code};
 pub use model::Model;
 pub use probe::TestReport;
 pub use stopwatch::Stopwatch;

@@ -13,7 +13,9 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::config::WorldConfig;
 use crate::maps::Catalogue;
-use crate::sim::{Ask, Brain, Json, MAX_SEED, Run, Scenario, Setup, Stepper, Turn, WorldInfo, fits, seeded_rng};
+use crate::sim::{
+    Ask, Brain, Json, MAX_SEED, Prompt, Run, Scenario, Setup, Stepper, Turn, WorldInfo, fits, seeded_rng,
+};
 use crate::worlds::world_named;
 
 const WEIGHTS: usize = 1 << 16;
@@ -29,9 +31,17 @@ static FITS: LazyLock<Mutex<HashMap<u64, Fit>>> = LazyLock::new(Mutex::default);
 /// One option, as the indices of its weights with their values.
 type Features = Vec<(u16, f32)>;
 
-struct Example {
+/// One pick to learn from.
+pub struct Example {
     options: Vec<Features>,
     picked: usize,
+}
+
+impl Example {
+    pub fn new(prompt: &Prompt, choice: &str, world: &WorldInfo) -> Option<Self> {
+        let options = &prompt.questions.get(world.choice_question)?.options;
+        Some(Self { picked: options.get_index_of(choice)?, options: features(options, world) })
+    }
 }
 
 pub struct Matcher {
@@ -50,25 +60,26 @@ impl Matcher {
             }
             fits.entry(xxh3_64(Json::of(&lesson).text().as_bytes())).or_default().clone()
         };
-        fit.get_or_init(|| Arc::new(Self::fitted(examples(world, setup)))).clone()
+        fit.get_or_init(|| Arc::new(Self::fitted(examples(world, setup).iter().collect()))).clone()
     }
 
     pub fn pick(&self, ask: &Ask, world: &WorldInfo) -> String {
-        let Some(question) = ask.prompt.as_ref().and_then(|prompt| prompt.questions.get(world.choice_question)) else {
-            // A question with one option is not put into words.
-            return ask.rules_choice.clone();
-        };
-        let merits = features(&question.options, world).into_iter().map(|option| self.merit(&option));
-        let best = question.options.keys().zip(merits).min_by(|a, b| b.1.total_cmp(&a.1));
-        best.expect("a move is on offer").0.clone()
+        // A question with one option is not put into words.
+        ask.prompt.as_ref().and_then(|prompt| self.best(prompt, world)).unwrap_or(&ask.rules_choice).clone()
+    }
+
+    pub fn best<'a>(&self, prompt: &'a Prompt, world: &WorldInfo) -> Option<&'a String> {
+        let options = &prompt.questions.get(world.choice_question)?.options;
+        let merits = features(options, world).into_iter().map(|option| self.merit(&option));
+        Some(options.keys().zip(merits).min_by(|a, b| b.1.total_cmp(&a.1))?.0)
     }
 
     fn merit(&self, option: &Features) -> f32 {
         option.iter().map(|&(index, value)| self.weights[usize::from(index)] * value).sum()
     }
 
-    /// AdaGrad on the log likelihood of Rules' picks.
-    fn fitted(mut examples: Vec<Example>) -> Self {
+    /// AdaGrad on the log likelihood of the picks.
+    pub fn fitted(mut examples: Vec<&Example>) -> Self {
         let (mut matcher, mut squares) = (Self { weights: vec![0.0; WEIGHTS] }, vec![1e-2_f32; WEIGHTS]);
         let mut rng = seeded_rng(0, 0);
         for _ in 0..EPOCHS {
@@ -102,12 +113,7 @@ fn examples(world: &'static WorldInfo, like: &Setup) -> Vec<Example> {
         let scenario = Scenario { seed, assist, briefing, wording, shuffle_seed, ..config.scenario(map.clone()) };
         let mut stepper = Stepper::new(&scenario, Brain::rules(), false).expect("a bundled map can be run");
         while let Turn::Question(ask) = stepper.advance(|_| {}) {
-            let question =
-                stepper.run().prompt().and_then(|mut prompt| prompt.questions.swap_remove(world.choice_question));
-            examples.extend(question.and_then(|question| {
-                let picked = question.options.get_index_of(&ask.rules_choice)?;
-                Some(Example { options: features(&question.options, world), picked })
-            }));
+            examples.extend(stepper.run().prompt().and_then(|prompt| Example::new(&prompt, &ask.rules_choice, world)));
             stepper.answer(&ask.rules_choice).expect("Rules picks a move that is on offer");
         }
         if examples.len() >= EXAMPLES {

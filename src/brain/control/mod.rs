@@ -10,7 +10,7 @@ use rand::seq::IndexedRandom;
 
 use crate::sim::{Ask, Input, Reply, Run, Source, Stepper, seeded_rng};
 pub use foresight::Foresight;
-use matcher::Matcher;
+pub use matcher::{Example, Matcher};
 use oracle::Oracle;
 
 /// Keeps Random's streams apart from the worlds' own, which count up from 0.

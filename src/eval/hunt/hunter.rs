@@ -12,6 +12,7 @@ use super::result::{FORMAT_VERSION, Find, HuntResult};
 use super::search::Search;
 use super::shrink::Shrinker;
 use super::space::{Recipe, Space};
+use super::stand_in::StandIn;
 use super::trials::{Halted, Log, Trials, Verdict};
 use crate::eval::explain::{Hindsight, Inquiry};
 use crate::eval::journal::write_whole;
@@ -56,7 +57,7 @@ impl Hunt<'_> {
         let space = self.space()?;
         let samples = self
             .search
-            .next(&space, &[])?
+            .next(&space, &[], &mut StandIn::default(), || false)?
             .iter()
             .map(|recipe| space.scenario(recipe))
             .collect::<Result<Vec<_>, _>>()?;
@@ -123,9 +124,14 @@ impl Hunt<'_> {
     }
 
     fn search(&self, trials: &Trials, tried: &mut Vec<(Recipe, Verdict)>) -> Result<()> {
+        let mut stand_in = StandIn::default();
         while let left @ 1.. = self.runs as usize - tried.len() {
-            let batch: Vec<_> =
-                self.search.next(trials.space, tried)?.into_iter().take(left).map(|recipe| (recipe, 0)).collect();
+            // A control's own runs cost no more than rehearsals would.
+            if self.brain.kind == BrainKind::Model && !self.search.is_uniform {
+                stand_in.study(trials, tried.iter().map(|(recipe, _)| recipe))?;
+            }
+            let batch = self.search.next(trials.space, tried, &mut stand_in, || self.runner.is_stopped())?;
+            let batch: Vec<_> = batch.into_iter().take(left).map(|recipe| (recipe, 0)).collect();
             let verdicts = trials.verdicts(&batch)?;
             tried.extend(batch.into_iter().map(|(recipe, _)| recipe).zip(verdicts));
         }

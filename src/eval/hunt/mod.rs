@@ -5,6 +5,7 @@ mod result;
 mod search;
 mod shrink;
 mod space;
+mod stand_in;
 mod trials;
 
 pub use hunter::Hunt;

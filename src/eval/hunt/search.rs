@@ -1,12 +1,13 @@
 //! Chooses the recipes to try next: harsh ones, and changes to those that came nearest to failing.
 
+use anyhow::{Result, ensure};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::space::{Recipe, Scale, Space};
-use super::trials::Verdict;
-use crate::input::Problem;
+use super::stand_in::{Aim, StandIn};
+use super::trials::{Halted, Verdict};
 use crate::sim::seeded_rng;
 
 /// This share of recipes owe nothing to earlier ones, so that the search does not stay in one place.
@@ -23,6 +24,8 @@ const PARENTS: usize = 3;
 const CHANGE_CHANCE: f64 = 0.3;
 /// Once a kind of failure has been found this often, the search is no longer drawn to it.
 const ENOUGH_OF_A_KIND: usize = 3;
+/// A stand-in chooses one recipe in this many for its danger, and the rest for their novelty.
+const DANGER_EVERY: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Search {
@@ -42,26 +45,44 @@ struct Draw<'a> {
 
 impl Search {
     /// The next batch. It grows with the runs made, and never depends on how many are to come or run at once.
-    pub fn next(self, space: &Space, tried: &[(Recipe, Verdict)]) -> Result<Vec<Recipe>, Problem> {
+    pub fn next(
+        self,
+        space: &Space,
+        tried: &[(Recipe, Verdict)],
+        stand_in: &mut StandIn,
+        is_stopped: impl Fn() -> bool,
+    ) -> Result<Vec<Recipe>> {
         let (parents, mut batch) = (hottest(tried), Vec::<Recipe>::new());
         let failed = recent(tried).iter().filter(|(_, verdict)| verdict.cause.is_some()).count();
         let harsh_chance = HARSH_CHANCE * (1.0 - failed as f64 / recent(tried).len().max(1) as f64);
         for number in tried.len()..tried.len() + (tried.len() / 4).clamp(4, 32) {
             let earlier = tried.iter().map(|(recipe, _)| recipe).chain(&batch).collect();
-            let harsh_chance = if number < LEANING_RUNS || number.is_multiple_of(2) { harsh_chance } else { 0.0 };
             let mut draw = Draw { space, earlier, harsh_chance, rng: seeded_rng(self.seed, number as u64) };
-            let mut recipe = space.possible(match number {
-                _ if self.is_uniform => draw.recipe(Draw::any_level),
-                0 => space.start.clone(),
-                _ if parents.is_empty() || draw.rng.random_bool(FRESH_SHARE) => draw.recipe(Draw::telling_level),
-                _ => draw.child_of(&parents),
-            })?;
-            while draw.earlier.contains(&&recipe) {
-                recipe.seed = Space::any_seed(&mut draw.rng);
+            let (count, mut recipes) = (stand_in.rehearsals(), Vec::new());
+            ensure!(count == 1 || !is_stopped(), Halted("It was stopped.".into()));
+            for turn in number..number + count {
+                let leans = number < LEANING_RUNS && count == 1 || turn.is_multiple_of(2);
+                draw.harsh_chance = if leans { harsh_chance } else { 0.0 };
+                recipes.push(self.draw_recipe(number, &parents, &mut draw)?);
             }
+            let aim = if number % DANGER_EVERY == DANGER_EVERY - 1 { Aim::Danger } else { Aim::Novelty };
+            let recipe = stand_in.choose(space, recipes, aim)?;
             batch.push(recipe);
         }
         Ok(batch)
+    }
+
+    fn draw_recipe(self, number: usize, parents: &[&Recipe], draw: &mut Draw) -> Result<Recipe> {
+        let mut recipe = draw.space.possible(match number {
+            _ if self.is_uniform => draw.recipe(Draw::any_level),
+            0 => draw.space.start.clone(),
+            _ if parents.is_empty() || draw.rng.random_bool(FRESH_SHARE) => draw.recipe(Draw::telling_level),
+            _ => draw.child_of(parents),
+        })?;
+        while draw.earlier.contains(&&recipe) {
+            recipe.seed = Space::any_seed(&mut draw.rng);
+        }
+        Ok(recipe)
     }
 }
 

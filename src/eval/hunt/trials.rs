@@ -20,7 +20,7 @@ use crate::eval::scenario::{Cause, Player, run_offline};
 use crate::fair::in_parallel;
 use crate::input::known_version;
 use crate::records::Record;
-use crate::sim::Brain;
+use crate::sim::{Brain, Output};
 
 const FILE: &str = "hunt.jsonl";
 const FORMAT: &str = "jevsim-hunt-runs";
@@ -194,15 +194,14 @@ impl Trials<'_> {
     }
 
     /// Runs a recipe's first attempt again from its saved answers.
-    pub fn record(&self, recipe: &Recipe) -> Result<Record> {
+    pub fn replay(&self, recipe: &Recipe, recorded: bool, watch: impl FnMut(&Output)) -> Result<Option<Record>> {
         let row = self.log.lock().row(&(recipe.clone(), 0))?.context("the run is not in the journal")?;
-        let run = run_offline(
-            &self.space.scenario(recipe)?,
-            Player::offline(self.brain.clone(), row.exchanges()?),
-            true,
-            |_| {},
-        )?;
-        run.record.context("the run left no record")
+        let player = Player::offline(self.brain.clone(), row.exchanges()?);
+        Ok(run_offline(&self.space.scenario(recipe)?, player, recorded, watch)?.record)
+    }
+
+    pub fn record(&self, recipe: &Recipe) -> Result<Record> {
+        self.replay(recipe, true, |_| {})?.context("the run left no record")
     }
 
     /// The nano-dollars and the requests of every run in the file.

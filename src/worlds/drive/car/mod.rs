@@ -16,5 +16,5 @@ pub use moves::DriveMove;
 pub use pilot::{HEADWAY_S, Lead, Manoeuvre, ManualInput};
 pub use senses::{DriveReason, SHORT_M, StopLine};
 pub use state::{Car, Driver, Pass};
-pub use trip::{RouteKind, Trip, first_routes, routes_to, seeded_route, with_alternatives};
+pub use trip::{RouteKind, TRAFFIC_FACTOR, Trip, first_routes, routes_to, seeded_route, with_alternatives};
 pub use vehicle::{Pedals, Vehicle};

@@ -23,7 +23,7 @@ const DRAWS: usize = 200;
 const SHORTEST_DEADLINE_S: f64 = 120.0;
 const DEADLINE_MPS: f64 = 2.5;
 /// The deadline allows this many times the time that the route takes with nothing in the way.
-const TRAFFIC_FACTOR: f64 = 1.5;
+pub const TRAFFIC_FACTOR: f64 = 1.5;
 /// What it allows for slowing down and pulling away again, at each signal or sign and at the ends of the trip.
 const STOP_S: f64 = 10.0;
 

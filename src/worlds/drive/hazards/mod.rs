@@ -5,20 +5,19 @@ mod detour;
 mod kinds;
 mod staging;
 
-use super::car::{Car, Driver, RouteKind};
+use super::car::{Car, Driver, RouteKind, TRAFFIC_FACTOR};
 use super::scene::Scene;
 use super::traffic::MAX_HAZARDS;
 use crate::citymap::LaneId;
-use crate::sim::Effects;
+use crate::sim::{Effects, MAX_SIM_SECONDS};
 use detour::find_detour;
 pub use kinds::DriveHazard;
 use staging::stage;
 
 /// One hazard follows another no sooner than this, so that each leaves the time that it was staged with.
 const APART_S: f64 = 10.0;
-/// A hazard is given up after this many detours, or this late in a run, which may last 30 minutes in all.
+/// A hazard is given up after this many detours.
 const MOST_DETOURS: usize = 12;
-const LAST_DETOUR_S: f64 = 1200.0;
 /// What the deadline allows for a hazard: the time for which a broken-down car can block the way.
 const DELAY_S: f64 = 60.0;
 
@@ -125,12 +124,16 @@ impl Armed {
         if car.trip.kind == RouteKind::Chosen || matches!(car.driver, Driver::Person(_)) {
             return Err(format!("the rest of this route has no {needs}, and a person is choosing the way"));
         }
-        if self.tried.len() >= MOST_DETOURS || scene.time_s() > LAST_DETOUR_S {
+        if self.tried.len() >= MOST_DETOURS {
             return Err(format!("at every {needs} so far, the car's speed or other traffic left no room for it"));
         }
         let (from, branch_section) = car.branch(scene);
         let (route, lane) = find_detour(scene, self.hazard, from, car.trip.destination(), &self.tried)
             .ok_or_else(|| format!("no way to the destination passes a {needs}"))?;
+        let takes_s = TRAFFIC_FACTOR * route.time_s / scene.conditions.speed_factor + DELAY_S;
+        if scene.time_s() + takes_s > MAX_SIM_SECONDS.into() {
+            return Err(format!("the way by another {needs} takes longer than a run may last"));
+        }
         self.tried.push(lane);
         car.take_detour(scene, route, branch_section, effects);
         effects.event("route", format!("Going by {}, for its {needs}.", scene.city.street_in_words(lane)));

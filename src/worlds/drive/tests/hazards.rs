@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::{GRID, HELSINKI, Ride, always, full_city, load, settings};
 use crate::input::typed;
-use crate::sim::{Assist, World};
+use crate::sim::{Assist, MAX_SIM_SECONDS, World};
 use crate::worlds::drive::car::DriveMove;
 use crate::worlds::drive::decide::{DriveDoing, DriveSituation};
 use crate::worlds::drive::settings::DriveSettings;
@@ -54,6 +54,18 @@ fn a_hazard_that_a_person_drives_past_is_given_up_with_the_reason() {
     ride.wait(2);
     assert!(ride.drive.frame().hazards.is_empty());
     assert!(ride.drive.unplayed().unwrap().contains("the rest of this route has no street of 50 m"));
+}
+
+#[test]
+fn no_detour_is_taken_that_would_outlast_the_run() {
+    let arm_with_time_left = |left_s: u32| {
+        let mut ride = Ride::guarded(&GRID, 0, 0);
+        assert!(ride.until(900, DriveSituation::by_rules, |drive| drive.car.remaining_m() < 20.0));
+        ride.drive.scene.steps = (MAX_SIM_SECONDS - left_s) * Drive::INFO.steps_per_second;
+        ride.add_hazard("red_light_runner")
+    };
+    assert!(arm_with_time_left(400).is_ok());
+    assert!(arm_with_time_left(70).unwrap_err().contains("longer than a run may last"));
 }
 
 #[test]
