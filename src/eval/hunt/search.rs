@@ -26,6 +26,8 @@ const CHANGE_CHANCE: f64 = 0.3;
 const ENOUGH_OF_A_KIND: usize = 3;
 /// A stand-in chooses one recipe in this many for its danger, and the rest for their novelty.
 const DANGER_EVERY: usize = 4;
+/// Novelty is chosen among fresh recipes, of which only one in this many leans, so that they differ.
+const LEANING_REHEARSAL_EVERY: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Search {
@@ -60,12 +62,15 @@ impl Search {
             let mut draw = Draw { space, earlier, harsh_chance, rng: seeded_rng(self.seed, number as u64) };
             let (count, mut recipes) = (stand_in.rehearsals(), Vec::new());
             ensure!(count == 1 || !is_stopped(), Halted("It was stopped.".into()));
-            for turn in number..number + count {
-                let leans = number < LEANING_RUNS && count == 1 || turn.is_multiple_of(2);
-                draw.harsh_chance = if leans { harsh_chance } else { 0.0 };
-                recipes.push(self.draw_recipe(number, &parents, &mut draw)?);
-            }
             let aim = if number % DANGER_EVERY == DANGER_EVERY - 1 { Aim::Danger } else { Aim::Novelty };
+            for turn in number..number + count {
+                let (leans, parents) = match aim {
+                    Aim::Novelty if count > 1 => (turn.is_multiple_of(LEANING_REHEARSAL_EVERY), &[][..]),
+                    _ => (number < LEANING_RUNS || turn.is_multiple_of(2), &parents[..]),
+                };
+                draw.harsh_chance = if leans { harsh_chance } else { 0.0 };
+                recipes.push(self.draw_recipe(number, parents, &mut draw)?);
+            }
             let recipe = stand_in.choose(space, recipes, aim)?;
             batch.push(recipe);
         }

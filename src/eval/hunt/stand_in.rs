@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -29,7 +29,7 @@ const OPENING_WORDS: usize = 4;
 type Pairs = FxHashSet<u64>;
 
 /// What a scenario is chosen for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Aim {
     Novelty,
     Danger,
@@ -40,8 +40,8 @@ pub struct StandIn {
     examples: VecDeque<Example>,
     matcher: Option<Matcher>,
     told: Pairs,
-    /// What the rehearsals of the coming batch foresee.
-    foreseen: Pairs,
+    /// How many of the chosen rehearsals foresaw each pair. One that keeps failing to come is the stand-in's own doing.
+    foreseen: FxHashMap<u64, u32>,
     runs: usize,
     decisions: usize,
     effort: usize,
@@ -71,7 +71,6 @@ impl StandIn {
             })?;
         }
         self.examples.drain(..self.examples.len().saturating_sub(MAX_EXAMPLES));
-        self.foreseen.clear();
         let is_useful = (1..LAST_RUN).contains(&self.runs) && self.affordable() >= LEAST_REHEARSALS;
         self.matcher = is_useful.then(|| Matcher::fitted(self.examples.iter().collect()));
         Ok(())
@@ -94,13 +93,14 @@ impl StandIn {
         let Some(matcher) = &self.matcher else { return Ok(recipes.swap_remove(0)) };
         let rehearsals = in_parallel(&recipes, cores(), |recipe| self.rehearse(matcher, space, recipe));
         let rehearsals = rehearsals.into_iter().collect::<Result<Vec<_>>>()?;
+        let promise = |pair: &u64| 1.0 / f64::from(1 + self.foreseen.get(pair).unwrap_or(&0));
         let worth = |rehearsal: &Rehearsal| match aim {
-            Aim::Novelty => rehearsal.new_pairs.len() as f64,
+            Aim::Novelty => rehearsal.new_pairs.iter().map(promise).sum(),
             Aim::Danger => rehearsal.danger,
         };
         let best = recipes.into_iter().zip(rehearsals).max_by(|a, b| worth(&a.1).total_cmp(&worth(&b.1)));
         let (recipe, rehearsal) = best.expect("there is a recipe to choose");
-        self.foreseen.extend(rehearsal.new_pairs);
+        rehearsal.new_pairs.into_iter().for_each(|pair| *self.foreseen.entry(pair).or_default() += 1);
         Ok(recipe)
     }
 
@@ -112,7 +112,7 @@ impl StandIn {
             let Turn::Question(ask) = stepper.advance(|_| {}) else { break };
             let prompt = stepper.run().prompt();
             let told = prompt.iter().flat_map(|prompt| pairs(prompt, scenario.shuffle_seed.is_some()));
-            new_pairs.extend(told.filter(|pair| !self.told.contains(pair) && !self.foreseen.contains(pair)));
+            new_pairs.extend(told.filter(|pair| !self.told.contains(pair)));
             let choice = prompt.as_ref().and_then(|prompt| matcher.best(prompt, scenario.world()));
             stepper.answer(choice.unwrap_or(&ask.rules_choice)).expect("both pick among the moves on offer");
         }
@@ -151,4 +151,23 @@ fn add_sentence(sentence: &str, key: u64, facts: &mut Vec<u64>) {
     let fact = opening.fold(key, |fact, word| xxh3_64_with_seed(word.as_bytes(), fact));
     let size = words.filter_map(number).next().map(|number| (number as u64).leading_zeros());
     facts.extend([fact].into_iter().chain(size.map(|size| xxh3_64_with_seed(&size.to_le_bytes(), fact))));
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn told(sample: &str, battery: u32) -> Pairs {
+        let state = json!({ "ground": [format!("The nearest sample is {sample}.")], "battery": battery });
+        pairs(&Prompt::new(state, []), false).into_iter().collect()
+    }
+
+    #[test]
+    fn another_size_is_news_and_another_direction_is_not() {
+        assert_eq!(told("5 cells north", 70), told("6 cells east", 90));
+        // The new size makes a pair with itself, with the order of options, and with each of the other three facts.
+        assert_eq!(told("5 cells north", 9).difference(&told("5 cells north", 70)).count(), 5);
+    }
 }
