@@ -60,7 +60,8 @@ test("from an empty server to a model's verdict, a turning point, and a fork tha
   await untilStatus(page, 'running');
   await button(page, '4×').click();
   await untilStatus(page, 'ended');
-  assert.equal(await page.locator('.banner.good').count(), 1);
+  // The result follows the last frame once the run is stored.
+  await page.locator('.banner.good').waitFor();
   assert.equal(app.model.requests.length, requests);
 });
 
