@@ -47,14 +47,14 @@ pub struct Db {
 
 /// Opens sled only if that will lose nothing. If it would, the files are left as they are.
 fn open_sled(folder: &Folder) -> Result<(Arc<sled::Db>, StorageUse)> {
-    let (survey, listed) = (Survey::of(folder)?, folder.listed_records());
-    let lacks = |id| StoreError::Damaged(format!("the record {id} is missing"));
+    let survey = Survey::of(folder)?;
+    let lacks = |id: &String| StoreError::Damaged(format!("the record {id} is missing"));
     if let Some(damage) = survey.damage.first() {
         return Err(StoreError::Damaged(damage.clone()).into());
     }
     if survey.is_in_doubt {
         let salvage = Salvage::read(folder, &survey)?;
-        listed.iter().find(|id| !salvage.has_record(id)).map_or(Ok(()), |id| Err(lacks(id)))?;
+        folder.listed_records().iter().find(|id| !salvage.has_record(id)).map_or(Ok(()), |id| Err(lacks(id)))?;
     }
     folder.raise_version().map_err(StoreError::from)?;
     // After a kill while opening, sled would take its own half-written snapshot for a whole one.
@@ -63,18 +63,31 @@ fn open_sled(folder: &Folder) -> Result<(Arc<sled::Db>, StorageUse)> {
             fs::remove_file(entry.path())?;
         }
     }
+    // Replaying the log keeps one core busy, so the list is read on another.
+    let (listed, opened) = std::thread::scope(|scope| {
+        let listed = scope.spawn(|| folder.listed_records());
+        let opened = open_and_count(folder);
+        (listed.join().expect("reading the list cannot fail"), opened)
+    });
+    let (tree, usage, records) = opened?;
+    listed.difference(&records).next().map_or(Ok(()), |id| Err(lacks(id)))?;
+    drop(listed);
+    folder.rewrite_list(&records).map_err(StoreError::from)?;
+    Ok((tree.into(), usage))
+}
+
+/// Also gives the ids of the records.
+fn open_and_count(folder: &Folder) -> Result<(sled::Db, StorageUse, BTreeSet<String>)> {
     let config = sled::Config::new().path(&folder.path).cache_capacity(CACHE_BYTES);
     let opened = catch_unwind(AssertUnwindSafe(|| config.open()));
     let tree = opened.map_err(|_| StoreError::Damaged("sled cannot open it".into()))?.map_err(StoreError::from)?;
-    let (mut usage, mut records) = (StorageUse::default(), BTreeSet::new());
+    let (mut usage, mut records) = (StorageUse::default(), Vec::new());
     for value in tree.scan_prefix(Table::Item.key(&[])).values() {
         let item: Item = serde_json::from_slice(&value.map_err(StoreError::from)?)?;
         usage.add(&item);
         records.extend(item.is_record().then_some(item.id));
     }
-    listed.difference(&records).next().map_or(Ok(()), |id| Err(lacks(id)))?;
-    folder.rewrite_list(&records).map_err(StoreError::from)?;
-    Ok((tree.into(), usage))
+    Ok((tree, usage, records.into_iter().collect()))
 }
 
 /// Keeps the first damage in `noted`, for the server's health.

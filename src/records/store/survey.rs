@@ -1,12 +1,17 @@
 //! Tests every checksum in a store's files, and that the log reaches its flush mark. It changes nothing.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fs::{self, File};
+use std::sync::mpsc;
+use std::thread;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
 use super::folder::{Folder, LOG_FILE};
 use super::sled_files::{Blob, Message, MessageKind, SEGMENT_BYTES, SEGMENT_HEADER_BYTES, Segment, ends_with_checksum};
+
+const SEGMENTS_AHEAD: usize = 4;
 
 #[derive(Default)]
 pub struct Survey {
@@ -25,7 +30,7 @@ pub struct Survey {
     /// Each with its position. They are damage only if that had been flushed.
     flaws: Vec<(u64, String)>,
     /// For each page, the position of its latest version, and whether that is in a blob that is gone.
-    pages: HashMap<u64, (u64, bool)>,
+    pages: FxHashMap<u64, (u64, bool)>,
 }
 
 impl Survey {
@@ -41,19 +46,26 @@ impl Survey {
         let snapshot_end = survey.read_small_files(folder)?;
         survey.replay_start = snapshot_end;
         if file_bytes > 0 {
-            let file = File::open(folder.path.join(LOG_FILE))?;
-            for file_offset in (0..file_bytes).step_by(SEGMENT_BYTES as usize) {
-                match Segment::read(&file, file_offset) {
-                    Ok(mut segment) => survey.read_segment(folder, &mut segment, snapshot_end)?,
-                    Err(error) => {
-                        survey.damage.push(format!("{LOG_FILE} cannot be read at byte {file_offset}: {error}"))
-                    }
-                }
-            }
+            survey.read_log(folder, file_bytes, snapshot_end)?;
         }
         survey.segments.sort_unstable();
         survey.judge(survey.flushed_end.unwrap_or(survey.log_end).max(snapshot_end));
         Ok(survey)
+    }
+
+    /// Reading takes as long as checking does, so another thread reads ahead.
+    fn read_log(&mut self, folder: &Folder, file_bytes: u64, snapshot_end: u64) -> Result<()> {
+        let (file, (reader, segments)) = (File::open(folder.path.join(LOG_FILE))?, mpsc::sync_channel(SEGMENTS_AHEAD));
+        let mut offsets = (0..file_bytes).step_by(SEGMENT_BYTES as usize);
+        thread::Builder::new()
+            .spawn(move || offsets.try_for_each(|offset| reader.send((offset, Segment::read(&file, offset)))))?;
+        for (file_offset, segment) in segments {
+            match segment {
+                Ok(mut segment) => self.read_segment(folder, &mut segment, snapshot_end)?,
+                Err(error) => self.damage.push(format!("{LOG_FILE} cannot be read at byte {file_offset}: {error}")),
+            }
+        }
+        Ok(())
     }
 
     /// Gives the position that sled's latest snapshot of its pages was taken at.
