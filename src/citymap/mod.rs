@@ -29,4 +29,4 @@ pub use route::*;
 pub use scenery::*;
 pub use signals::*;
 pub use snap::*;
-pub use spatial_index::Track;
+pub use spatial_index::{Boxes, Track};

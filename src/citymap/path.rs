@@ -1,5 +1,8 @@
 //! Polylines that are looked up by distance along them.
 
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use nalgebra::{Vector2, Vector3};
 
 /// Metres east and north of the map's origin.
@@ -38,6 +41,7 @@ impl Pose {
     }
 
     /// The point `left_m` to the left; a negative distance is to the right.
+    #[inline]
     pub fn beside(&self, left_m: f64) -> Vec3 {
         (self.position + left_of(self.direction) * left_m).push(self.z)
     }
@@ -52,6 +56,16 @@ pub struct Projection {
     pub left_m: f64,
     /// The distance to the nearest point, which exceeds `left_m.abs()` past either end.
     pub distance_m: f64,
+}
+
+/// The segment on which something was last found, where the next search looks first. It never changes a result.
+#[derive(Debug, Default)]
+pub struct SegmentHint(AtomicUsize);
+
+impl Clone for SegmentHint {
+    fn clone(&self) -> Self {
+        Self(self.0.load(Relaxed).into())
+    }
 }
 
 /// A line of at least two points. Distances are measured on the ground plan, so slopes add nothing.
@@ -106,17 +120,36 @@ impl Path {
     }
 
     /// The pose `along_m` from the start. Its direction changes smoothly, and past either end the path goes straight on.
-    #[inline]
     pub fn pose_at(&self, along_m: f64) -> Pose {
+        self.pose_on(self.segment_at(along_m), along_m)
+    }
+
+    /// The same as `pose_at`, for something that moves along the path in short steps.
+    #[inline]
+    pub fn pose_near(&self, along_m: f64, SegmentHint(hint): &SegmentHint) -> Pose {
+        let mut segment = hint.load(Relaxed);
+        if !matches!(self.distances_m.get(segment..), Some(&[from_m, to_m, ..]) if (from_m..to_m).contains(&along_m)) {
+            segment = self.segment_at(along_m);
+            hint.store(segment, Relaxed);
+        }
+        self.pose_on(segment, along_m)
+    }
+
+    fn segment_at(&self, along_m: f64) -> usize {
+        self.distances_m[1..self.directions.len()].partition_point(|&distance| distance <= along_m)
+    }
+
+    #[inline(always)]
+    fn pose_on(&self, segment: usize, along_m: f64) -> Pose {
         let last = self.directions.len() - 1;
-        let segment = self.distances_m[1..=last].partition_point(|&distance| distance <= along_m);
         let (from, to) = (self.points[segment], self.points[segment + 1]);
         let length_m = self.distances_m[segment + 1] - self.distances_m[segment];
         let into_m = along_m - self.distances_m[segment];
         let own = self.directions[segment];
         let blend_m = BLEND_M.min(length_m / 2.0);
         let towards = |other: Vec2, from_vertex_m: f64| {
-            own.lerp(&other, 0.5 * (1.0 - from_vertex_m / blend_m)).try_normalize(1e-9).unwrap_or(own)
+            let share = 0.5 * (1.0 - from_vertex_m / blend_m);
+            (other * share + own * (1.0 - share)).try_normalize(1e-9).unwrap_or(own)
         };
         let direction = if segment > 0 && into_m < blend_m {
             towards(self.directions[segment - 1], into_m)
@@ -141,15 +174,29 @@ impl Path {
     }
 
     pub fn project(&self, point: Vec2) -> Projection {
-        self.project_on(0..self.directions.len(), point)
+        self.project_within(0..self.directions.len(), point, f64::INFINITY)
+            .unwrap_or_else(|| self.project_on_segment(0, point))
     }
 
-    pub(super) fn project_on(&self, segments: std::ops::Range<usize>, point: Vec2) -> Projection {
-        let nearest = segments.map(|segment| self.project_on_segment(segment, point));
-        nearest.min_by(|a, b| a.distance_m.total_cmp(&b.distance_m)).expect("a path has a segment")
-    }
-
+    /// The nearest place on some of the segments, if it is within `reach_m`. A tie goes to the earlier segment.
     #[inline]
+    pub(super) fn project_within(&self, segments: Range<usize>, point: Vec2, reach_m: f64) -> Option<Projection> {
+        let mut nearest: Option<Projection> = None;
+        for segment in segments {
+            // Most segments are ruled out by their line alone. The centimetre allows for rounding.
+            let limit_m = nearest.map_or(reach_m, |nearest| nearest.distance_m);
+            if self.directions[segment].perp(&(point - self.points[segment].xy())).abs() > limit_m + 0.01 {
+                continue;
+            }
+            let place = self.project_on_segment(segment, point);
+            if nearest.map_or(place.distance_m <= reach_m, |nearest| place.distance_m < nearest.distance_m) {
+                nearest = Some(place);
+            }
+        }
+        nearest
+    }
+
+    #[inline(always)]
     pub(super) fn project_on_segment(&self, segment: usize, point: Vec2) -> Projection {
         let (direction, relative) = (self.directions[segment], point - self.points[segment].xy());
         let into_m = relative.dot(&direction).clamp(0.0, self.distances_m[segment + 1] - self.distances_m[segment]);

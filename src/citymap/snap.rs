@@ -69,8 +69,9 @@ impl CityMap {
         });
         found.clear();
         tree.any_within(point.add_scalar(-reach_m), point.add_scalar(reach_m), |Piece { track, segments }| {
-            let nearest = self.path(*track).project_on(segments.clone(), point);
-            found.extend((nearest.distance_m <= reach_m).then_some((*track, nearest)));
+            if let Some(nearest) = self.path(*track).project_within(segments.clone(), point, reach_m) {
+                found.push((*track, nearest));
+            }
             false
         });
         found.sort_unstable_by(|(a, on_a), (b, on_b)| {

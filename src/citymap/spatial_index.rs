@@ -24,7 +24,7 @@ pub(super) struct Piece {
 }
 
 /// A packed tree, which is much quicker to build and to search than one that can change.
-pub(super) struct Boxes<T> {
+pub struct Boxes<T> {
     tree: StaticAABB2DIndex,
     items: Vec<T>,
 }
@@ -39,10 +39,17 @@ impl<T> Boxes<T> {
     }
 
     /// Whether `test` holds for an item whose box touches the box that two points span.
+    #[inline]
     pub fn any_within(&self, a: Vec2, b: Vec2, mut test: impl FnMut(&T) -> bool) -> bool {
         let (low, high) = (a.inf(&b), a.sup(&b));
         let mut visit = |index: usize| if test(&self.items[index]) { Control::Break(()) } else { Control::Continue };
         matches!(self.tree.visit_query(low.x, low.y, high.x, high.y, &mut visit), Control::Break(()))
+    }
+
+    /// The items whose boxes touch the box that two points span, in no particular order.
+    pub fn within(&self, a: Vec2, b: Vec2) -> impl Iterator<Item = &T> {
+        let (low, high) = (a.inf(&b), a.sup(&b));
+        self.tree.query_iter(low.x, low.y, high.x, high.y).map(|index| &self.items[index])
     }
 
     /// Gives each item and its box's squared distance from `point`, nearest first, while `goes_on` says so.
@@ -50,6 +57,12 @@ impl<T> Boxes<T> {
         self.tree.visit_neighbors(point.x, point.y, &mut |index: usize, distance_2| {
             if goes_on(&self.items[index], distance_2) { Control::Continue } else { Control::Break(()) }
         });
+    }
+}
+
+impl<T> Default for Boxes<T> {
+    fn default() -> Self {
+        Self::new(std::iter::empty())
     }
 }
 

@@ -8,21 +8,14 @@ use rstar::{AABB, RTree};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::sim::Limit;
+
 pub type Vec3 = Vector3<f64>;
 
 pub const DRONE_RADIUS_M: f64 = 0.65;
 /// The drone is flatter than it is wide, so it can fly lower than its radius.
 pub const LOWEST_ALTITUDE_M: f64 = 0.25;
 pub const SAFE_CLEARANCE_M: f64 = 0.15;
-
-/// This takes one instruction, where `f64::min` takes several to allow for NaN. No coordinate is NaN.
-fn lesser(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
-}
-
-fn greater(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
-}
 
 /// A box as a map writes it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -50,11 +43,13 @@ impl Bounds {
         Self { low: a.inf(&b), high: a.sup(&b) }
     }
 
+    #[inline]
     pub fn grown(self, by_m: f64) -> Self {
         Self { low: self.low.add_scalar(-by_m), high: self.high.add_scalar(by_m) }
     }
 
     /// The overlap of two boxes. Its low end is above its high end on any axis where the two are apart.
+    #[inline]
     pub fn shared_with(&self, other: &Self) -> Self {
         Self { low: self.low.sup(&other.low), high: self.high.inf(&other.high) }
     }
@@ -63,14 +58,16 @@ impl Bounds {
         self.high - self.low
     }
 
+    #[inline]
     pub fn nearest(&self, point: Vec3) -> Vec3 {
-        point.zip_map(&self.low, greater).zip_map(&self.high, lesser)
+        point.zip_map(&self.low, f64::at_least).zip_map(&self.high, f64::at_most)
     }
 
     pub fn distance(&self, point: Vec3) -> f64 {
         self.squared_distance(point).sqrt()
     }
 
+    #[inline]
     fn squared_distance(&self, point: Vec3) -> f64 {
         (point - self.nearest(point)).norm_squared()
     }
@@ -81,7 +78,7 @@ impl Bounds {
     }
 
     fn with(self, point: &Vec3) -> Self {
-        Self { low: self.low.zip_map(point, lesser), high: self.high.zip_map(point, greater) }
+        Self { low: self.low.zip_map(point, f64::at_most), high: self.high.zip_map(point, f64::at_least) }
     }
 
     /// How far a point is from the nearest face; negative outside.
@@ -90,6 +87,7 @@ impl Bounds {
     }
 
     /// Whether the segment passes through the inside. Running along a face does not count.
+    #[inline]
     pub fn cuts(&self, from: Vec3, to: Vec3) -> bool {
         let (mut enter, mut leave) = (0.0_f64, 1.0_f64);
         for axis in 0..3 {
@@ -97,7 +95,7 @@ impl Bounds {
                 (self.low[axis] - from[axis], self.high[axis] - from[axis], to[axis] - from[axis]);
             if travel != 0.0 {
                 let (a, b) = (below / travel, above / travel);
-                (enter, leave) = (greater(enter, lesser(a, b)), lesser(leave, greater(a, b)));
+                (enter, leave) = (enter.at_least(a.at_most(b)), leave.at_most(a.at_least(b)));
             } else if below >= 0.0 || above <= 0.0 {
                 return false;
             }
@@ -201,7 +199,7 @@ impl Obstacles {
         let mut squared_m2 = (DRONE_RADIUS_M + Self::AMPLE_CLEARANCE_M + 1e-6).powi(2);
         for bounds in boxes {
             if hull.squared_gap(bounds) < squared_m2 {
-                squared_m2 = points.iter().map(|&point| bounds.squared_distance(point)).fold(squared_m2, lesser);
+                squared_m2 = points.iter().map(|&point| bounds.squared_distance(point)).fold(squared_m2, f64::at_most);
             }
         }
         Self::least_gap(squared_m2, self.airspace.depth(hull.low).min(self.airspace.depth(hull.high)))

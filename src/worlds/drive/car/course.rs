@@ -1,10 +1,12 @@
 //! A route laid out for driving: its sections on one odometer, and a table by the metre that is looked up with no search.
 
+use std::ops::Range;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::citymap::{ConnectorId, JunctionKind, LanePosition, Pose, Turn, Vec2, left_of};
-use crate::sim::rounded;
+use crate::sim::{Limit, rounded};
 use crate::worlds::drive::body::HALF_LENGTH_M;
 use crate::worlds::drive::city::{CORNERING_MPS2, City, DriveTurn, Section};
 use crate::worlds::drive::weather::Conditions;
@@ -17,7 +19,9 @@ pub const LANE_REACH_M: f64 = 1.5;
 pub struct Course {
     pub sections: Vec<Section>,
     pub goal_m: f64,
-    /// There is a mark for each metre from the start of the first section.
+    /// From the start of the first section to the end of the last.
+    span_m: Range<f64>,
+    /// There is a mark for each metre of that.
     marks: Vec<Mark>,
 }
 
@@ -104,10 +108,10 @@ impl Course {
         goal_m: f64,
         swing: Option<Swing>,
     ) -> Self {
-        let origin_m = sections[0].start_m;
-        let metres = (sections[sections.len() - 1].end_m - origin_m) as usize;
+        let span_m = sections[0].start_m..sections[sections.len() - 1].end_m;
+        let metres = (span_m.end - span_m.start) as usize;
         let mark = |metre: usize| {
-            let along_m = origin_m + metre as f64;
+            let along_m = span_m.start + metre as f64;
             let section = section_at(&sections, along_m);
             let next_mps = city.map[city.map[section.exit].to].speed_limit_mps;
             let limit_mps = if along_m < section.line_m { section.limit_mps } else { section.limit_mps.min(next_mps) };
@@ -130,12 +134,12 @@ impl Course {
                 (speed_mps * speed_mps + 1.5 * conditions.easy_braking_mps2).sqrt().min(here_mps).min(sight_mps);
             marks[metre].speed_mps = speed_mps as f32;
         }
-        Self { sections, goal_m, marks }
+        Self { sections, goal_m, span_m, marks }
     }
 
     #[inline]
     fn metre(&self, along_m: f64) -> usize {
-        ((along_m - self.sections[0].start_m) as u32 as usize).min(self.marks.len() - 2)
+        ((along_m - self.span_m.start) as u32 as usize).min(self.marks.len() - 2)
     }
 
     /// Past either end the course goes straight on.
@@ -143,7 +147,7 @@ impl Course {
     pub fn pose(&self, along_m: f64) -> Pose {
         let metre = self.metre(along_m);
         let (from, to) = (&self.marks[metre].pose, &self.marks[metre + 1].pose);
-        let share = along_m - self.sections[0].start_m - metre as f64;
+        let share = along_m - self.span_m.start - metre as f64;
         let direction = from.direction + (to.direction - from.direction) * share.clamp(0.0, 1.0);
         Pose { position: from.position + (to.position - from.position) * share, z: from.z, direction }
     }
@@ -159,17 +163,16 @@ impl Course {
     }
 
     /// Finds a car that is near `guess_m`. Going by the guess keeps it apart from other passes of the course.
-    #[inline]
+    #[inline(always)]
     pub fn locate(&self, car: &Pose, guess_m: f64, reach_m: f64) -> CoursePosition {
         let near = self.pose(guess_m);
         let from_near: Vec2 = car.position - near.position;
         let (ahead_m, left_m) = (from_near.dot(&near.direction), near.direction.perp(&from_near));
         let in_lane = left_m.abs() <= reach_m && ahead_m.abs() < 2.0 && near.direction.dot(&car.direction) > 0.5;
-        let ends_m = (self.sections[0].start_m, self.sections[self.sections.len() - 1].end_m);
-        let reach_m = reach_m.min(left_m.abs() + 0.7).max(LANE_REACH_M);
+        let reach_m = reach_m.at_most(left_m.abs() + 0.7).at_least(LANE_REACH_M);
         CoursePosition {
             reach_m,
-            along_m: (guess_m + ahead_m.clamp(-2.0, 2.0)).max(ends_m.0).min(ends_m.1),
+            along_m: (guess_m + ahead_m.clamp(-2.0, 2.0)).at_least(self.span_m.start).at_most(self.span_m.end),
             left_m,
             z: near.z,
             in_lane,

@@ -1,6 +1,7 @@
 //! The ego car: a kinematic bicycle. Real steps and rollouts both move it with `drive`.
 
 use crate::citymap::{Pose, left_of};
+use crate::sim::Limit;
 use crate::worlds::drive::weather::Conditions;
 
 pub const WHEELBASE_M: f64 = 2.7;
@@ -39,17 +40,17 @@ impl Vehicle {
         self.speed_mps.abs() < STANDING_MPS
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn drive(&mut self, pedals: Pedals, conditions: &Conditions, step_s: f64) {
-        let most_mps2 = MOST_ACCELERATION_MPS2.min(conditions.grip_mps2);
-        let acceleration_mps2 = pedals.acceleration_mps2.min(most_mps2).max(-conditions.hardest_braking_mps2);
+        let most_mps2 = MOST_ACCELERATION_MPS2.at_most(conditions.grip_mps2);
+        let acceleration_mps2 = pedals.acceleration_mps2.at_most(most_mps2).at_least(-conditions.hardest_braking_mps2);
         let (before_mps, unchecked_mps) = (self.speed_mps, self.speed_mps + acceleration_mps2 * step_s);
         let stops = before_mps * unchecked_mps < 0.0 || before_mps == 0.0 && unchecked_mps < 0.0 && !pedals.reverse;
         (self.speed_mps, self.acceleration_mps2) = if stops { (0.0, 0.0) } else { (unchecked_mps, acceleration_mps2) };
 
         let turn = STEERING_RAD_PER_S * step_s * (1.0 + self.steer * self.steer);
-        let lock = FULL_LOCK.min(conditions.grip_mps2 * WHEELBASE_M / (before_mps * before_mps));
-        self.steer = pedals.steer.min(self.steer + turn).max(self.steer - turn).min(lock).max(-lock);
+        let lock = FULL_LOCK.at_most(conditions.grip_mps2 * WHEELBASE_M / (before_mps * before_mps));
+        self.steer = pedals.steer.at_most(self.steer + turn).at_least(self.steer - turn).at_most(lock).at_least(-lock);
 
         // The rear axle moves along the chord of its arc.
         let distance_m = (before_mps + self.speed_mps) / 2.0 * step_s;

@@ -99,6 +99,9 @@ impl Kerb {
 
     fn longest_run(&self, map: &CityMap) -> Range<f64> {
         let (path, mut tracks) = (&map[self.lane].path, Vec::new());
+        if path.length_m() < SHORTEST_RUN_M + 2.0 * TAPER_M - 0.01 {
+            return 0.0..0.0;
+        }
         let walking_m = self.edge_m + self.riding_width_m() + self.parking_width_m() + WALKING_M;
         let fits = |along_m: f64| {
             let pose = path.pose_at(along_m);

@@ -110,6 +110,7 @@ impl City {
         }
     }
 
+    #[inline]
     pub fn streets(&self) -> &Streets {
         self.streets.get_or_init(|| Streets::new(&self.map))
     }
@@ -135,11 +136,13 @@ impl City {
     }
 
     /// The signal at the end of a section's lane, if it has one.
+    #[inline]
     pub fn signal(&self, section: &Section, time_s: f64) -> Option<SignalState> {
         Some(section.has_signal().then(|| self.signals[section.lane.index()])??.state(time_s))
     }
 
     /// The dry speed for a place on the lane of `section`: its limit, or less in and before a bend.
+    #[inline]
     pub fn lane_speed_mps(&self, section: &Section, along_m: f64) -> f64 {
         if !section.has_bends {
             return section.limit_mps;
@@ -149,6 +152,7 @@ impl City {
     }
 
     /// The dry speed for a place on the connector of `section`.
+    #[inline]
     pub fn exit_speed_mps(&self, section: &Section, along_m: f64) -> f64 {
         if !section.has_bends {
             return section.exit_speed_mps;

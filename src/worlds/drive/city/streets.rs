@@ -2,12 +2,9 @@
 //!
 //! A map has only lanes and tags, so all of this is fitted into the free ground between lanes and buildings.
 
-use rstar::primitives::GeomWithData;
-use rstar::{AABB, RTree};
-
 use super::kerb::{Kerb, PAST_LINE_M};
 use super::passage::{Passage, PassageKind, Pavement, Spot, Turnoff};
-use crate::citymap::{CityMap, Crossing, JunctionId, JunctionKind, LaneId, Path, Pose, Road, RoadId, Vec2};
+use crate::citymap::{Boxes, CityMap, Crossing, JunctionId, JunctionKind, LaneId, Path, Pose, Road, RoadId, Vec2};
 use crate::worlds::drive::body::REACH_M;
 
 /// A parking place is this long.
@@ -29,7 +26,7 @@ pub struct Streets {
     riding: Vec<Option<u32>>,
     /// By lane: the way across it that begins behind a parked van.
     blind_spots: Vec<Option<Turnoff>>,
-    bay_index: RTree<GeomWithData<[f64; 2], usize>>,
+    bay_index: Boxes<usize>,
 }
 
 pub struct Bay {
@@ -55,8 +52,7 @@ impl Streets {
             }
         }
         corners.iter().for_each(|ends| streets.join_corners(ends));
-        let centres = streets.bays.iter().zip(0..).map(|(bay, id)| GeomWithData::new(bay.pose.position.into(), id));
-        streets.bay_index = RTree::bulk_load(centres.collect());
+        streets.bay_index = Boxes::new(streets.bays.iter().map(|bay| [bay.pose.position; 2]).zip(0..));
         streets
     }
 
@@ -71,8 +67,7 @@ impl Streets {
     /// The parked cars that could reach into the box that two points span, in no particular order.
     pub fn parked(&self, a: Vec2, b: Vec2, reach_m: f64, percent: u32) -> impl Iterator<Item = (usize, &Pose)> {
         let margin = Vec2::repeat(reach_m + REACH_M / 2.0);
-        let around = AABB::from_corners((a.inf(&b) - margin).into(), (a.sup(&b) + margin).into());
-        let ids = self.bay_index.locate_in_envelope(around).map(|bay| bay.data);
+        let ids = self.bay_index.within(a.inf(&b) - margin, a.sup(&b) + margin).copied();
         ids.filter(move |&id| u32::from(self.bays[id].rank) < percent).map(|id| (id, &self.bays[id].pose))
     }
 

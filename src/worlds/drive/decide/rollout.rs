@@ -56,7 +56,14 @@ impl Prediction<'_> {
     /// lets the processor overlap them.
     fn roll_out(&self, manoeuvres: &[Manoeuvre]) -> Vec<Rollout> {
         let (conditions, course, start) = (&self.scene.conditions, &*self.car.trip.course, &self.car.on_course);
-        let mut copies: Vec<Rolling> = manoeuvres.iter().map(|&manoeuvre| self.set_off(manoeuvre)).collect();
+        let mut copies: Vec<Rolling> = Vec::with_capacity(manoeuvres.len());
+        let copy_for = |&manoeuvre: &Manoeuvre| {
+            copies.iter().position(|copy| copy.manoeuvre.drives_as(&manoeuvre)).unwrap_or_else(|| {
+                copies.push(self.set_off(manoeuvre));
+                copies.len() - 1
+            })
+        };
+        let places: Vec<usize> = manoeuvres.iter().map(copy_for).collect();
         for step in 0..STEPS {
             let lead = self.leads.as_ref().map(|leads| leads[step]);
             for Rolling { manoeuvre, pedals, vehicle, on_course, .. } in &mut copies {
@@ -77,7 +84,7 @@ impl Prediction<'_> {
                 self.watch_others(copy, step);
             }
         }
-        copies.iter().map(|copy| self.result(copy)).collect()
+        places.into_iter().map(|place| self.result(&copies[place])).collect()
     }
 
     fn set_off(&self, manoeuvre: Manoeuvre) -> Rolling {

@@ -1,6 +1,6 @@
 //! One person on foot: where they are going, and each step on the way.
 
-use crate::citymap::{Path, Pose, Vec2, left_of};
+use crate::citymap::{Path, Pose, SegmentHint, Vec2, left_of};
 use crate::worlds::drive::body::{PERSON, overlap};
 use crate::worlds::drive::city::{City, PassageKind, Spot, Turnoff};
 use crate::worlds::drive::traffic::{EgoCar, STEP_S};
@@ -23,6 +23,7 @@ pub struct Pedestrian {
     /// How far off the line they walk by habit, and how far they have stepped round the ego car.
     pub(super) habit: Vec2,
     pub(super) dodge: Vec2,
+    pub(super) hint: SegmentHint,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +43,7 @@ impl Pedestrian {
     }
 
     /// How much of a way across a road is left.
+    #[inline]
     pub fn crossing_left_m(&self, city: &City) -> Option<f64> {
         let Activity::Crossing { from } = self.activity else { return None };
         let passage = &city.streets().passages[from.passage];
@@ -71,7 +73,7 @@ impl Pedestrian {
     pub fn pose_after(&self, city: &City, time_s: f64) -> Pose {
         let (path, goal_m) = self.way(city);
         let (left_m, stride_m) = (goal_m - self.along_m, self.speed_mps * time_s);
-        let on_line = path.pose_at(self.along_m + left_m.clamp(-stride_m, stride_m));
+        let on_line = path.pose_near(self.along_m + left_m.clamp(-stride_m, stride_m), &self.hint);
         let direction = if left_m < 0.0 { -on_line.direction } else { on_line.direction };
         Pose { position: on_line.position + self.habit + self.dodge, z: 0.0, direction }
     }
@@ -88,7 +90,7 @@ impl Pedestrian {
             self.pose.position += sidestep;
             return false;
         }
-        if near.is_none() {
+        if near.is_none() && self.dodge != Vec2::zeros() {
             self.dodge -= self.dodge.cap_magnitude(stride_m / 2.0);
         }
         let left_m = self.way(city).1 - self.along_m;

@@ -3,6 +3,7 @@
 use super::queues::LegId;
 use super::state::{EGO, EgoCar, Traffic};
 use crate::citymap::{CAR_LENGTH_M, ConflictKind};
+use crate::sim::Limit;
 use crate::worlds::drive::body::HALF_LENGTH_M;
 use crate::worlds::drive::city::{City, FOLLOWING_M};
 
@@ -32,18 +33,18 @@ struct Restraint {
 /// The gap that the IDM wants behind another car, over the gap that there is.
 pub(super) fn crowding(speed_mps: f64, gap_m: f64, their_speed_mps: f64, easy_mps2: f64) -> f64 {
     let closing = (speed_mps - their_speed_mps) / (2.0 * (ACCELERATION_MPS2 * easy_mps2).sqrt());
-    (STANDING_GAP_M + speed_mps * (HEADWAY_S + closing).max(0.0)) / gap_m.max(0.01)
+    (STANDING_GAP_M + speed_mps * (HEADWAY_S + closing).at_least(0.0)) / gap_m.at_least(0.01)
 }
 
 impl Restraint {
     fn follow(&mut self, gap_m: f64, their_speed_mps: f64) {
-        self.crowding = self.crowding.max(crowding(self.speed_mps, gap_m, their_speed_mps, self.easy_mps2));
+        self.crowding = self.crowding.at_least(crowding(self.speed_mps, gap_m, their_speed_mps, self.easy_mps2));
     }
 
     fn slow_to(&mut self, speed_mps: f64, in_m: f64) {
         let excess = self.speed_mps * self.speed_mps - speed_mps * speed_mps;
         if excess > 1.7 * self.easy_mps2 * in_m {
-            self.most_mps2 = self.most_mps2.min(-excess / (2.0 * in_m));
+            self.most_mps2 = self.most_mps2.at_most(-excess / (2.0 * in_m));
         }
     }
 }
@@ -64,17 +65,17 @@ impl Traffic {
             let leg = &self.queues[leg_id];
             let section = &leg.section;
             let mut speed_from = |from_m: f64, dry_mps: f64| match from_m - car.along_m {
-                ..=0.0 => wanted_mps = car.top_mps.min(dry_mps * pace),
-                in_m => restraint.slow_to(dry_mps * pace, in_m.max(2.0)),
+                ..=0.0 => wanted_mps = car.top_mps.at_most(dry_mps * pace),
+                in_m => restraint.slow_to(dry_mps * pace, in_m.at_least(2.0)),
             };
             speed_from(section.start_m, city.lane_speed_mps(section, car.along_m));
             speed_from(section.line_m, city.exit_speed_mps(section, car.along_m));
             if let Some((leader, ahead_m)) = self.leader_on_lane(leg_id) {
                 restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[leader].speed_mps);
             }
-            stop_m = stop_m.min(self.closures.ahead_m(section, car.along_m) - SHORT_M);
+            stop_m = stop_m.at_most(self.closures.ahead_m(section, car.along_m) - SHORT_M);
             if !leg.claimed {
-                stop_m = stop_m.min(section.line_m - HALF_LENGTH_M - SHORT_M);
+                stop_m = stop_m.at_most(section.line_m - HALF_LENGTH_M - SHORT_M);
                 break;
             }
             for earlier in self.queues.claims_before(leg_id).filter(|earlier| heeds_ego || earlier.car() != EGO) {
@@ -82,14 +83,14 @@ impl Traffic {
                     Some(Precedence::Follow { car, ahead_m }) => {
                         restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[car].speed_mps);
                     }
-                    Some(Precedence::WaitAt(place_m)) => stop_m = stop_m.min(place_m - SHORT_M),
+                    Some(Precedence::WaitAt(place_m)) => stop_m = stop_m.at_most(place_m - SHORT_M),
                     None => {}
                 }
             }
         }
         if car.change.is_some() {
             let old = self.queues.first_id(self.ghost(id));
-            stop_m = stop_m.min(self.closures.ahead_m(&self.queues[old].section, car.along_m) - SHORT_M);
+            stop_m = stop_m.at_most(self.closures.ahead_m(&self.queues[old].section, car.along_m) - SHORT_M);
             if let Some((leader, ahead_m)) = self.leader_on_lane(old) {
                 restraint.follow(ahead_m - CAR_LENGTH_M, self.cars[leader].speed_mps);
             }
@@ -104,9 +105,9 @@ impl Traffic {
             in_m => restraint.slow_to(0.0, in_m),
         }
         let haste = (speed_mps / wanted_mps) * (speed_mps / wanted_mps);
-        let free_mps2 = (ACCELERATION_MPS2 * (1.0 - haste * haste)).max(-easy_mps2);
+        let free_mps2 = (ACCELERATION_MPS2 * (1.0 - haste * haste)).at_least(-easy_mps2);
         let idm_mps2 = free_mps2 - ACCELERATION_MPS2 * restraint.crowding * restraint.crowding;
-        (idm_mps2.min(restraint.most_mps2).max(-self.conditions.hardest_braking_mps2), stop_m)
+        (idm_mps2.at_most(restraint.most_mps2).at_least(-self.conditions.hardest_braking_mps2), stop_m)
     }
 
     /// The car ahead in a leg's queue, while it is on that lane. Before and after, the junctions' claims order the two.
@@ -139,8 +140,8 @@ impl Traffic {
         }
         let lag_m = city.lag_m(own.exit, meeting);
         match conflict.kind {
-            ConflictKind::Diverge if lag_m <= FOLLOWING_M + 1.0 => follow((lag_m - FOLLOWING_M).max(0.0)),
-            _ => Some(Precedence::WaitAt(own.line_m + conflict.own.start_m.max(their_into_m - lag_m))),
+            ConflictKind::Diverge if lag_m <= FOLLOWING_M + 1.0 => follow((lag_m - FOLLOWING_M).at_least(0.0)),
+            _ => Some(Precedence::WaitAt(own.line_m + conflict.own.start_m.at_least(their_into_m - lag_m))),
         }
     }
 }

@@ -124,7 +124,8 @@ impl Traffic {
     /// Where a car will be once it has gone `distance_m`. For a cyclist, the middle of the lane.
     pub fn pose_after(&self, city: &City, id: usize, distance_m: f64) -> Pose {
         let (car, along_m) = (&self.cars[id], self.cars[id].along_m + distance_m);
-        let pose = self.across(city, id, along_m, self.section_at(id, along_m).pose(&city.map, along_m));
+        let (path, into_m) = self.section_at(id, along_m).place(&city.map, along_m);
+        let pose = self.across(city, id, along_m, path.pose_near(into_m, &self.hints[id]));
         if car.left_m == 0.0 {
             return pose;
         }
@@ -140,6 +141,7 @@ impl Traffic {
         car.is_cutting_in().then(|| self.section_at(id, car.along_m).pose(&city.map, car.along_m))
     }
 
+    #[inline(always)]
     fn section_at(&self, car: usize, along_m: f64) -> &Section {
         if let Some(section) = self.aside(car) {
             return section;

@@ -4,7 +4,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::closures::Closures;
 use super::queues::Queues;
-use crate::citymap::{ConnectorId, Pose, Vec2};
+use crate::citymap::{ConnectorId, Pose, SegmentHint, Vec2};
+use crate::sim::Limit;
 use crate::worlds::drive::city::Section;
 use crate::worlds::drive::weather::Conditions;
 
@@ -33,6 +34,8 @@ pub struct Traffic {
     pub(super) home: Option<(Vec2, f64)>,
     /// Each car's pose, as of the last `locate`.
     pub(super) poses: Vec<Pose>,
+    /// By car.
+    pub(super) hints: Vec<SegmentHint>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -153,7 +156,7 @@ impl Motion {
     /// The distance covered and the speed after `time_s`.
     pub fn after(&self, time_s: f64) -> (f64, f64) {
         let (speed, acceleration) = (self.speed_mps, self.acceleration_mps2);
-        let moving_s = if acceleration < 0.0 { time_s.min(speed / -acceleration) } else { time_s };
+        let moving_s = if acceleration < 0.0 { time_s.at_most(speed / -acceleration) } else { time_s };
         let distance_m = (speed + acceleration * moving_s / 2.0) * moving_s;
         if distance_m < self.room_m { (distance_m, speed + acceleration * moving_s) } else { (self.room_m, 0.0) }
     }
