@@ -12,6 +12,7 @@ mod eval;
 mod fair;
 mod http;
 mod input;
+mod limit;
 mod maps;
 #[cfg(test)]
 mod proofs;

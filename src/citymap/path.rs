@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use nalgebra::{Vector2, Vector3};
 
+use crate::limit::Limit;
+
 /// Metres east and north of the map's origin.
 pub type Vec2 = Vector2<f64>;
 /// Metres east, north and up.
@@ -56,6 +58,23 @@ pub struct Projection {
     pub left_m: f64,
     /// The distance to the nearest point, which exceeds `left_m.abs()` past either end.
     pub distance_m: f64,
+}
+
+/// The straight line from one point of a path to the next.
+#[derive(Clone, Copy, Debug)]
+pub struct Segment {
+    from: Vec2,
+    direction: Vec2,
+    length_m: f64,
+}
+
+impl Segment {
+    #[inline]
+    pub fn is_within(&self, point: Vec2, reach_m: f64) -> bool {
+        let relative = point - self.from;
+        let into_m = relative.dot(&self.direction).at_least(0.0).at_most(self.length_m);
+        (relative - self.direction * into_m).norm_squared() <= reach_m * reach_m
+    }
 }
 
 /// The segment on which something was last found, where the next search looks first. It never changes a result.
@@ -173,6 +192,12 @@ impl Path {
         1.0 / inner.iter().map(|&along_m| self.curvature_at(along_m).abs()).fold(0.0, f64::max)
     }
 
+    #[inline]
+    pub(super) fn segment(&self, index: usize) -> Segment {
+        let length_m = self.distances_m[index + 1] - self.distances_m[index];
+        Segment { from: self.points[index].xy(), direction: self.directions[index], length_m }
+    }
+
     pub fn project(&self, point: Vec2) -> Projection {
         self.project_within(0..self.directions.len(), point, f64::INFINITY)
             .unwrap_or_else(|| self.project_on_segment(0, point))
@@ -245,9 +270,15 @@ mod tests {
 }
 
 /// The south-west and north-east corners of the box around the points.
-pub(super) fn bounds_of(points: impl Iterator<Item = Vec2>) -> [Vec2; 2] {
+pub fn bounds_of(points: impl Iterator<Item = Vec2>) -> [Vec2; 2] {
     let nothing = [Vec2::repeat(f64::INFINITY), Vec2::repeat(f64::NEG_INFINITY)];
     points.fold(nothing, |[low, high], point| [low.inf(&point), high.sup(&point)])
+}
+
+/// Whether the box round a line touches the box with these south-west and north-east corners.
+#[inline]
+pub fn may_enter([a, b]: [Vec2; 2], low: Vec2, high: Vec2) -> bool {
+    (0..2).all(|axis| a[axis].at_most(b[axis]) <= high[axis] && a[axis].at_least(b[axis]) >= low[axis])
 }
 
 /// A closed line of at least three corners. The first is not repeated at the end.

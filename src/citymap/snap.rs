@@ -4,7 +4,7 @@ use rstar::PointDistance;
 use rstar::primitives::Line;
 
 use super::spatial_index::{Boxes, Piece, Track, index_tracks};
-use super::{Building, CityMap, LEVEL_M, LaneId, Path, Pose, Projection, Vec2, bounds_of};
+use super::{Building, CityMap, LEVEL_M, LaneId, Path, Pose, Projection, Segment, Vec2, bounds_of, may_enter};
 
 /// A place on a lane's centre line.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -63,25 +63,46 @@ impl CityMap {
     /// Replaces `found` with every lane and connector, drivable or not and at any height, whose centre line passes
     /// within `reach_m` of `point`: each once, in id order. The caller keeps the buffer, so a step need not allocate.
     pub fn tracks_near(&self, point: Vec2, reach_m: f64, found: &mut Vec<(Track, Projection)>) {
-        let tree = self.index.tracks.get_or_init(|| {
-            let tracks = self.lane_ids().map(Track::Lane).chain(self.connector_ids().map(Track::Connector));
-            index_tracks(tracks.map(|track| (track, self.path(track))))
-        });
         found.clear();
-        tree.any_within(point.add_scalar(-reach_m), point.add_scalar(reach_m), |Piece { track, segments }| {
-            if let Some(nearest) = self.path(*track).project_within(segments.clone(), point, reach_m) {
-                found.push((*track, nearest));
-            }
-            false
-        });
+        self.track_pieces().any_within(
+            point.add_scalar(-reach_m),
+            point.add_scalar(reach_m),
+            |Piece { track, segments }| {
+                if let Some(nearest) = self.path(*track).project_within(segments.clone(), point, reach_m) {
+                    found.push((*track, nearest));
+                }
+                false
+            },
+        );
         found.sort_unstable_by(|(a, on_a), (b, on_b)| {
             a.cmp(b).then(on_a.distance_m.total_cmp(&on_b.distance_m)).then(on_a.along_m.total_cmp(&on_b.along_m))
         });
         found.dedup_by_key(|(track, _)| *track);
     }
 
+    /// Replaces `found` with the segments of lanes and connectors that may enter the box from `low` to `high`.
+    pub fn segments_within(&self, low: Vec2, high: Vec2, found: &mut Vec<Segment>) {
+        found.clear();
+        self.track_pieces().any_within(low, high, |Piece { track, segments }| {
+            let path = self.path(*track);
+            for index in segments.clone() {
+                if may_enter([path.points()[index].xy(), path.points()[index + 1].xy()], low, high) {
+                    found.push(path.segment(index));
+                }
+            }
+            false
+        });
+    }
+
+    fn track_pieces(&self) -> &Boxes<Piece> {
+        self.index.tracks.get_or_init(|| {
+            let tracks = self.lane_ids().map(Track::Lane).chain(self.connector_ids().map(Track::Connector));
+            index_tracks(tracks.map(|track| (track, self.path(track))))
+        })
+    }
+
     /// Whether `test` holds for a building whose bounding box touches the box that two points span.
-    pub fn any_building_within(&self, a: Vec2, b: Vec2, test: impl Fn(&Building) -> bool) -> bool {
+    pub fn any_building_within(&self, a: Vec2, b: Vec2, mut test: impl FnMut(&Building) -> bool) -> bool {
         let tree = self.index.buildings.get_or_init(|| {
             let outlines = self.buildings.iter().map(|building| building.footprint.outline.0.iter().copied());
             Boxes::new(outlines.map(bounds_of).zip(0..))

@@ -4,7 +4,7 @@
 use std::ffi::c_long;
 use std::time::Duration;
 
-use mimalloc::sys::{mi_option_allow_thp, mi_option_page_full_retain, mi_option_purge_delay};
+use mimalloc::sys::{mi_option_page_full_retain, mi_option_purge_delay};
 
 const RETURN_EVERY: Duration = Duration::from_secs(1);
 /// The allocator keeps freed pages for seconds unless it is told otherwise, and sled frees megabytes in each.
@@ -16,10 +16,6 @@ const RETAIN_ALL_PAGES: c_long = -1;
 pub fn tune_allocator() {
     mimalloc::option_set(mi_option_purge_delay, PURGE_DELAY_MS);
     mimalloc::option_set(mi_option_page_full_retain, RETAIN_ALL_PAGES);
-    // Huge pages start a command sooner, but a server could not give a part of one back.
-    mimalloc::option_set(mi_option_allow_thp, 0);
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
 }
 
 /// Runs on each worker. The allocator tidies a thread's pages only as that thread allocates, which an idle one does not.

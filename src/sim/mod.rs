@@ -11,7 +11,6 @@ mod info;
 mod json;
 mod kind;
 mod latency;
-mod limit;
 mod messages;
 mod observation;
 mod outcome;
@@ -34,7 +33,6 @@ pub use info::{OnFailure, RequestCap, RetryOn, WorldInfo};
 pub use json::{Json, json_text, rounded, rounded_point};
 pub use kind::{Kind, Map, MapSource, SavedQuestion, WorldKind};
 pub use latency::Latency;
-pub use limit::Limit;
 pub use messages::{
     Ask, Event, Failure, Frame, Input, Layout, ModelReply, Output, Pause, PauseReason, Pose, Reply, Second, Status,
     Ticket, TimedInput, Usage, WaitReason, Waiting,

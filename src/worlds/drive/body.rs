@@ -1,6 +1,6 @@
 //! The rectangle that a car covers, what it touches, and the walls that block a view.
 
-use crate::citymap::{Building, CAR_LENGTH_M, CAR_WIDTH_M, CityMap, LEVEL_M, Pose, Ring, Vec2, left_of};
+use crate::citymap::{Building, CAR_LENGTH_M, CAR_WIDTH_M, CityMap, LEVEL_M, Pose, Ring, Vec2, left_of, may_enter};
 
 pub const HALF_LENGTH_M: f64 = CAR_LENGTH_M / 2.0;
 const HALF_WIDTH_M: f64 = CAR_WIDTH_M / 2.0;
@@ -105,14 +105,37 @@ pub fn crosses(car: &Pose, from: Vec2, to: Vec2) -> bool {
         && middle.perp(&reach).abs() < half.dot(&reach.yx().abs())
 }
 
+/// From one corner of a building to the next.
+pub type Wall = [Vec2; 2];
+
+/// Whether `test` holds for a wall at eye height, of a building whose box touches the box that two points span.
+#[inline]
+fn any_wall(map: &CityMap, a: Vec2, b: Vec2, mut test: impl FnMut(&Wall) -> bool) -> bool {
+    let mut has_wall = |Ring(corners): &Ring| {
+        let mut last = corners[corners.len() - 1];
+        corners.iter().any(|&corner| test(&[std::mem::replace(&mut last, corner), corner]))
+    };
+    map.any_building_within(a, b, |building| building.base_m < EYE_HEIGHT_M && rings(building).any(&mut has_wall))
+}
+
+/// Replaces `found` with the walls at eye height that may enter the box from `low` to `high`.
+pub fn walls_within(map: &CityMap, low: Vec2, high: Vec2, found: &mut Vec<Wall>) {
+    found.clear();
+    any_wall(map, low, high, |&wall| {
+        if may_enter(wall, low, high) {
+            found.push(wall);
+        }
+        false
+    });
+}
+
+#[inline]
+pub fn blocks([a, b]: &Wall, from: Vec2, to: Vec2) -> bool {
+    let ray = to - from;
+    ray.perp(&(a - from)) * ray.perp(&(b - from)) < 0.0 && (b - a).perp(&(from - a)) * (b - a).perp(&(to - a)) < 0.0
+}
+
 /// Whether a wall at eye height stands between two points on the ground.
 pub fn wall_between(map: &CityMap, from: Vec2, to: Vec2) -> bool {
-    let ray = to - from;
-    let blocks = |a: &Vec2, b: &Vec2| {
-        ray.perp(&(a - from)) * ray.perp(&(b - from)) < 0.0 && (b - a).perp(&(from - a)) * (b - a).perp(&(to - a)) < 0.0
-    };
-    let has_wall = |ring: &Ring| {
-        ring.0.windows(2).any(|wall| blocks(&wall[0], &wall[1])) || blocks(&ring.0[ring.0.len() - 1], &ring.0[0])
-    };
-    map.any_building_within(from, to, |building| building.base_m < EYE_HEIGHT_M && rings(building).any(has_wall))
+    any_wall(map, from, to, |wall| blocks(wall, from, to))
 }

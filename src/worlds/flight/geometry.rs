@@ -8,7 +8,7 @@ use rstar::{AABB, RTree};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::sim::Limit;
+use crate::limit::Limit;
 
 pub type Vec3 = Vector3<f64>;
 

@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::citymap::{ConnectorId, JunctionKind, LanePosition, Pose, Turn, Vec2, left_of};
-use crate::sim::{Limit, rounded};
+use crate::limit::Limit;
+use crate::sim::rounded;
 use crate::worlds::drive::body::HALF_LENGTH_M;
 use crate::worlds::drive::city::{CORNERING_MPS2, City, DriveTurn, Section};
 use crate::worlds::drive::weather::Conditions;

@@ -4,7 +4,7 @@ use super::course::Course;
 use super::moves::DriveMove;
 use super::vehicle::{FULL_LOCK, Pedals, REAR_AXLE_M, Vehicle, WHEELBASE_M};
 use crate::citymap::left_of;
-use crate::sim::Limit;
+use crate::limit::Limit;
 use crate::worlds::drive::weather::Conditions;
 
 pub const ACCELERATION_MPS2: f64 = 2.0;

@@ -1,7 +1,7 @@
 //! The ego car: a kinematic bicycle. Real steps and rollouts both move it with `drive`.
 
 use crate::citymap::{Pose, left_of};
-use crate::sim::Limit;
+use crate::limit::Limit;
 use crate::worlds::drive::weather::Conditions;
 
 pub const WHEELBASE_M: f64 = 2.7;

@@ -2,19 +2,20 @@
 
 use std::ops::Range;
 
-use crate::citymap::{CityMap, LEVEL_M, LaneId, Path, Pose, Projection, Road, RoadClass, Roadside, Track, Vec2};
-use crate::worlds::drive::body::wall_between;
+use super::ground::Ground;
+use crate::citymap::{LaneId, Path, Pose, Road, RoadClass, Roadside, Vec2, bounds_of};
 
 const SHOULDER_M: f64 = 0.9;
 const CYCLE_LANE_M: f64 = 1.6;
 const PARKING_M: f64 = 2.1;
 /// From the kerb to the line that people walk along.
 const WALKING_M: f64 = 1.3;
-/// A person this far from the middle of a lane or connector is clear of a car in its tightest bend.
-const CLEAR_OF_TRACK_M: f64 = 2.3;
+/// A wall leaves this much room beyond that line.
+const CLEAR_OF_WALL_M: f64 = 0.6;
 /// A crossing at a junction lies this far beyond the ends of the lanes.
 pub const PAST_LINE_M: f64 = 1.8;
 const PROBE_STEP_M: f64 = 3.0;
+const PROBES_PER_SEARCH: usize = 10;
 /// Strips keep this far from the ends of a lane, and the pavement swings round them within it.
 const TAPER_M: f64 = 5.0;
 const SHORTEST_RUN_M: f64 = 18.0;
@@ -37,17 +38,21 @@ pub struct Kerb {
 
 impl Kerb {
     /// The kerb beside a road's first lane, and the one across the street.
-    pub fn both(map: &CityMap, road: &Road) -> [Self; 2] {
-        let kerbside = |road: &Road| Self::fit(map, road.lanes[0], road.kerbside, true);
-        let offside = || Self::fit(map, road.lanes[road.lanes.len() - 1], road.offside, false);
-        [kerbside(road), road.opposite.map_or_else(offside, |opposite| kerbside(&map[opposite]))]
+    pub fn both(ground: &mut Ground, road: &Road) -> [Self; 2] {
+        let map = ground.map;
+        let far = match road.opposite {
+            Some(opposite) => Self::fit(ground, map[opposite].lanes[0], map[opposite].kerbside, true),
+            None => Self::fit(ground, road.lanes[road.lanes.len() - 1], road.offside, false),
+        };
+        [Self::fit(ground, road.lanes[0], road.kerbside, true), far]
     }
 
-    fn fit(map: &CityMap, lane: LaneId, tags: Roadside, is_kerbside: bool) -> Self {
+    fn fit(ground: &mut Ground, lane: LaneId, tags: Roadside, is_kerbside: bool) -> Self {
+        let map = ground.map;
         let road = &map[map[lane].road];
         let in_town = road.class <= RoadClass::Primary;
         let parks = tags.parking.unwrap_or((RoadClass::LivingStreet..=RoadClass::Tertiary).contains(&road.class));
-        let fitted = |has_parking: bool| {
+        let mut fitted = |has_parking: bool| {
             let mut kerb = Self {
                 lane,
                 sign: if is_kerbside { map.side.kerb_sign() } else { -map.side.kerb_sign() },
@@ -59,7 +64,7 @@ impl Kerb {
                 edge_m: map[lane].width_m / 2.0,
             };
             if in_town && !road.roundabout && (has_parking || is_kerbside) {
-                kerb.run_m = kerb.longest_run(map);
+                kerb.run_m = kerb.longest_run(ground);
             }
             kerb
         };
@@ -97,33 +102,26 @@ impl Kerb {
         (self.has_parking && self.has_strips()).then_some(self.sign * out_m)
     }
 
-    fn longest_run(&self, map: &CityMap) -> Range<f64> {
-        let (path, mut tracks) = (&map[self.lane].path, Vec::new());
-        if path.length_m() < SHORTEST_RUN_M + 2.0 * TAPER_M - 0.01 {
-            return 0.0..0.0;
-        }
+    fn longest_run(&self, ground: &mut Ground) -> Range<f64> {
+        let path = &ground.map[self.lane].path;
         let walking_m = self.edge_m + self.riding_width_m() + self.parking_width_m() + WALKING_M;
-        let fits = |along_m: f64| {
-            let pose = path.pose_at(along_m);
-            path.curvature_at(along_m).abs() < 1.0 / STRAIGHT_RADIUS_M
-                && self.reaches(map, &pose, walking_m)
-                && [self.edge_m + SHOULDER_M, walking_m]
-                    .iter()
-                    .all(|&out_m| self.is_off_road(map, &pose, out_m, &mut tracks))
+        let fits = |ground: &mut Ground, along_m: f64, pose: &Pose| {
+            self.has_room(ground, pose, walking_m)
+                && ground.is_off_road(self.point(pose, self.edge_m + SHOULDER_M))
+                && path.curvature_at(along_m).abs() < 1.0 / STRAIGHT_RADIUS_M
         };
-        Some(longest(TAPER_M..path.length_m() - TAPER_M, fits))
+        Some(TAPER_M..path.length_m() - TAPER_M)
+            .filter(|room| room.end - room.start > SHORTEST_RUN_M - 0.01)
+            .map(|room| self.longest(ground, room, walking_m, fits))
             .filter(|run| run.end - run.start >= SHORTEST_RUN_M)
             .unwrap_or(0.0..0.0)
     }
 
-    /// Whether the lane is at ground level, with no wall out to `out_m`.
-    fn reaches(&self, map: &CityMap, pose: &Pose, out_m: f64) -> bool {
-        pose.z.abs() < 0.05 && !wall_between(map, pose.position, self.point(pose, out_m + 0.6))
-    }
-
-    fn is_off_road(&self, map: &CityMap, pose: &Pose, out_m: f64, tracks: &mut Vec<(Track, Projection)>) -> bool {
-        map.tracks_near(self.point(pose, out_m), CLEAR_OF_TRACK_M, tracks);
-        tracks.iter().all(|(track, on_track)| map.path(*track).pose_at(on_track.along_m).z >= LEVEL_M)
+    /// Whether the lane is at ground level, and somebody could walk `out_m` from its middle.
+    fn has_room(&self, ground: &mut Ground, pose: &Pose, out_m: f64) -> bool {
+        pose.z.abs() < 0.05
+            && !ground.has_wall(pose.position, self.point(pose, out_m + CLEAR_OF_WALL_M))
+            && ground.is_off_road(self.point(pose, out_m))
     }
 
     pub fn point(&self, on_lane: &Pose, out_m: f64) -> Vec2 {
@@ -131,22 +129,42 @@ impl Kerb {
     }
 
     /// The longest stretch of pavement that there is room for.
-    pub fn walking_line(&self, map: &CityMap) -> Option<Path> {
-        let (path, mut tracks) = (&map[self.lane].path, Vec::new());
+    pub fn walking_line(&self, ground: &mut Ground) -> Option<Path> {
+        let path = self.has_pavement.then_some(&ground.map[self.lane].path)?;
         let strips_m = if self.has_strips() { self.riding_width_m() + self.parking_width_m() } else { 0.0 };
         let out_m = |along_m: f64| {
             let beyond_m = (self.run_m.start - along_m).max(along_m - self.run_m.end);
             self.edge_m + WALKING_M + strips_m * (1.0 - (beyond_m - 1.5) / (TAPER_M - 1.5)).clamp(0.0, 1.0)
         };
-        let fits = |along_m: f64| {
-            let pose = path.pose_at(along_m);
-            self.has_pavement
-                && self.reaches(map, &pose, out_m(along_m))
-                && self.is_off_road(map, &pose, out_m(along_m), &mut tracks)
-        };
-        let stretch = longest(-PAST_LINE_M..path.length_m() + PAST_LINE_M, fits);
+        let fits = |ground: &mut Ground, along_m: f64, pose: &Pose| self.has_room(ground, pose, out_m(along_m));
+        let room = -PAST_LINE_M..path.length_m() + PAST_LINE_M;
+        let stretch = self.longest(ground, room, self.edge_m + WALKING_M + strips_m, fits);
         let points = probes(stretch).map(|along_m| self.point(&path.pose_at(along_m), out_m(along_m)).push(0.0));
         Path::new(points.collect())
+    }
+
+    /// The longest part of `range` in which every probe `fits`. That looks for room no farther out than `widest_m`.
+    fn longest(
+        &self,
+        ground: &mut Ground,
+        range: Range<f64>,
+        widest_m: f64,
+        fits: impl Fn(&mut Ground, f64, &Pose) -> bool,
+    ) -> Range<f64> {
+        let path = &ground.map[self.lane].path;
+        let probes: Vec<(f64, Pose)> = probes(range).map(|along_m| (along_m, path.pose_at(along_m))).collect();
+        let (mut best, mut start_m) = (0.0..0.0, None);
+        for run in probes.chunks(PROBES_PER_SEARCH) {
+            let edges = run.iter().flat_map(|(_, pose)| [pose.position, self.point(pose, widest_m + CLEAR_OF_WALL_M)]);
+            ground.cover(bounds_of(edges));
+            for &(along_m, ref pose) in run {
+                start_m = fits(ground, along_m, pose).then(|| start_m.unwrap_or(along_m));
+                if let Some(start_m) = start_m.filter(|start_m| along_m - start_m > best.end - best.start) {
+                    best = start_m..along_m;
+                }
+            }
+        }
+        best
     }
 }
 
@@ -155,16 +173,4 @@ fn probes(range: Range<f64>) -> impl Iterator<Item = f64> {
     let steps = ((range.end - range.start) / PROBE_STEP_M).ceil();
     let count = if range.is_empty() { 0 } else { steps as u32 + 1 };
     (0..count).map(move |step| range.start + (range.end - range.start) * f64::from(step) / steps)
-}
-
-/// The longest part of `range` in which every probe `fits`.
-fn longest(range: Range<f64>, mut fits: impl FnMut(f64) -> bool) -> Range<f64> {
-    let (mut best, mut start_m) = (0.0..0.0, None);
-    for along_m in probes(range) {
-        start_m = fits(along_m).then(|| start_m.unwrap_or(along_m));
-        if let Some(start_m) = start_m.filter(|start_m| along_m - start_m > best.end - best.start) {
-            best = start_m..along_m;
-        }
-    }
-    best
 }

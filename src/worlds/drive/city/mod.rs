@@ -1,5 +1,6 @@
 //! A lane map with the tables that driving needs at every step, worked out once and shared.
 
+mod ground;
 mod kerb;
 mod passage;
 mod section;

@@ -2,6 +2,7 @@
 //!
 //! A map has only lanes and tags, so all of this is fitted into the free ground between lanes and buildings.
 
+use super::ground::Ground;
 use super::kerb::{Kerb, PAST_LINE_M};
 use super::passage::{Passage, PassageKind, Pavement, Spot, Turnoff};
 use crate::citymap::{Boxes, CityMap, Crossing, JunctionId, JunctionKind, LaneId, Path, Pose, Road, RoadId, Vec2};
@@ -43,12 +44,12 @@ impl Streets {
         let mut mapped = vec![Vec::new(); map.roads.len()];
         let first_of = |road: RoadId| map[road].opposite.map_or(road, |opposite| opposite.min(road));
         map.crossings.iter().for_each(|crossing| mapped[first_of(crossing.road).index()].push(crossing));
-        let mut corners = vec![Vec::new(); map.junctions.len()];
+        let (mut corners, mut ground) = (vec![Vec::new(); map.junctions.len()], Ground::new(map));
         for (index, road) in map.roads.iter().enumerate() {
             let is_driven = |road: &Road| road.lanes.iter().any(|&lane| map[lane].drivable);
             let driven = is_driven(road) || road.opposite.is_some_and(|opposite| is_driven(&map[opposite]));
             if driven && first_of(RoadId::new(index)).index() == index {
-                streets.add_street(map, road, &mapped[index], &mut corners);
+                streets.add_street(&mut ground, road, &mapped[index], &mut corners);
             }
         }
         corners.iter().for_each(|ends| streets.join_corners(ends));
@@ -71,10 +72,10 @@ impl Streets {
         ids.filter(move |&id| u32::from(self.bays[id].rank) < percent).map(|id| (id, &self.bays[id].pose))
     }
 
-    fn add_street(&mut self, map: &CityMap, road: &Road, mapped: &[&Crossing], corners: &mut [Vec<Spot>]) {
-        let kerbs = Kerb::both(map, road);
+    fn add_street(&mut self, ground: &mut Ground, road: &Road, mapped: &[&Crossing], corners: &mut [Vec<Spot>]) {
+        let (map, kerbs) = (ground.map, Kerb::both(ground, road));
         let pavements = [0, 1].map(|side| {
-            let path = kerbs[side].walking_line(map)?;
+            let path = kerbs[side].walking_line(ground)?;
             let (pavement, own) = (self.pavements.len(), &map[map[kerbs[side].lane].road]);
             let inset_m = PAST_LINE_M.min(path.length_m() / 2.0);
             for (junction, along_m) in [(own.from, inset_m), (own.to, path.length_m() - inset_m)] {

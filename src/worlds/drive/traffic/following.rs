@@ -3,7 +3,7 @@
 use super::queues::LegId;
 use super::state::{EGO, EgoCar, Traffic};
 use crate::citymap::{CAR_LENGTH_M, ConflictKind};
-use crate::sim::Limit;
+use crate::limit::Limit;
 use crate::worlds::drive::body::HALF_LENGTH_M;
 use crate::worlds::drive::city::{City, FOLLOWING_M};
 

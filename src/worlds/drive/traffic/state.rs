@@ -5,7 +5,7 @@ use rand_chacha::ChaCha8Rng;
 use super::closures::Closures;
 use super::queues::Queues;
 use crate::citymap::{ConnectorId, Pose, SegmentHint, Vec2};
-use crate::sim::Limit;
+use crate::limit::Limit;
 use crate::worlds::drive::city::Section;
 use crate::worlds::drive::weather::Conditions;
 
