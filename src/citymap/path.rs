@@ -1,7 +1,6 @@
 //! Polylines that are looked up by distance along them.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use nalgebra::{Vector2, Vector3};
 
@@ -77,16 +76,6 @@ impl Segment {
     }
 }
 
-/// The segment on which something was last found, where the next search looks first. It never changes a result.
-#[derive(Debug, Default)]
-pub struct SegmentHint(AtomicUsize);
-
-impl Clone for SegmentHint {
-    fn clone(&self) -> Self {
-        Self(self.0.load(Relaxed).into())
-    }
-}
-
 /// A line of at least two points. Distances are measured on the ground plan, so slopes add nothing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Path {
@@ -140,27 +129,8 @@ impl Path {
 
     /// The pose `along_m` from the start. Its direction changes smoothly, and past either end the path goes straight on.
     pub fn pose_at(&self, along_m: f64) -> Pose {
-        self.pose_on(self.segment_at(along_m), along_m)
-    }
-
-    /// The same as `pose_at`, for something that moves along the path in short steps.
-    #[inline]
-    pub fn pose_near(&self, along_m: f64, SegmentHint(hint): &SegmentHint) -> Pose {
-        let mut segment = hint.load(Relaxed);
-        if !matches!(self.distances_m.get(segment..), Some(&[from_m, to_m, ..]) if (from_m..to_m).contains(&along_m)) {
-            segment = self.segment_at(along_m);
-            hint.store(segment, Relaxed);
-        }
-        self.pose_on(segment, along_m)
-    }
-
-    fn segment_at(&self, along_m: f64) -> usize {
-        self.distances_m[1..self.directions.len()].partition_point(|&distance| distance <= along_m)
-    }
-
-    #[inline(always)]
-    fn pose_on(&self, segment: usize, along_m: f64) -> Pose {
         let last = self.directions.len() - 1;
+        let segment = self.distances_m[1..=last].partition_point(|&distance| distance <= along_m);
         let (from, to) = (self.points[segment], self.points[segment + 1]);
         let length_m = self.distances_m[segment + 1] - self.distances_m[segment];
         let into_m = along_m - self.distances_m[segment];

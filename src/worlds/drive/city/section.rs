@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::turns::LaneNode;
-use crate::citymap::{CityMap, ConnectorId, JunctionId, LaneId, Path, Pose, TrafficControl, Turn};
+use crate::citymap::{CityMap, ConnectorId, JunctionId, LaneId, Pose, TrafficControl, Turn};
 use crate::worlds::drive::body::HALF_LENGTH_M;
 
 /// The indicators, as in a frame's `lamps`.
@@ -39,17 +39,10 @@ impl Section {
     }
 
     pub fn pose(&self, map: &CityMap, along_m: f64) -> Pose {
-        let (path, into_m) = self.place(map, along_m);
-        path.pose_at(into_m)
-    }
-
-    /// The lane's path or the connector's, and how far along that a place on the odometer is.
-    #[inline]
-    pub fn place<'a>(&self, map: &'a CityMap, along_m: f64) -> (&'a Path, f64) {
         if along_m <= self.line_m {
-            (&map[self.lane].path, along_m - self.start_m)
+            map[self.lane].path.pose_at(along_m - self.start_m)
         } else {
-            (&map[self.exit].path, along_m - self.line_m)
+            map[self.exit].path.pose_at(along_m - self.line_m)
         }
     }
 

@@ -80,7 +80,6 @@ impl People {
             freezes_at_m: None,
             habit: Vec2::new(self.rng.random_range(-SPREAD_M..SPREAD_M), self.rng.random_range(-SPREAD_M..SPREAD_M)),
             dodge: Vec2::zeros(),
-            hint: Default::default(),
         });
         self.pedestrians.len() - 1
     }

@@ -1,6 +1,6 @@
 //! One person on foot: where they are going, and each step on the way.
 
-use crate::citymap::{Path, Pose, SegmentHint, Vec2, left_of};
+use crate::citymap::{Path, Pose, Vec2, left_of};
 use crate::worlds::drive::body::{PERSON, overlap};
 use crate::worlds::drive::city::{City, PassageKind, Spot, Turnoff};
 use crate::worlds::drive::traffic::{EgoCar, STEP_S};
@@ -23,7 +23,6 @@ pub struct Pedestrian {
     /// How far off the line they walk by habit, and how far they have stepped round the ego car.
     pub(super) habit: Vec2,
     pub(super) dodge: Vec2,
-    pub(super) hint: SegmentHint,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +72,7 @@ impl Pedestrian {
     pub fn pose_after(&self, city: &City, time_s: f64) -> Pose {
         let (path, goal_m) = self.way(city);
         let (left_m, stride_m) = (goal_m - self.along_m, self.speed_mps * time_s);
-        let on_line = path.pose_near(self.along_m + left_m.clamp(-stride_m, stride_m), &self.hint);
+        let on_line = path.pose_at(self.along_m + left_m.clamp(-stride_m, stride_m));
         let direction = if left_m < 0.0 { -on_line.direction } else { on_line.direction };
         Pose { position: on_line.position + self.habit + self.dodge, z: 0.0, direction }
     }

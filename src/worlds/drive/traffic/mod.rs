@@ -124,8 +124,7 @@ impl Traffic {
     /// Where a car will be once it has gone `distance_m`. For a cyclist, the middle of the lane.
     pub fn pose_after(&self, city: &City, id: usize, distance_m: f64) -> Pose {
         let (car, along_m) = (&self.cars[id], self.cars[id].along_m + distance_m);
-        let (path, into_m) = self.section_at(id, along_m).place(&city.map, along_m);
-        let pose = self.across(city, id, along_m, path.pose_near(into_m, &self.hints[id]));
+        let pose = self.across(city, id, along_m, self.section_at(id, along_m).pose(&city.map, along_m));
         if car.left_m == 0.0 {
             return pose;
         }

@@ -66,7 +66,6 @@ impl Traffic {
             rng,
             home,
             poses: vec![city.map[lanes[0]].path.start(); places.len() + 1],
-            hints: vec![Default::default(); slots],
         };
         for (place, id) in places {
             traffic.cars[id] = TrafficCar::at(place.along_m, traffic.rng.random_range(0.85..1.05));

@@ -4,7 +4,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::closures::Closures;
 use super::queues::Queues;
-use crate::citymap::{ConnectorId, Pose, SegmentHint, Vec2};
+use crate::citymap::{ConnectorId, Pose, Vec2};
 use crate::limit::Limit;
 use crate::worlds::drive::city::Section;
 use crate::worlds::drive::weather::Conditions;
@@ -34,8 +34,6 @@ pub struct Traffic {
     pub(super) home: Option<(Vec2, f64)>,
     /// Each car's pose, as of the last `locate`.
     pub(super) poses: Vec<Pose>,
-    /// By car.
-    pub(super) hints: Vec<SegmentHint>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
