@@ -169,6 +169,7 @@ impl Path {
     }
 
     pub fn project(&self, point: Vec2) -> Projection {
+        // A point that is not a number is within no reach.
         self.project_within(0..self.directions.len(), point, f64::INFINITY)
             .unwrap_or_else(|| self.project_on_segment(0, point))
     }

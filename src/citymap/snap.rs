@@ -64,16 +64,13 @@ impl CityMap {
     /// within `reach_m` of `point`: each once, in id order. The caller keeps the buffer, so a step need not allocate.
     pub fn tracks_near(&self, point: Vec2, reach_m: f64, found: &mut Vec<(Track, Projection)>) {
         found.clear();
-        self.track_pieces().any_within(
-            point.add_scalar(-reach_m),
-            point.add_scalar(reach_m),
-            |Piece { track, segments }| {
-                if let Some(nearest) = self.path(*track).project_within(segments.clone(), point, reach_m) {
-                    found.push((*track, nearest));
-                }
-                false
-            },
-        );
+        let (low, high) = (point.add_scalar(-reach_m), point.add_scalar(reach_m));
+        self.track_pieces().any_within(low, high, |Piece { track, segments }| {
+            if let Some(nearest) = self.path(*track).project_within(segments.clone(), point, reach_m) {
+                found.push((*track, nearest));
+            }
+            false
+        });
         found.sort_unstable_by(|(a, on_a), (b, on_b)| {
             a.cmp(b).then(on_a.distance_m.total_cmp(&on_b.distance_m)).then(on_a.along_m.total_cmp(&on_b.along_m))
         });

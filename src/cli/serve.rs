@@ -52,6 +52,8 @@ pub async fn run(Context { mut settings, overrides, printer }: Context, mut sign
     let failed = |error: anyhow::Error| Failed::because(format!("{error:#}"));
     let listener = server::listen(address).map_err(failed)?;
     let services = Arc::new(Services::open(settings).map_err(failed)?);
+    // Opening a large store takes memory that this thread would otherwise keep.
+    mimalloc::collect(true);
     check_default_maps(&services.catalogue, &services.settings())?;
     #[cfg(unix)]
     reload_on_hangup(services.clone(), overrides, signals.hangups);

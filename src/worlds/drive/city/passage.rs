@@ -137,7 +137,7 @@ impl Passage {
         let steps = (self.path.length_m() / SAMPLE_M) as u32;
         let places = (0..=steps).map(|step| f64::from(step) * SAMPLE_M);
         let people: Vec<(f64, Pose)> = places.map(|along_m| (along_m, self.path.pose_at(along_m))).collect();
-        let stretches: Vec<_> = tracks.into_iter().filter_map(|track| meet(map, track, &self.path, &people)).collect();
+        let stretches: Vec<_> = tracks.into_iter().filter_map(|track| meet(map, track, &people)).collect();
         let usable = self.kind != PassageKind::Corner || stretches.is_empty();
         usable.then(|| CrossingZone { signals: self.signals(map, &stretches), stretches })
     }
@@ -159,8 +159,8 @@ impl Passage {
     }
 }
 
-/// Where a car on `track` would come too near to any of the `people` on `way`, and to which of them.
-fn meet(map: &CityMap, track: Track, way: &Path, people: &[(f64, Pose)]) -> Option<(Stretch, Range<f64>)> {
+/// Where a car on `track` would come too near to any of `people`, and to which of them.
+fn meet(map: &CityMap, track: Track, people: &[(f64, Pose)]) -> Option<(Stretch, Range<f64>)> {
     let (lane, exit, before_m) = match track {
         Track::Lane(lane) => (lane, None, 0.0),
         Track::Connector(exit) => (map[exit].from, Some(exit), map[map[exit].from].path.length_m()),
@@ -171,13 +171,9 @@ fn meet(map: &CityMap, track: Track, way: &Path, people: &[(f64, Pose)]) -> Opti
     let (mut driven_m, mut walked_m, mut along_m) = (nothing.clone(), nothing, 0.0);
     while along_m < path.length_m() + SAMPLE_M {
         let car = path.pose_at(along_m.min(path.length_m()));
-        // Most places are farther from the passage than a car reaches, and need no look at each person.
-        let is_near = way.project(car.position).distance_m < NEAR_M;
-        for (person_m, person) in if is_near { people } else { &[] } {
-            if overlap(&car, person, PERSON, MARGIN_M) {
-                driven_m = driven_m.start.min(along_m)..along_m;
-                walked_m = walked_m.start.min(*person_m)..walked_m.end.max(*person_m);
-            }
+        for (person_m, _) in people.iter().filter(|(_, person)| overlap(&car, person, PERSON, MARGIN_M)) {
+            driven_m = driven_m.start.min(along_m)..along_m;
+            walked_m = walked_m.start.min(*person_m)..walked_m.end.max(*person_m);
         }
         along_m += ((car.position - middle).norm() - near_m).max(SAMPLE_M);
     }

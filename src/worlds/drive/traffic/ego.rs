@@ -136,9 +136,6 @@ impl Traffic {
             (self.conditions.easy_stop_m(car.speed_mps) + 1.5 * car.speed_mps + 6.0).min(stop_m - car.along_m);
         let foresight = if self.ego_is_queued() || ego.speed_mps.abs() < 0.5 { 1 } else { FORESIGHT_S.len() };
         let between = ego.pose.position - pose.position;
-        if between.amax() > range_m + REACH_M + 2.0 * ego.speed_mps.abs() {
-            return None;
-        }
         let chasing = between.dot(&pose.direction) < 0.0 && between.dot(&ego.pose.direction) < 0.0;
         let gaps = FORESIGHT_S[..if chasing { 1 } else { foresight }].iter().filter_map(|time_s| {
             let position = ego.pose.position + ego.pose.direction * ego.speed_mps * *time_s;
