@@ -1,4 +1,4 @@
-//! The walls and roads in a small area, so that one search of the map serves a run of probes. That takes a tenth off
+//! The walls and roads in a small area, so that one search of the map serves a run of probes. That takes 7 to 10% off
 //! the time of `jevsim run drive`.
 
 use crate::citymap::{CityMap, LEVEL_M, Projection, Segment, Track, Vec2};
