@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { button, figure, openTab, recordOf, tickOf, untilStatus, untilTick, useApp } from './support/index.js';
+import { button, figure, openTab, recordOf, tickOf, until, untilStatus, untilTick, useApp } from './support/index.js';
 
 const app = useApp();
 
@@ -179,4 +179,29 @@ test('an unsaved run says so, and can still be exported', async (t) => {
   await button(page, 'Stop').click();
   await page.getByText('This run is unsaved').waitFor();
   assert.equal((await recordOf(page)).result.outcome, 'stopped');
+});
+
+test('the end of a run keeps the focus on its tab, and a slow save moves no tab', async (t) => {
+  const page = await app.open(t, '/');
+  let finishSaving;
+  await page.routeWebSocket(/\/ws\//, (socket) => {
+    socket.connectToServer().onMessage((text) => {
+      if (JSON.parse(text).type === 'ended') finishSaving = () => socket.send(text);
+      else socket.send(text);
+    });
+  });
+  app.model.gate = new Promise(() => {});
+  await page.goto('/flight?brain=scripted');
+  await button(page, 'Start').click();
+  await until('the model is asked', () => app.model.requests.length > 0);
+  await page.getByRole('tab', { name: 'Prompt' }).press('Enter');
+  await button(page, 'Stop').dispatchEvent('click');
+  await untilStatus(page, 'ended');
+  const whileSaving = await page.getByRole('tab').allInnerTexts();
+  await until('the record is saved', () => finishSaving);
+  finishSaving();
+  await page.getByRole('link', { name: 'Export' }).waitFor();
+  assert.deepEqual(await page.getByRole('tab').allInnerTexts(), whileSaving);
+  assert.equal(await page.locator(':focus').innerText(), 'Prompt');
+  await page.locator('.prompt').waitFor();
 });

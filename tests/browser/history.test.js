@@ -10,7 +10,7 @@ const app = useApp();
 async function assertTimelineIs(page, { decisions, events }) {
   await openTab(page, 'Timeline');
   await untilStatus(page, 'ended');
-  await page.getByRole('tab', { name: 'Result' }).waitFor();
+  await page.getByRole('link', { name: 'Export' }).waitFor();
   while (await button(page, 'Show earlier').isVisible()) await button(page, 'Show earlier').click();
   // A long repeat is one row, which gives its last decision and its length.
   const seqs = await page.locator('.timeline button').evaluateAll((rows) =>

@@ -1,7 +1,6 @@
 /**
  * What the workspace shows of a live session, to its own tab and to a watcher alike.
  *
- * @import { RunResult } from 'jevsim-protocol'
  * @import { LiveRun } from '../run/live.js'
  * @import { Workspace } from './workspace.js'
  */
@@ -55,16 +54,17 @@ export function sessionMode(workspace, run, instructions, remark = () => '') {
   }
 
   const timeline = timelineTab(run, (decision) => workspace.inspector.open(decision));
-  const resultTab = (/** @type {RunResult} */ result) => ({
+  // It comes with the run's end and not with the saved result, or a slow disk would move the tabs under the pointer.
+  const resultTab = {
     title: 'Result',
-    render: () => resultPanel(workspace, result),
-  });
+    render: () => (run.result ? resultPanel(workspace, run.result) : html`<p class="empty">Saving the record…</p>`),
+  };
   return {
     status: () => statusOf(run),
     strip,
     tabs: () => [
       timeline,
-      ...(run.result ? [resultTab(run.result)] : []),
+      ...(run.status === 'ended' ? [resultTab] : []),
       { title: 'Instructions', render: instructions },
       { title: 'Log', render: () => html`${guard([run.log], () => logLines(run.log))}` },
     ],

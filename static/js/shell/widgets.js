@@ -79,10 +79,11 @@ export function tabs(id, all, chosenTitle, choose) {
     </button>`;
   const panel = (/** @type {Tab} */ tab) =>
     html`<div role="tabpanel" id=${id} aria-label=${tab.title} tabindex="0">${tab.render()}</div>`;
-  // The panel is keyed, so that one tab does not open where the last was scrolled to.
+  // Keys keep the focus on its tab when another tab appears, and stop one panel opening where the last was scrolled to.
+  const titleOf = (/** @type {Tab} */ { title }) => title;
   return html`<div class="tabs">
-    <div role="tablist" @keydown=${move}>${all.map(button)}</div>
-    ${repeat([chosen], ({ title }) => title, panel)}
+    <div role="tablist" @keydown=${move}>${repeat(all, titleOf, button)}</div>
+    ${repeat([chosen], titleOf, panel)}
   </div>`;
 }
 
