@@ -1,6 +1,8 @@
 //! Questions for a model, and its answers, in no vendor's words. A dialect in `brain/` puts them on the wire.
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -16,7 +18,24 @@ pub struct Prompt {
     pub questions: IndexMap<&'static str, Question>,
     /// The same situation as numbers, for a model that asks for them.
     #[serde(skip)]
-    pub observation: Option<Box<Slots>>,
+    pub observation: Option<Arc<dyn Observe>>,
+}
+
+/// Gives a situation as numbers. Few models ask for them, so they are worked out only then.
+pub trait Observe: Send + Sync {
+    fn slots(&self) -> Slots;
+}
+
+impl<F: Fn() -> Slots + Send + Sync> Observe for F {
+    fn slots(&self) -> Slots {
+        self()
+    }
+}
+
+impl fmt::Debug for dyn Observe {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.slots().fmt(formatter)
+    }
 }
 
 impl Prompt {

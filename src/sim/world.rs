@@ -31,7 +31,7 @@ pub trait World: Clone + Send + 'static {
     /// The world's own client messages: an enum tagged by `type`.
     type Command: DeserializeOwned + JsonSchema;
     /// All that a brain may know at one decision, candidates included. Rules and the prompt see nothing else.
-    type Situation: Clone + Send + Serialize + DeserializeOwned + JsonSchema;
+    type Situation: Clone + Send + Sync + Serialize + DeserializeOwned + JsonSchema;
     /// What the page draws of the map, fetched once over HTTP.
     type Scenery: Serialize + JsonSchema;
     /// What changes now and then, such as a route. Sent when `layout_revision` changes.

@@ -17,7 +17,7 @@ struct Body<'a> {
     state: &'a Value,
     questions: IndexMap<&'a str, WireQuestion<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    observation: Option<&'a Slots>,
+    observation: Option<Slots>,
 }
 
 #[derive(Serialize)]
@@ -42,7 +42,7 @@ pub fn body(model: &str, prompt: &Prompt, with_observation: bool) -> Json {
         let r#type = if *kind == QuestionKind::YesNo { "noul" } else { "choice" };
         (id, WireQuestion { r#type, instructions, criteria: options })
     });
-    let observation = prompt.observation.as_deref().filter(|_| with_observation);
+    let observation = prompt.observation.as_deref().filter(|_| with_observation).map(|observation| observation.slots());
     Json::of(&Body { model, state: &prompt.state, questions: questions.collect(), observation })
 }
 

@@ -384,7 +384,7 @@ impl<W: World> Run for Episode<W> {
     }
 
     fn observation(&self) -> Option<Observation> {
-        self.outstanding.as_ref().map(|question| self.observation_of(question))
+        self.outstanding.as_ref().map(|question| self.observer_of(question)())
     }
 
     fn sketch(&self) -> Sketch {

@@ -17,7 +17,7 @@ pub(super) struct Outstanding<W: World> {
     pub ticket: Ticket,
     pub source: Source,
     asked_tick: u32,
-    situation: W::Situation,
+    situation: Arc<W::Situation>,
     candidates: Arc<[Candidate]>,
     rules_choice: String,
     request: Option<Json>,
@@ -54,9 +54,10 @@ impl<W: World> Episode<W> {
     }
 
     fn ask_of(&self, question: &Outstanding<W>) -> Ask {
-        let observation = || self.observation_of(question).in_slots(&W::INFO).into();
-        let prompt =
-            || Prompt { observation: (question.source == Source::Model).then(observation), ..self.prompt_of(question) };
+        let prompt = || {
+            let observe = self.observer_of(question);
+            Prompt { observation: Some(Arc::new(move || observe().in_slots(&W::INFO))), ..self.prompt_of(question) }
+        };
         Ask {
             ticket: question.ticket,
             brain: self.setup.brain.clone(),
@@ -98,7 +99,7 @@ impl<W: World> Episode<W> {
             source,
             asked_tick: self.tick,
             rules_choice: W::rules(&situation),
-            situation,
+            situation: situation.into(),
             candidates: candidates.into(),
             request: None,
             attempts: 0,
@@ -124,12 +125,15 @@ impl<W: World> Episode<W> {
         self.setup.shuffle_seed.or((self.setup.briefing == Briefing::Scene).then_some(self.setup.seed))
     }
 
-    pub(super) fn observation_of(&self, question: &Outstanding<W>) -> Observation {
-        let mut observation = W::observation(&question.situation);
-        if let Some(seed) = self.shuffle_seed() {
-            observation.options.shuffle(&mut seeded_rng(seed, question.ticket.seq.into()));
+    pub(super) fn observer_of(&self, question: &Outstanding<W>) -> impl Fn() -> Observation + use<W> {
+        let (situation, seed, seq) = (question.situation.clone(), self.shuffle_seed(), question.ticket.seq);
+        move || {
+            let mut observation = W::observation(&situation);
+            if let Some(seed) = seed {
+                observation.options.shuffle(&mut seeded_rng(seed, seq.into()));
+            }
+            observation
         }
-        observation
     }
 
     pub(super) fn prompt_of(&self, question: &Outstanding<W>) -> Prompt {
