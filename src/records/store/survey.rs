@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::folder::{Folder, LOG_FILE};
 use super::sled_files::{Blob, Message, MessageKind, SEGMENT_BYTES, SEGMENT_HEADER_BYTES, Segment, ends_with_checksum};
 
-const SEGMENTS_AHEAD: usize = 4;
+const READERS: usize = 4;
 
 #[derive(Default)]
 pub struct Survey {
@@ -53,12 +53,17 @@ impl Survey {
         Ok(survey)
     }
 
-    /// Reading takes as long as checking does, so another thread reads ahead.
+    /// Reading takes far longer than checking, unless the file is in the system's cache. So several threads each read a part.
     fn read_log(&mut self, folder: &Folder, file_bytes: u64, snapshot_end: u64) -> Result<()> {
-        let (file, (reader, segments)) = (File::open(folder.path.join(LOG_FILE))?, mpsc::sync_channel(SEGMENTS_AHEAD));
-        let mut offsets = (0..file_bytes).step_by(SEGMENT_BYTES as usize);
-        thread::Builder::new()
-            .spawn(move || offsets.try_for_each(|offset| reader.send((offset, Segment::read(&file, offset)))))?;
+        let (sender, segments) = mpsc::sync_channel(READERS);
+        let part_bytes = file_bytes.div_ceil(READERS as u64).next_multiple_of(SEGMENT_BYTES);
+        for start in (0..file_bytes).step_by(part_bytes as usize) {
+            let (file, sender) = (File::open(folder.path.join(LOG_FILE))?, sender.clone());
+            let mut offsets = (start..file_bytes.min(start + part_bytes)).step_by(SEGMENT_BYTES as usize);
+            thread::Builder::new()
+                .spawn(move || offsets.try_for_each(|offset| sender.send((offset, Segment::read(&file, offset)))))?;
+        }
+        drop(sender);
         for (file_offset, segment) in segments {
             match segment {
                 Ok(mut segment) => self.read_segment(folder, &mut segment, snapshot_end)?,
