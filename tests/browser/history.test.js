@@ -8,9 +8,10 @@ import { startRelay } from './support/relay.js';
 const app = useApp();
 
 async function assertTimelineIs(page, { decisions, events }) {
-  await openTab(page, 'Timeline');
   await untilStatus(page, 'ended');
-  await page.getByRole('link', { name: 'Export' }).waitFor();
+  await openTab(page, 'Result');
+  await page.locator('.result').waitFor();
+  await openTab(page, 'Timeline');
   while (await button(page, 'Show earlier').isVisible()) await button(page, 'Show earlier').click();
   // A long repeat is one row, which gives its last decision and its length.
   const seqs = await page.locator('.timeline button').evaluateAll((rows) =>

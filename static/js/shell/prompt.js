@@ -68,7 +68,7 @@ export class PromptPanel {
     refresh();
     await new Promise((resolve) => setTimeout(resolve, ASK_EVERY_MS));
     this.#isAsking = false;
-    if (run.decision !== decision) refresh();
+    if (run.decision !== this.#shown?.decision) refresh();
   }
 
   render() {
